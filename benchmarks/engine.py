@@ -1,0 +1,92 @@
+"""Each stage of the built-in engine beside Moses, in CPU seconds. Moses runs if MOSES_ROOT is set.
+
+DATA holds tokenised train, dev and test files for both languages, and train.links.
+"""
+
+import argparse
+import os
+import tempfile
+from dataclasses import replace
+from pathlib import Path
+
+import sacrebleu
+from measure import data_file, show, timed
+
+from mtcore import engine
+from mtcore.builtin import BuiltinEngine
+from mtcore.engine import AlignedFiles, Engine, Tuning
+from mtcore.nbest import read_nbest
+from mtcore.reading import read_lines
+from mtcore.system import START_WEIGHTS, System, write_ini
+from mtcore.text import escape
+from mtcore.writing import write_lines
+from third_party.moses import MosesEngine
+
+MOSES_POP_LIMIT = 400
+
+
+def prepare(data: Path, languages: tuple[str, str], work: Path) -> None:
+    for split in ("train", "dev", "test"):
+        for side, language in zip("fe", languages, strict=True):
+            lines = read_lines(data_file(data, f"{split}.{language}"))
+            write_lines(work / f"{split}.{side}", (escape(line.lower()) for line in lines))
+    write_lines(work / "train.links", read_lines(data_file(data, "train.links")))
+
+
+def train(name: str, tool: Engine, work: Path) -> System:
+    folder = work / name
+    folder.mkdir()
+    _, seconds = timed(tool.train_language_model, work / "train.e", 5, folder)
+    show(f"{name}: language model", seconds=seconds)
+    corpus = AlignedFiles(work / "train.f", work / "train.e", work / "train.links")
+    show(f"{name}: tables", seconds=timed(tool.train_tables, corpus, True, folder)[1])
+    files = (engine.PHRASE_TABLE, engine.LANGUAGE_MODEL, engine.REORDERING_TABLE)
+    return System(*(folder / file for file in files), START_WEIGHTS)
+
+
+def tune(name: str, tool: Engine, system: System, work: Path, seed: int) -> System:
+    dev = work / "dev.f", work / "dev.e"
+    weights, seconds = timed(tool.tune, system, *dev, Tuning(seed=seed), work / name)
+    show(f"{name}: tuning, seed {seed}", seconds=seconds)
+    tuned = replace(system, weights=weights)
+    write_ini(tuned, work / name / f"moses.{seed}.ini")
+    return tuned
+
+
+def decode(label: str, tool: Engine, system: System, work: Path) -> None:
+    """The time includes filtering and loading the model, for both engines."""
+    _, seconds = timed(tool.decode, system, work / "test.f", 1, work)
+    best = [hypotheses[0] for hypotheses in read_nbest(work / engine.NBEST)]
+    output = [" ".join(hypothesis.tokens) for hypothesis in best]
+    bleu = sacrebleu.corpus_bleu(output, [read_lines(work / "test.e")], tokenize="none", force=True)
+    mean = sum(hypothesis.total for hypothesis in best) / len(best)
+    show(label, seconds=seconds, BLEU=bleu.score, model_score_x100=100 * mean)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("languages", nargs=2)
+    parser.add_argument("--seeds", type=int, default=3)
+    parser.add_argument("--threads", type=int, default=1)
+    parser.add_argument("--keep", type=Path, help="a new folder in which to leave the models")
+    options = parser.parse_args()
+    builtin = BuiltinEngine(options.threads)
+    tools: dict[str, tuple[Engine, int]] = {"built-in": (builtin, 1000)}
+    if "MOSES_ROOT" in os.environ:
+        tools["Moses"] = MosesEngine(threads=options.threads), MOSES_POP_LIMIT
+    with tempfile.TemporaryDirectory() as scratch:
+        work = options.keep or Path(scratch)
+        prepare(options.data, options.languages, work)
+        for name, (tool, pop_limit) in tools.items():
+            system = replace(train(name, tool, work), pop_limit=pop_limit)
+            for seed in range(1, options.seeds + 1):
+                tuned = tune(name, tool, system, work, seed)
+                decode(f"{name}: decoding, seed {seed}", tool, tuned, work)
+        for pop_limit in (200, 400, 1000):
+            label = f"built-in on that last, {pop_limit} pops"
+            decode(label, builtin, replace(tuned, pop_limit=pop_limit), work)
+
+
+if __name__ == "__main__":
+    main()

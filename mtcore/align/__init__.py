@@ -1,0 +1,1 @@
+"""Word alignment: the aligner protocol, fast_align's model, and symmetrisation."""

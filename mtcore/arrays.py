@@ -1,0 +1,71 @@
+"""Sequences of different lengths as one flat array plus offsets."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, pairwise
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+
+
+class Ragged(NamedTuple):
+    """Row k is `values[offsets[k]:offsets[k + 1]]`. Kernels take it as it is."""
+
+    values: Array
+    offsets: Array
+
+    @classmethod
+    def from_lengths(cls, values: Array, lengths: Sequence[int] | Array) -> "Ragged":
+        return cls(values, offsets_of(lengths))
+
+    @classmethod
+    def from_rows(cls, rows: Sequence[Sequence[int]]) -> "Ragged":
+        values = np.fromiter(chain.from_iterable(rows), np.int32)
+        return cls.from_lengths(values, [len(row) for row in rows])
+
+    @classmethod
+    def join(cls, parts: Iterable["Ragged"]) -> "Ragged":
+        values, lengths = zip(*((part.values, part.lengths) for part in parts), strict=True)
+        return cls.from_lengths(np.concatenate(values), np.concatenate(lengths))
+
+    @property
+    def size(self) -> int:
+        """The number of rows."""
+        return len(self.offsets) - 1
+
+    @property
+    def lengths(self) -> Array:
+        return np.diff(self.offsets)
+
+    def row(self, index: int) -> Array:
+        return self.values[self.offsets[index] : self.offsets[index + 1]]
+
+    def rows(self) -> Iterator[list[Any]]:
+        values = self.values.tolist()
+        return (values[start:end] for start, end in pairwise(self.offsets.tolist()))
+
+    def row_numbers(self) -> Array:
+        """The row of each value."""
+        return np.repeat(np.arange(self.size), self.lengths)
+
+    def positions(self) -> Array:
+        """The place of each value in its row."""
+        return np.arange(len(self.values)) - np.repeat(self.offsets[:-1], self.lengths)
+
+    def take(self, rows: Array) -> "Ragged":
+        starts = self.offsets[:-1][rows]
+        lengths = self.offsets[1:][rows] - starts
+        offsets = offsets_of(lengths)
+        shifts = np.repeat(starts - offsets[:-1], lengths)
+        return Ragged(self.values[np.arange(offsets[-1]) + shifts], offsets)
+
+    def with_values(self, values: Array) -> "Ragged":
+        return Ragged(values, self.offsets)
+
+
+def offsets_of(lengths: Sequence[int] | Array) -> Array:
+    offsets = np.zeros(len(lengths) + 1, np.int64)
+    np.cumsum(lengths, out=offsets[1:])
+    return offsets

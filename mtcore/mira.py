@@ -1,0 +1,69 @@
+"""Batch k-best MIRA (Cherry and Foster 2012), for any corpus metric."""
+
+import numpy as np
+
+from mtcore.arrays import Array
+from mtcore.jit import kernel, leaf
+from mtcore.mert import Candidates, normalised
+from mtcore.metrics import merit
+
+_PASSES = 30
+_STEP_LIMIT = 0.01
+
+
+def mira(candidates: Candidates, start: Array, random: np.random.Generator) -> Array:
+    """The averaged weights of the pass that scores best.
+
+    A hypothesis is worth what it changes in the corpus score of the current choices, scaled to
+    the size of a sentence.
+    """
+    weights, total, best = normalised(start), np.zeros(len(start)), normalised(start)
+    best_merit = candidates.merit(best)
+    average = best
+    for _ in range(_PASSES):
+        gains = _gains(candidates, candidates.choose(average))
+        _learn(candidates, gains, random.permutation(len(candidates.offsets) - 1), weights, total)
+        average = normalised(total)
+        if (reached := candidates.merit(average)) > best_merit:
+            best, best_merit = average, reached
+    return best
+
+
+@kernel
+def _gains(candidates: Candidates, chosen: Array) -> Array:
+    statistics, offsets = candidates.statistics, candidates.offsets
+    totals = statistics[chosen].astype(np.float64).sum(axis=0)
+    gains, changed = np.empty(len(statistics)), totals.copy()
+    for sentence in range(len(chosen)):
+        for k in range(offsets[sentence], offsets[sentence + 1]):
+            for column in range(len(totals)):
+                changed[column] = totals[column] + statistics[k, column] - statistics[chosen[sentence], column]
+            gains[k] = merit(candidates.metric, changed) * len(chosen) / 5
+    return gains
+
+
+@kernel
+def _learn(candidates: Candidates, gains: Array, order: Array, weights: Array, total: Array) -> None:
+    for sentence in order:
+        hope, fear = _hope_and_fear(candidates, gains, sentence, weights)
+        change = candidates.values[hope] - candidates.values[fear]
+        loss = gains[hope] - gains[fear] - (weights * change).sum()
+        size = (change * change).sum()
+        if loss > 0 and size > 0:
+            weights += min(_STEP_LIMIT, loss / size) * change
+        total += weights
+
+
+@leaf
+def _hope_and_fear(candidates: Candidates, gains: Array, sentence: int, weights: Array) -> tuple[int, int]:
+    hope = fear = candidates.offsets[sentence]
+    best_hope = best_fear = -np.inf
+    for k in range(candidates.offsets[sentence], candidates.offsets[sentence + 1]):
+        score = 0.0
+        for feature in range(len(weights)):
+            score += weights[feature] * candidates.values[k, feature]
+        if score + gains[k] > best_hope:
+            hope, best_hope = k, score + gains[k]
+        if score - gains[k] > best_fear:
+            fear, best_fear = k, score - gains[k]
+    return hope, fear

@@ -1,0 +1,1 @@
+"""Back-off n-gram language models: estimation, ARPA files and queries."""

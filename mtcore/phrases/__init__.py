@@ -1,0 +1,1 @@
+"""Phrase and lexicalised reordering tables, as Moses computes and writes them."""

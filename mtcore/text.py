@@ -1,0 +1,61 @@
+"""Tokens, Moses' escapes, and the spelling under which models know a word."""
+
+import re
+import unicodedata
+from collections.abc import Iterable
+from pathlib import Path
+
+from mtcore.reading import read_lines
+from mtcore.writing import write_lines
+
+Sentence = list[str]
+
+MAX_TOKENS = 250
+"""Longer sentences are reordered and translated in pieces."""
+
+_ESCAPES = {
+    "&": "&amp;",
+    "|": "&#124;",
+    "<": "&lt;",
+    ">": "&gt;",
+    "'": "&apos;",
+    '"': "&quot;",
+    "[": "&#91;",
+    "]": "&#93;",
+    # Moses and KenLM would split a token at these.
+    **{character: f"&#{ord(character)};" for character in "\0\v\f\r"},
+}
+_UNESCAPES = {escaped: plain for plain, escaped in _ESCAPES.items()}
+_SPECIAL = re.compile("|".join(map(re.escape, _ESCAPES)))
+_ESCAPED = re.compile("|".join(_UNESCAPES))
+
+
+def split_tokens(line: str) -> Sentence:
+    """Split at spaces and tabs only, as aligners do, so that link indices stay valid."""
+    tokens = line.replace("\t", " ").split(" ")
+    return [token for token in tokens if token] if "" in tokens else tokens
+
+
+def read_sentences(path: Path | None, encoding: str = "utf-8") -> list[Sentence]:
+    spellings: dict[str, str] = {}  # one string for each word saves most of the memory
+    return [
+        list(map(spellings.setdefault, tokens, tokens))
+        for tokens in map(split_tokens, read_lines(path, encoding))
+    ]
+
+
+def write_sentences(path: Path | None, sentences: Iterable[Iterable[str]]) -> None:
+    write_lines(path, map(" ".join, sentences))
+
+
+def escape(text: str) -> str:
+    return _SPECIAL.sub(lambda match: _ESCAPES[match[0]], text)
+
+
+def unescape(text: str) -> str:
+    return _ESCAPED.sub(lambda match: _UNESCAPES[match[0]], text)
+
+
+def normal_form(token: str) -> str:
+    """One spelling for all letter cases, Unicode forms and escapings of a token."""
+    return unicodedata.normalize("NFC", unescape(token.lower()).casefold())

@@ -1,0 +1,70 @@
+"""Outputs that appear whole or not at all."""
+
+import json
+import os
+import shutil
+import sys
+import uuid
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO, Any
+
+from xopen import xopen
+
+from mtcore.errors import LopsideError
+
+
+@contextmanager
+def staged(path: Path) -> Iterator[Path]:
+    """A hidden name beside `path`. What is made there, file or folder, becomes `path` at the end."""
+    path = Path(os.path.realpath(path))
+    draft = path.with_name(f".{uuid.uuid4().hex[:8]}.{path.name}")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        yield draft
+        if not (draft.is_dir() and path.is_dir()):  # another run has finished the same folder
+            draft.replace(path)
+    except OSError as error:
+        if error.filename is not None and not path.is_relative_to(error.filename):
+            if not Path(error.filename).is_relative_to(draft):
+                raise
+        raise LopsideError(
+            f"Cannot write {path}: {error.strerror}. Check the path and the free space."
+        ) from None
+    finally:
+        if draft.is_dir():
+            shutil.rmtree(draft)
+        elif draft.exists():
+            draft.unlink()
+
+
+@contextmanager
+def open_output(path: Path | None) -> Iterator[IO[bytes]]:
+    """A binary stream to standard output, or to a file that is compressed as its suffix says."""
+    if path is None:
+        yield sys.stdout.buffer
+        sys.stdout.buffer.flush()
+    elif path.is_fifo() or path.is_char_device():
+        with path.open("wb") as stream:
+            yield stream
+    else:
+        with staged(path) as draft, xopen(draft, "wb", compresslevel=1, threads=0) as stream:
+            yield stream
+
+
+def write_batches(path: Path | None, batches: Iterable[Iterable[str]]) -> None:
+    """Write lines, and let the reader of a pipe have each batch at once."""
+    with open_output(path) as stream:
+        for batch in batches:
+            stream.write("".join([f"{line}\n" for line in batch]).encode())
+            if path is None or path.is_fifo():
+                stream.flush()
+
+
+def write_lines(path: Path | None, lines: Iterable[str]) -> None:
+    write_batches(path, [lines])
+
+
+def write_json(path: Path | None, value: Any) -> None:
+    write_lines(path, [json.dumps(value, indent=2, ensure_ascii=False, default=str)])
