@@ -1,12 +1,10 @@
 """The built-in engine: Moses' phrase-based system with nothing to compile."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from mtcore import engine
-from mtcore.arrays import Array
-from mtcore.decoder.decoder import Decoder
+from mtcore.decoder.decoder import Decoder, Matrices
 from mtcore.decoder.tuning import tune
 from mtcore.engine import AlignedFiles, Tuning, read_aligned
 from mtcore.errors import require_same_length
@@ -22,7 +20,7 @@ from mtcore.text import read_sentences
 class BuiltinEngine:
     threads: int = 1
     memory_mb: int = 2048
-    matrices: Sequence[Array] | None = None
+    matrices: Matrices | None = None
     """The LOP matrices of the text to tune on or decode, for a `LinearOrdering` feature."""
 
     def check(self) -> None:

@@ -65,6 +65,10 @@ class Hypothesis:
         extended = f"{old} {_format(features)}{self.fields[2][len(old) :]}"
         return replace(self, fields=(*self.fields[:2], extended, *self.fields[3:]))
 
+    def with_tokens(self, tokens: Sentence) -> "Hypothesis":
+        """Other text with the same scores. Segmentation and links no longer hold, and go."""
+        return replace(self, fields=(self.fields[0], f" {' '.join(tokens)}  ", *self.fields[2:4]))
+
     def renumbered(self, sentence: int) -> "Hypothesis":
         return Hypothesis(sentence, (f"{sentence} ", *self.fields[1:]))
 

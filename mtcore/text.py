@@ -2,9 +2,10 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
+from mtcore.errors import line_error, require_same_length
 from mtcore.reading import read_lines
 from mtcore.writing import write_lines
 
@@ -46,6 +47,15 @@ def read_sentences(path: Path | None, encoding: str = "utf-8") -> list[Sentence]
 
 def write_sentences(path: Path | None, sentences: Iterable[Iterable[str]]) -> None:
     write_lines(path, map(" ".join, sentences))
+
+
+def check_lengths(rows: Sequence[Sentence], name: object, lengths: Sequence[int], other: object) -> None:
+    """Refuse a file that does not have one item for each token of another."""
+    require_same_length((other, len(lengths)), (name, len(rows)))
+    for number, (row, length) in enumerate(zip(rows, lengths, strict=True), 1):
+        if len(row) != length:
+            message = f"{len(row)} items, but {other} has {length}. Give one for each token."
+            raise line_error(name, number, message)
 
 
 def escape(text: str) -> str:

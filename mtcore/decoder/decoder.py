@@ -16,6 +16,9 @@ from mtcore.system import LINEAR_ORDERING, UNKNOWN_PENALTY, System, Weights
 from mtcore.text import MAX_TOKENS, Sentence
 from mtcore.threads import slices, thread_map
 
+Matrices = Sequence[Sequence[Array]]
+"""For each sentence, the LOP matrix of each piece of `MAX_TOKENS` tokens."""
+
 MAX_NBEST = 10_000
 _THOROUGH_POPS_PER_STACK_ENTRY = 25
 
@@ -36,7 +39,7 @@ class Decoder:
         system: System,
         sentences: Sequence[Sentence],
         threads: int = 1,
-        matrices: Sequence[Array] | None = None,
+        matrices: Matrices | None = None,
     ) -> None:
         if LINEAR_ORDERING in system.weights and matrices is None:
             raise LopsideError("The system has a LinearOrdering feature. Give its model by --lop.")
@@ -107,8 +110,8 @@ class Decoder:
         spans = self._pool.spans.row(sentence)[piece]
         longest = np.flatnonzero((spans >= 0).any(axis=0)).max(initial=0) + 1
         swaps = np.zeros((0, 0))
-        if self._matrices is not None:
-            matrix = self._matrices[sentence][piece, piece].astype(np.float64)
+        if self._matrices is not None and len(spans):
+            matrix = self._matrices[sentence][piece.start // MAX_TOKENS].astype(np.float64)
             swaps = np.pad(np.triu(matrix.T - matrix).cumsum(axis=1), ((0, 0), (1, 0)))
         return Source(np.ascontiguousarray(spans[:, :longest]), swaps)
 

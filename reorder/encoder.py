@@ -1,0 +1,189 @@
+"""A pair head on a pretrained encoder, fine-tuned. It reads cased text and needs no tags."""
+
+import math
+import time
+import unicodedata
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any, Self
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from mtcore import neural
+from mtcore.arrays import Array, Ragged, offsets_of
+from mtcore.errors import log
+from mtcore.modelfile import ModelFile
+from mtcore.text import Sentence, unescape
+from reorder.labels import FOLLOWS, KEEPS, OUTPUTS, PRECEDES, Targets, pair_labels, targets_of
+from reorder.problem import Calibration, PairScores, Problems
+from reorder.quality import order_quality
+from reorder.scorer import Examples, History, Text, Training
+from third_party.huggingface import build_encoder, build_tokenizer, load_encoder
+
+_WIDTH = 64
+_DISTANCES = 32
+_PIECES_PER_WORD = 3
+_TRAINING_PIECES, _SCORING_PIECES = 768, 2048
+_ENCODER_RATE, _HEAD_RATE = 1.5e-4, 2e-3
+_PASSES = 2
+
+
+class _Network(nn.Module):
+    def __init__(self, encoder: Any) -> None:
+        super().__init__()
+        self.encoder = encoder
+        self.window = min(getattr(encoder.config, "max_position_embeddings", 512), 512) - 2
+        self.head = nn.ModuleDict(
+            {
+                "words": nn.Linear(encoder.config.hidden_size, 3 * _WIDTH),
+                "distance": nn.Embedding(_DISTANCES, _WIDTH),
+                "output": nn.Linear(_WIDTH, OUTPUTS),
+            }
+        )
+
+    def forward(self, pieces: Tensor, firsts: Tensor) -> Tensor:
+        """Logits [sentence, pair, output] for the pairs l < r, from pieces padded with -1."""
+        windows = [
+            self.encoder(input_ids=part.clamp(min=0), attention_mask=(part >= 0).long())[0]
+            for part in pieces.split(self.window, dim=1)
+        ]
+        states = torch.cat(windows, dim=1).take_along_dim(firsts[..., None], dim=1)
+        left, right, between = self.head["words"](states).float().chunk(3, dim=-1)
+        passed = between.cumsum(dim=1) / 4  # differences of this sum up the words of a span
+        ls, rs = torch.triu_indices(firsts.shape[1], firsts.shape[1], 1, device=pieces.device)
+        hidden = (left - passed).index_select(1, ls) + (right + passed).index_select(1, rs)
+        hidden = hidden + self.head["distance"]((rs - ls).clamp(max=_DISTANCES - 1))
+        return self.head["output"](hidden.relu()).float()
+
+
+class _Splitter:
+    """Words to pieces. A long word keeps its first pieces and its last."""
+
+    def __init__(self, description: dict[str, str]) -> None:
+        self._tokenizer = build_tokenizer(description)
+        framed = self._tokenizer.encode("a")
+        inner = [k for k, is_special in enumerate(framed.special_tokens_mask) if not is_special]
+        self._opening, self._closing = framed.ids[: inner[0]], framed.ids[inner[-1] + 1 :]
+        self._blank = framed.ids[inner[0]]
+        self._of_word = lru_cache(1 << 18)(self._split_word)
+
+    def split(self, text: Text) -> tuple[Ragged, Ragged]:
+        """Each sentence's piece ids, and the place of each word's first piece."""
+        rows = [self._split_sentence(sentence) for sentence in text.words]
+        return Ragged.from_rows([row[0] for row in rows]), Ragged.from_rows([row[1] for row in rows])
+
+    def _split_sentence(self, sentence: Sentence) -> tuple[list[int], list[int]]:
+        pieces, firsts = list(self._opening), []
+        for word in sentence:
+            firsts.append(len(pieces))
+            pieces += self._of_word(word)
+        return pieces + self._closing, firsts
+
+    def _split_word(self, word: str) -> list[int]:
+        spelling = unicodedata.normalize("NFC", unescape(word))
+        ids = self._tokenizer.encode(f" {spelling}", add_special_tokens=False).ids or [self._blank]
+        return ids[:-1][: _PIECES_PER_WORD - 1] + ids[-1:]
+
+
+@dataclass(frozen=True)
+class EncoderScorer:
+    network: _Network
+    splitter: _Splitter
+    description: dict[str, str]
+
+    @classmethod
+    def train(cls, train: Examples, dev: Examples, training: Training) -> tuple[Self, History]:
+        """The embeddings stay frozen, and the rate falls to 0 over all the passes."""
+        torch.manual_seed(training.seed)
+        encoder, description = load_encoder(training.encoder, training.encoder_layers)
+        encoder.get_input_embeddings().requires_grad_(False)
+        scorer = cls(_Network(encoder).to(neural.device()), _Splitter(description), description)
+        random, (pieces, firsts) = np.random.default_rng(training.seed), scorer.splitter.split(train.text)
+        passes = [
+            neural.batches_by_length(pieces.lengths, _TRAINING_PIECES, random)
+            for _ in range(training.passes or _PASSES)
+        ]
+        learner = _Learner(scorer.network, pieces, firsts, targets_of(train), sum(map(len, passes)))
+        history: History = []
+        for number, batches in enumerate(passes, 1):
+            learner.learn(batches)
+            orders = Problems.of(scorer.score(dev.text), Calibration()).solve(steps=1)
+            history.append(order_quality(orders, dev.links)._asdict())
+            log.info("Encoder, pass %d: dev uncrossed %.1f", number, history[-1]["uncrossed"])
+        return scorer, history
+
+    @classmethod
+    def load(cls, file: ModelFile) -> Self:
+        description = file.header["encoder"]
+        network = _Network(build_encoder(description))
+        neural.load_weights(network, file.arrays)
+        return cls(network.to(neural.device()), _Splitter(description), description)
+
+    def dump(self) -> tuple[dict[str, Any], dict[str, Array]]:
+        return {"encoder": self.description}, neural.weights_of(self.network)
+
+    def score(self, text: Text) -> PairScores:
+        lengths, (pieces, firsts) = text.lengths, self.splitter.split(text)
+        offsets, scorable = offsets_of(lengths**2), np.flatnonzero(lengths > 1)
+        keep, follow = np.zeros((2, offsets[-1]), np.float32)
+        self.network.eval()
+        for batch in neural.batches_by_length(pieces.lengths[scorable], _SCORING_PIECES):
+            rows = scorable[batch]
+            with torch.inference_mode():
+                logits = _run(self.network, pieces, firsts, rows).cpu().numpy()
+            ls, rs = np.triu_indices(lengths[rows].max(), 1)
+            for row, scores in zip(rows, logits, strict=True):
+                size, real = lengths[row], rs < lengths[row]
+                above, below = (offsets[row] + a[real] * size + b[real] for a, b in ((ls, rs), (rs, ls)))
+                keep[above], follow[above] = scores[real, KEEPS], scores[real, FOLLOWS]
+                follow[below] = scores[real, PRECEDES]
+        return PairScores(lengths, keep, follow, is_log_odds=True)
+
+
+def _run(network: _Network, pieces: Ragged, firsts: Ragged, rows: Array) -> Tensor:
+    with neural.mixed_precision():
+        return network(neural.padded(pieces.take(rows), -1), neural.padded(firsts.take(rows)))
+
+
+class _Learner:
+    def __init__(
+        self, network: _Network, pieces: Ragged, firsts: Ragged, targets: Targets, steps: int
+    ) -> None:
+        self._network, self._pieces, self._firsts, self._targets = network, pieces, firsts, targets
+        tuned = [weights for weights in network.encoder.parameters() if weights.requires_grad]
+        groups = [
+            {"params": tuned, "lr": _ENCODER_RATE},
+            {"params": list(network.head.parameters()), "lr": _HEAD_RATE},
+        ]
+        self._optimiser = torch.optim.AdamW(groups, fused=True)
+        self._schedule = neural.warm_up_and_decay(self._optimiser, steps)
+
+    def learn(self, batches: list[Array]) -> None:
+        self._network.train(neural.device().type != "cpu")  # on a CPU, dropout costs a third more
+        reported = time.monotonic()
+        for done, rows in enumerate(batches, 1):
+            loss = self._loss(rows)
+            self._optimiser.zero_grad()
+            loss.backward()
+            nn.utils.clip_grad_norm_(self._network.parameters(), 1.0)
+            self._optimiser.step()
+            self._schedule.step()
+            if time.monotonic() > reported + 60:
+                reported = time.monotonic()
+                log.info("Encoder: batch %d of %d", done, len(batches))
+
+    def _loss(self, rows: Array) -> Tensor:
+        offsets = self._firsts.offsets
+        size = (offsets[rows + 1] - offsets[rows]).max()
+        wanted = np.zeros((2, len(rows), size, size, OUTPUTS), np.float32)
+        for k, row in enumerate(rows):
+            length = offsets[row + 1] - offsets[row]
+            wanted[:, k, :length, :length] = pair_labels(self._targets, offsets[row], offsets[row + 1])
+        ls, rs = np.triu_indices(size, 1)
+        labels, importance = neural.tensor(wanted[:, :, ls, rs])
+        logits = _run(self._network, self._pieces, self._firsts, rows)
+        loss = functional.binary_cross_entropy_with_logits(logits, labels, importance, reduction="sum")
+        return loss / (_TRAINING_PIECES * math.sqrt(max(size, 1)))

@@ -1,0 +1,69 @@
+"""Permutations, as rows in which item k is the source index placed at position k."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TypeVar
+
+import numpy as np
+
+from mtcore.arrays import Array, Ragged
+from mtcore.errors import line_error
+from mtcore.text import read_sentences
+from mtcore.writing import write_lines
+
+Item = TypeVar("Item")
+
+
+def identity(lengths: Sequence[int] | Array) -> Ragged:
+    rows = Ragged.from_lengths(np.empty(int(np.sum(lengths)), np.int32), lengths)
+    return rows.with_values(rows.positions().astype(np.int32))
+
+
+def sort_rows(keys: Ragged) -> Ragged:
+    """The orders that sort each row, stably."""
+    rows = keys.row_numbers()
+    order = np.lexsort((keys.values, rows)) - keys.offsets[rows]
+    return keys.with_values(order.astype(np.int32))
+
+
+def invert(orders: Ragged) -> Ragged:
+    """Each source index's new position: the orders that undo these."""
+    return sort_rows(orders)
+
+
+def permute(rows: Sequence[Sequence[Item]], orders: Ragged) -> list[list[Item]]:
+    return [[row[index] for index in order] for row, order in zip(rows, orders.rows(), strict=True)]
+
+
+def permute_values(rows: Ragged, orders: Ragged) -> Ragged:
+    return rows.with_values(rows.values[orders.values + orders.offsets[orders.row_numbers()]])
+
+
+def permute_links(links: Ragged, orders: Ragged) -> Ragged:
+    """The links of the reordered source, sorted."""
+    rows = links.row_numbers()
+    moved = invert(orders).values[orders.offsets[rows] + links.values[:, 0]]
+    order = np.lexsort((links.values[:, 1], moved, rows))
+    return links.with_values(np.column_stack([moved, links.values[:, 1]])[order])
+
+
+def read_orders(path: Path | None, encoding: str = "utf-8") -> Ragged:
+    rows = []
+    for number, items in enumerate(read_sentences(path, encoding), 1):
+        if set(items) != set(map(str, range(len(items)))):
+            raise line_error(
+                path or "standard input",
+                number,
+                f"not a permutation of 0 to {len(items) - 1}. "
+                "Give the output of `lopside apply --format order`.",
+            )
+        rows.append(list(map(int, items)))
+    return Ragged.from_rows(rows)
+
+
+def format_orders(orders: Ragged) -> list[str]:
+    return [" ".join(map(str, order)) for order in orders.rows()]
+
+
+def write_orders(path: Path | None, orders: Ragged) -> None:
+    write_lines(path, format_orders(orders))

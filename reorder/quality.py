@@ -1,0 +1,79 @@
+"""How near some orders come to the target's, judged by word links. All figures are percentages."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from mtcore.arrays import Array, Ragged
+from mtcore.bleu import corpus_bleu
+from mtcore.jit import kernel
+from reorder.oracle import UNLINKED, oracle_orders, target_keys
+from reorder.permutations import permute_values
+
+
+class Quality(NamedTuple):
+    """Only linked words count, each at its median link. A pair with equal keys is never wrong."""
+
+    uncrossed: float  # the net share of crossing pairs removed, over the corpus
+    tau: float  # the share of pairs that do not cross, averaged over sentences
+    fuzzy: float  # the share of neighbours, edges included, that are in sequence, likewise
+    precision: float  # of the swapped pairs
+    recall: float
+
+
+def order_quality(orders: Ragged, links: Ragged) -> Quality:
+    return quality_by_keys(orders, target_keys(orders.lengths, links))
+
+
+def quality_by_keys(orders: Ragged, keys: Ragged) -> Quality:
+    (crossed, fixed, broken), (taus, fuzzies, sentences) = _count(orders, keys.values)
+    shares = (
+        (fixed - broken) / max(crossed, 1),
+        taus / max(sentences, 1),
+        fuzzies / max(sentences, 1),
+        fixed / max(fixed + broken, 1),
+        fixed / max(crossed, 1),
+    )
+    return Quality(*(100 * share for share in shares))
+
+
+def order_bleu(words: Ragged, orders: Ragged, links: Ragged, rule: str = "paper") -> float:
+    """BLEU of the reordered word ids against German′."""
+    oracle = oracle_orders(orders.lengths, links, rule)
+    return corpus_bleu(permute_values(words, orders), permute_values(words, oracle))
+
+
+@kernel
+def _count(orders: Ragged, keys: Array) -> tuple[tuple[int, int, int], tuple[float, float, int]]:
+    crossed = fixed = broken = sentences = 0
+    taus = fuzzies = 0.0
+    for sentence in range(len(orders.offsets) - 1):
+        start, end = orders.offsets[sentence], orders.offsets[sentence + 1]
+        words = [word for word in orders.values[start:end] if keys[start + word] != UNLINKED]
+        walk = [keys[start + word] for word in words]
+        if len(words) < 2:
+            continue
+        wrong = 0
+        for second in range(len(words)):
+            for first in range(second):
+                is_wrong, swapped = walk[first] > walk[second], words[first] > words[second]
+                is_fixed = swapped and walk[first] < walk[second]
+                wrong, fixed, broken = wrong + is_wrong, fixed + is_fixed, broken + (swapped and is_wrong)
+                crossed += is_fixed or (is_wrong and not swapped)
+        taus += 1 - 2 * wrong / (len(words) * (len(words) - 1))
+        fuzzies += _in_sequence(walk) / (len(words) + 1)
+        sentences += 1
+    return (crossed, fixed, broken), (taus, fuzzies, sentences)
+
+
+@kernel
+def _in_sequence(walk: list[float]) -> int:
+    """How many steps, from before the first key to past the last, go on without skipping a key."""
+    count, previous = 0, -np.inf
+    for step in range(len(walk) + 1):
+        key = walk[step] if step < len(walk) else np.inf
+        skips = key < previous
+        for other in walk:
+            skips |= previous < other < key
+        count, previous = count + (not skips), key
+    return count

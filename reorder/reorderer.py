@@ -1,0 +1,150 @@
+"""A trained reorderer: a pair scorer, its calibration, and the search that all scorers share."""
+
+import pkgutil
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict, dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from mtcore.arrays import Array, Ragged
+from mtcore.errors import LopsideError, log
+from mtcore.modelfile import ModelFile
+from mtcore.text import MAX_TOKENS, Sentence
+from mtcore.threads import slices, thread_map
+from reorder.calibrate import calibrate
+from reorder.permutations import identity
+from reorder.problem import Calibration, Problem, Problems, problem_at
+from reorder.scorer import Examples, PairScorer, Text, Training
+from third_party.spacy_tagger import SpacyTagger
+
+# Imported on demand, so that only the encoder loads torch.
+SCORERS = {
+    "linear": "reorder.linear:LinearScorer",
+    "paper": "reorder.paper:PaperScorer",
+    "encoder": "reorder.encoder:EncoderScorer",
+}
+_BATCH = 256
+_HELD_OUT = 1000
+
+
+@dataclass(frozen=True)
+class Reorderer:
+    scorer: PairScorer
+    calibration: Calibration
+    training: Training
+    needs_tags: bool
+    """Whether it was trained on tags from a file, and so must be given them."""
+    record: dict[str, Any]
+    """The size of the training data, and the dev figures."""
+
+    @classmethod
+    def train(
+        cls, train: Examples, dev: Examples | None = None, training: Training | None = None
+    ) -> "Reorderer":
+        """Learn from linked text. With no `dev`, a sample of `train` is held out as one."""
+        training = training or Training()
+        if training.scorer not in SCORERS:
+            raise LopsideError(f"Unknown scorer {training.scorer!r}. Choose from {', '.join(SCORERS)}.")
+        needs_tags = train.text.tags is not None
+        train = _usable(train, "training")
+        if dev is None:
+            rows = np.random.default_rng(training.seed).permutation(train.links.size)
+            held = max(1, min(_HELD_OUT, len(rows) // 10))
+            train, dev = train.take(np.sort(rows[held:])), train.take(rows[:held])
+        dev = _usable(dev, "dev", fewest=1)
+        if training.tagger and not needs_tags:
+            tag = SpacyTagger(training.tagger).tag
+            train, dev = (Examples(Text(text.words, tag(text.words)), links) for text, links in (train, dev))
+        scorer, history = pkgutil.resolve_name(SCORERS[training.scorer]).train(train, dev, training)
+        calibration, quality = calibrate(scorer.score(dev.text), dev.links)
+        log.info("On dev, reordering removes %.1f%% of the crossings", quality.uncrossed)
+        record = {"sentences": train.links.size, "passes": history, "dev": quality._asdict()}
+        return cls(scorer, calibration, training, needs_tags, record)
+
+    @classmethod
+    def load(cls, path: Path) -> "Reorderer":
+        file = ModelFile.load(path, SCORERS)
+        return cls(
+            pkgutil.resolve_name(SCORERS[file.kind]).load(file),
+            Calibration(**file.header["calibration"]),
+            Training(**file.header["training"]),
+            file.header["needs_tags"],
+            file.header["record"],
+        )
+
+    def save(self, path: Path) -> None:
+        header, arrays = self.scorer.dump()
+        header |= {
+            "calibration": self.calibration._asdict(),
+            "training": asdict(self.training),
+            "needs_tags": self.needs_tags,
+            "record": self.record,
+        }
+        ModelFile(self.training.scorer, header, arrays).save(path)
+
+    def orders(
+        self, sentences: Sequence[Sentence], tags: Sequence[Sentence] | None = None, threads: int = 1
+    ) -> Ragged:
+        """Each sentence's permutation: item k is the index of the word to put at position k."""
+        text = Text(sentences, tags)
+        orders = identity(text.lengths)
+        pieces, starts = _pieces(text)
+
+        def solve(rows: slice) -> Array:
+            found = self._problems(pieces.take(range(rows.start, rows.stop))).solve(self.calibration.steps)
+            return found.values + np.repeat(starts[rows], found.lengths)
+
+        parts = thread_map(solve, slices(len(starts), _BATCH), threads)
+        return orders.with_values(np.concatenate([orders.values[:0], *parts], dtype=np.int32))
+
+    def problems(self, text: Text) -> Iterator[Problem]:
+        """Each sentence's ordering problem. Time grows as the cube of its length."""
+        for rows in slices(len(text.words), _BATCH):
+            batch = self._problems(text.take(range(rows.start, rows.stop)))
+            yield from (problem_at(batch, index) for index in range(len(batch.lengths)))
+
+    def matrices(self, text: Text) -> list[list[Array]]:
+        """For a decoder: the LOP matrix of each piece of each sentence."""
+        problems = self.problems(_pieces(text)[0])
+        return [[next(problems).matrix for _ in _cuts(size)] for size in text.lengths]
+
+    def _problems(self, text: Text) -> Problems:
+        if self.needs_tags != (text.tags is not None):
+            had, remedy = ("with", "Give") if self.needs_tags else ("without", "Leave out")
+            raise LopsideError(f"The model was trained {had} a file of tags. {remedy} --tags.")
+        if self.training.tagger and not self.needs_tags:
+            text = Text(text.words, self._tagger.tag(text.words))
+        return Problems.of(self.scorer.score(text), self.calibration)
+
+    @cached_property
+    def _tagger(self) -> SpacyTagger:
+        return SpacyTagger(str(self.training.tagger))
+
+
+def _usable(examples: Examples, name: str, fewest: int = 2) -> Examples:
+    lengths = examples.text.lengths
+    rows = np.flatnonzero((examples.links.lengths > 0) & (lengths <= MAX_TOKENS))
+    if len(rows) < fewest:
+        raise LopsideError(f"Only {len(rows)} {name} sentences have links. Give more text.")
+    if len(rows) < len(lengths):
+        message = "Leaving out %d %s sentences with no links or over %d tokens"
+        log.warning(message, len(lengths) - len(rows), name, MAX_TOKENS)
+    return examples.take(rows)
+
+
+def _cuts(size: int) -> list[slice]:
+    return slices(size, MAX_TOKENS) or [slice(0, 0)]
+
+
+def _pieces(text: Text) -> tuple[Text, Array]:
+    """The text with over-long sentences cut up, and where each piece starts in its sentence."""
+    lengths = text.lengths
+    if lengths.max(initial=0) <= MAX_TOKENS:
+        return text, np.zeros(len(lengths), np.int32)
+    log.warning("A sentence has %d tokens: reordering it in pieces of %d", lengths.max(), MAX_TOKENS)
+    cuts = [(row, piece) for row, size in enumerate(lengths) for piece in _cuts(size)]
+    words, tags = (side and [side[row][piece] for row, piece in cuts] for side in text)
+    return Text(words or [], tags), np.array([piece.start for _, piece in cuts], np.int32)

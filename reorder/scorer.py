@@ -1,0 +1,77 @@
+"""The protocol that every pair scorer follows, and what scorers learn from."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NamedTuple, Protocol, Self
+
+import numpy as np
+
+from mtcore.arrays import Array, Ragged
+from mtcore.modelfile import ModelFile
+from mtcore.reading import name_of
+from mtcore.text import Sentence, check_lengths, read_sentences
+from reorder.problem import PairScores
+
+
+class Text(NamedTuple):
+    words: Sequence[Sentence]
+    tags: Sequence[Sentence] | None = None
+
+    @property
+    def lengths(self) -> Array:
+        return np.fromiter(map(len, self.words), np.int64, len(self.words))
+
+    def take(self, rows: Sequence[int] | Array) -> "Text":
+        tags = None if self.tags is None else [self.tags[row] for row in rows]
+        return Text([self.words[row] for row in rows], tags)
+
+
+class Examples(NamedTuple):
+    text: Text
+    links: Ragged
+
+    def take(self, rows: Array) -> "Examples":
+        return Examples(self.text.take(rows), self.links.take(rows))
+
+
+@dataclass(frozen=True)
+class Training:
+    """How to train a reorderer. What is None is left to the scorer."""
+
+    scorer: str = "linear"
+    passes: int | None = None
+    rule: str = "paper"
+    """The German′ that the `paper` scorer learns."""
+    tagger: str | None = None
+    """A spaCy pipeline, for text that comes without tags."""
+    encoder: str = "FacebookAI/xlm-roberta-base"
+    encoder_layers: int | None = None
+    seed: int = 1
+
+
+History = list[dict[str, float]]
+"""Dev figures after each pass."""
+
+
+class PairScorer(Protocol):
+    @classmethod
+    def train(cls, train: Examples, dev: Examples, training: Training) -> tuple[Self, History]: ...
+
+    @classmethod
+    def load(cls, file: ModelFile) -> Self: ...
+
+    def dump(self) -> tuple[dict[str, Any], dict[str, Array]]:
+        """The header and arrays from which `load` makes the same scorer."""
+
+    def score(self, text: Text) -> PairScores:
+        """Scores for sentences of at most `MAX_TOKENS` words."""
+
+
+def read_text(words: Path | None, tags: Path | None = None, encoding: str = "utf-8") -> Text:
+    text = Text(read_sentences(words, encoding))
+    if tags is None:
+        return text
+    rows = read_sentences(tags, encoding)
+    check_lengths(rows, tags, text.lengths.tolist(), name_of(words))
+    return Text(text.words, rows)

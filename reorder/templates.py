@@ -1,0 +1,66 @@
+"""Feature templates over a pair of positions, hashed into rows of a weight table.
+
+A template is a string of atoms such as `tl-1 tl wr`: an attribute's letter, `l` or `r` for the left
+or the right word, and perhaps an offset. Its row is the sum of a hash of its left atoms and a hash
+of its right atoms, so a sentence needs O(n) hashes for its O(n²) pairs.
+"""
+
+import re
+import zlib
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from mtcore.arrays import Array
+from mtcore.hashing import mix
+from mtcore.jit import kernel, leaf
+
+LEFT, RIGHT = 0, 1
+_BEFORE_START, _PAST_END = -1, -2
+
+
+class Templates(NamedTuple):
+    atoms: Array  # [atom, 4]: template, side, attribute, offset
+    seeds: Array
+
+
+def compile_templates(templates: Sequence[str], letters: Mapping[str, int]) -> Templates:
+    atoms = [
+        (number, "lr".index(side), letters[letter], int(offset or 0))
+        for number, template in enumerate(templates)
+        for letter, side, offset in re.findall(r"\b(\w)([lr])([-+]\d)?\b", template)
+    ]
+    seeds = [zlib.crc32(template.encode()) for template in templates]
+    return Templates(np.array(atoms, np.int64).reshape(-1, 4), np.array(seeds, np.int64))
+
+
+@kernel
+def hash_sides(templates: Templates, attributes: Array) -> Array:
+    """[side, position, template] for one sentence's [position, attribute]."""
+    size = len(attributes)
+    hashes = np.empty((2, size, len(templates.seeds)), np.int64)
+    for side in range(2):
+        for position in range(size):
+            for template in range(len(templates.seeds)):
+                hashes[side, position, template] = mix(templates.seeds[template], side)
+    for atom in range(len(templates.atoms)):
+        template, side, attribute, offset = templates.atoms[atom]
+        for position in range(size):
+            at = position + offset
+            value = _BEFORE_START if at < 0 else _PAST_END if at >= size else attributes[at, attribute]
+            hashes[side, position, template] = mix(hashes[side, position, template], value)
+    for k in range(hashes.size):
+        hashes.flat[k] &= (1 << 40) - 1  # so that sums cannot overflow
+    return hashes
+
+
+@leaf
+def distance_bin(distance: int) -> int:
+    """1, 2, 3, 4, 5, then 6 for over 5 and 7 for over 10."""
+    return distance if distance <= 5 else 6 if distance <= 10 else 7
+
+
+def table_rows(pairs: int, fewest: int, most: int) -> int:
+    """A power of two near the number of training pairs, within the given exponents."""
+    return 1 << min(max(pairs.bit_length(), fewest), most)

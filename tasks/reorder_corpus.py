@@ -1,0 +1,66 @@
+"""The reordering stage alone, for someone else's Luigi DAG."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+import luigi
+
+from mtcore.download import sha256_of
+from mtcore.links import check_links, read_links, write_links
+from mtcore.text import read_sentences
+from mtcore.writing import write_batches, write_json
+from reorder.filter import Filter
+from reorder.markup import Conventions
+from reorder.permutations import permute_links, read_orders
+from reorder.reorderer import Reorderer
+
+
+class ReorderCorpus(luigi.Task):
+    """Reorder a tokenised file with a trained model.
+
+    It writes `destination`, the orders as `destination.order`, and any links moved along as
+    `destination.links`. It runs again if an input or a parameter changes. To make its inputs in
+    your own DAG, subclass it and define `requires`.
+    """
+
+    model = luigi.Parameter(description="a model from `lopside train`")
+    source = luigi.Parameter(description="the text to reorder")
+    destination = luigi.Parameter()
+    tags = luigi.Parameter("", description="a tag for each token, if the model needs them")
+    links = luigi.Parameter("", description="word links to move along")
+    factors = luigi.BoolParameter(description="tokens are word|factor|...")
+    encoding = luigi.Parameter("utf-8")
+
+    def output(self) -> dict[str, luigi.LocalTarget]:
+        suffixes = {"text": "", "order": ".order"} | ({"links": ".links"} if self.links else {})
+        return {key: luigi.LocalTarget(f"{self.destination}{end}") for key, end in suffixes.items()}
+
+    def complete(self) -> bool:
+        try:
+            return super().complete() and json.loads(self._receipt.read_bytes()) == self._inputs()
+        except FileNotFoundError:
+            return False
+
+    def run(self) -> None:
+        self._receipt.unlink(missing_ok=True)
+        paths = {key: Path(target.path) for key, target in self.output().items()}
+        model, conventions = Reorderer.load(Path(self.model)), Conventions(self.factors)
+        source, tags = Path(self.source), Path(self.tags) if self.tags else None
+        for form in ("order", "text"):
+            lines = Filter(model, conventions, form).run(source, tags, encoding=self.encoding)
+            write_batches(paths[form], lines)
+        if self.links:
+            links = read_links(Path(self.links), self.encoding)
+            check_links(links, self.links, source, read_sentences(paths["order"]))
+            write_links(paths["links"], permute_links(links, read_orders(paths["order"])))
+        write_json(self._receipt, self._inputs())
+
+    @property
+    def _receipt(self) -> Path:
+        return Path(f"{self.destination}.inputs.json")
+
+    def _inputs(self) -> dict[str, Any]:
+        files = {name: getattr(self, name) for name in ("model", "source", "tags", "links")}
+        hashes = {name: sha256_of(Path(file)) for name, file in files.items() if file}
+        return hashes | {"factors": self.factors, "encoding": self.encoding}
