@@ -8,6 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 Array = NDArray[Any]
+Record = Any
+"""One element of a structured array, whose fields a kernel reads and writes in place."""
 
 
 class Ragged(NamedTuple):

@@ -13,7 +13,7 @@ from mtcore.errors import LopsideError, log
 from mtcore.links import check_links, parse_links
 from mtcore.locations import SplitFiles
 from mtcore.reading import read_lines
-from mtcore.text import Sentence, check_lengths, split_tokens
+from mtcore.text import Sentence, check_lengths, read_sentences, split_lines
 from mtcore.writing import write_lines
 
 Tokenizer = Callable[[str], Sentence]
@@ -42,17 +42,13 @@ def read_split(files: SplitFiles, tokenizers: Sequence[Tokenizer], encoding: str
     lines = read_bitext(source_path, files.target.fetch() if files.target else None, encoding)
     if not lines[0]:
         raise LopsideError(f"{files.source.address} is empty. Check the path.")
-    spellings: dict[str, str] = {}
-    source, target = (
-        [list(map(spellings.setdefault, tokens, tokens)) for tokens in map(tokenize, side)]
-        for tokenize, side in zip(tokenizers, lines, strict=True)
-    )
+    source, target = map(split_lines, lines, tokenizers)
     links = tags = None
     if files.links:
         links = read_lines(path := files.links.fetch(), encoding)
         check_links(parse_links(links, path), path, source_path, source, target)
     if files.tags:
-        tags = list(map(split_tokens, read_lines(path := files.tags.fetch(), encoding)))
+        tags = read_sentences(path := files.tags.fetch(), encoding)
         check_lengths(tags, path, list(map(len, source)), source_path)
     absent = [None] * len(source)
     return list(map(Pair, source, target, lines[1], links or absent, tags or absent))
@@ -76,7 +72,9 @@ def clean(pairs: Sequence[Pair], limits: Cleaning) -> tuple[list[Pair], Counter[
     for reason, count in dropped.items():
         log.info("Dropped %d training pairs: %s", count, reason)
     if not kept:
-        raise LopsideError(f"No training pair is left ({dict(dropped)}). Check the files and limits.")
+        raise LopsideError(
+            f"No training pair is left ({dict(dropped)}). Check the files and limits."
+        )
     return kept, dropped
 
 

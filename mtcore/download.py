@@ -8,6 +8,7 @@ import urllib.request
 import zipfile
 from http.client import HTTPException
 from pathlib import Path
+from typing import IO, cast
 
 from mtcore.errors import LopsideError, log
 from mtcore.writing import staged
@@ -57,9 +58,11 @@ def download_member(url: str, member: str, sha256: str = "") -> Path:
             else:
                 with tarfile.open(archive) as tarred:
                     files = {os.path.normpath(file.name): file for file in tarred if file.isfile()}
-                    shutil.copyfileobj(tarred.extractfile(files[member]), out)  # type: ignore[misc]
+                    shutil.copyfileobj(cast(IO[bytes], tarred.extractfile(files[member])), out)
         except (KeyError, tarfile.TarError):
-            raise LopsideError(f"{url} is no archive with a file {member}. Check the two.") from None
+            raise LopsideError(
+                f"{url} is no archive with a file {member}. Check the two."
+            ) from None
     return path
 
 

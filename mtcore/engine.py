@@ -1,4 +1,4 @@
-"""The protocol of a translation engine. All its files are in Moses' formats, and text is escaped."""
+"""The protocol of a translation engine. Its files are in Moses' formats, with text escaped."""
 
 from dataclasses import dataclass
 from pathlib import Path

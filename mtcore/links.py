@@ -17,6 +17,7 @@ from mtcore.writing import write_lines
 
 _LINK = r"[0-9]{1,6}[-?p][0-9]{1,6}"
 _LINE = re.compile(rf"[ \t]*(?:{_LINK}(?:[ \t]+|$))*")
+_PARTS = re.compile(r"([0-9]+)([-?p])([0-9]+)")
 _POSSIBLE = re.compile(r"[0-9]+[?p][0-9]+")
 
 
@@ -25,12 +26,19 @@ def read_links(path: Path, encoding: str = "utf-8") -> Ragged:
     return parse_links(read_lines(path, encoding), path)
 
 
-def parse_links(lines: Sequence[str], name: object) -> Ragged:
+def parse_links(lines: Sequence[str], name: object, keep_possible: bool = False) -> Ragged:
+    """With `keep_possible`, a third column holds the code of each link's mark: -, ? or p."""
     for number, line in enumerate(lines, 1):
         if not _LINE.fullmatch(line):
             bad = next(link for link in split_tokens(line) if not re.fullmatch(_LINK, link))
             raise line_error(name, number, f"{bad[:40]!r} is not a link. Write links as 0-0 2-1.")
     text = " ".join(lines)
+    if keep_possible:
+        rows = [
+            [(int(i), int(j), ord(mark)) for i, mark, j in _PARTS.findall(line)] for line in lines
+        ]
+        values = np.array([link for row in rows for link in row], np.int32).reshape(-1, 3)
+        return Ragged.from_lengths(values, list(map(len, rows)))
     if "?" in text or "p" in text:
         text = _POSSIBLE.sub("", text)
     indices = np.fromstring(text.replace("-", " ").strip(), np.int32, sep=" ")
@@ -50,7 +58,7 @@ def check_links(
     for column, side in enumerate([source] if target is None else [source, target]):
         lengths[:, column] = [len(sentence) for sentence in side]
     rows = links.row_numbers()
-    limits = lengths[rows]
+    limits, links = lengths[rows], links.with_values(links.values[:, :2])
     outside = np.flatnonzero((links.values >= limits).any(axis=1))
     if not len(outside):
         return
@@ -65,6 +73,8 @@ def check_links(
 
 
 def format_links(links: Ragged) -> Iterator[str]:
+    if links.values.shape[1] > 2:
+        return (" ".join([f"{i}{mark:c}{j}" for i, j, mark in row]) for row in links.rows())
     return (" ".join([f"{i}-{j}" for i, j in row]) for row in links.rows())
 
 

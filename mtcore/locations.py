@@ -33,7 +33,9 @@ class Location:
         for compression in _COMPRESSIONS:
             if (path := Path(f"{prefix}.{suffix}{compression}").expanduser()).is_file():
                 return cls.of_file(path)
-        raise LopsideError(f"There is no file {prefix}.{suffix}, plain or compressed. Check the prefix.")
+        raise LopsideError(
+            f"There is no file {prefix}.{suffix}, plain or compressed. Check the prefix."
+        )
 
     def fetch(self) -> Path:
         if not is_url(self.address):
@@ -53,12 +55,19 @@ class SplitFiles:
 
     @classmethod
     def find(
-        cls, prefix: str, languages: tuple[str, str], links: str = "", tags: str = "", sha256: str = ""
+        cls,
+        prefix: str,
+        languages: tuple[str, str],
+        links: str = "",
+        tags: str = "",
+        sha256: str = "",
     ) -> "SplitFiles":
         """`links` and `tags` are suffixes. `sha256` lists an archive's checksum, or each side's."""
         checksums = sha256.split(",")
         extras = [
-            Location.beside(prefix, suffix, checksums[0] if "#" in prefix else "") if suffix else None
+            Location.beside(prefix, suffix, checksums[0] if "#" in prefix else "")
+            if suffix
+            else None
             for suffix in (links, tags and f"{languages[0]}.{tags}")
         ]
         if not is_url(prefix) and (path := Path(prefix).expanduser()).is_file():

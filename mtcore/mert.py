@@ -35,7 +35,7 @@ class Candidates(NamedTuple):
 
 
 class _Axes(NamedTuple):
-    """Along a weight, a hypothesis' score is a line whose slope never changes, so sort them once."""
+    """Along a weight, each hypothesis is a line whose slope never changes, so sort them once."""
 
     slopes: Array  # [feature, rank]: ascending within each sentence
     order: Array  # [feature, rank]: the hypothesis
@@ -108,7 +108,9 @@ def _line_search(
     count = 0
     for sentence in range(len(offsets) - 1):
         first = count
-        count = _upper_envelope(scores, slopes, order, offsets[sentence : sentence + 2], ranks, froms, first)
+        count = _upper_envelope(
+            scores, slopes, order, offsets[sentence : sentence + 2], ranks, froms, first
+        )
         for k in range(len(totals)):
             totals[k] += statistics[order[ranks[first]], k]
     turns = np.argsort(froms[:count])[len(offsets) - 1 :]  # each sentence's first is at -inf
@@ -141,7 +143,9 @@ def _upper_envelope(
             if rise > 0:
                 crossing = lead / rise
             else:
-                crossing = np.inf if lead > 0 or (lead == 0 and order[top] < order[rank]) else -np.inf
+                crossing = (
+                    np.inf if lead > 0 or (lead == 0 and order[top] < order[rank]) else -np.inf
+                )
             if crossing > froms[count - 1]:
                 break
             count, crossing = count - 1, -np.inf

@@ -37,13 +37,17 @@ def _gains(candidates: Candidates, chosen: Array) -> Array:
     for sentence in range(len(chosen)):
         for k in range(offsets[sentence], offsets[sentence + 1]):
             for column in range(len(totals)):
-                changed[column] = totals[column] + statistics[k, column] - statistics[chosen[sentence], column]
+                changed[column] = (
+                    totals[column] + statistics[k, column] - statistics[chosen[sentence], column]
+                )
             gains[k] = merit(candidates.metric, changed) * len(chosen) / 5
     return gains
 
 
 @kernel
-def _learn(candidates: Candidates, gains: Array, order: Array, weights: Array, total: Array) -> None:
+def _learn(
+    candidates: Candidates, gains: Array, order: Array, weights: Array, total: Array
+) -> None:
     for sentence in order:
         hope, fear = _hope_and_fear(candidates, gains, sentence, weights)
         change = candidates.values[hope] - candidates.values[fear]
@@ -55,7 +59,9 @@ def _learn(candidates: Candidates, gains: Array, order: Array, weights: Array, t
 
 
 @leaf
-def _hope_and_fear(candidates: Candidates, gains: Array, sentence: int, weights: Array) -> tuple[int, int]:
+def _hope_and_fear(
+    candidates: Candidates, gains: Array, sentence: int, weights: Array
+) -> tuple[int, int]:
     hope = fear = candidates.offsets[sentence]
     best_hope = best_fear = -np.inf
     for k in range(candidates.offsets[sentence], candidates.offsets[sentence + 1]):

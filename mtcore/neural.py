@@ -54,7 +54,9 @@ def _fill(rows: Array, lengths: Array, tokens: int) -> Iterator[Array]:
         yield rows[start:]
 
 
-def warm_up_and_decay(optimiser: torch.optim.Optimizer, steps: int) -> torch.optim.lr_scheduler.LambdaLR:
+def warm_up_and_decay(
+    optimiser: torch.optim.Optimizer, steps: int
+) -> torch.optim.lr_scheduler.LambdaLR:
     rise = max(1, steps // 25)
     return torch.optim.lr_scheduler.LambdaLR(
         optimiser, lambda step: min((step + 1) / rise, max(steps - step, 0) / max(steps - rise, 1))

@@ -43,10 +43,29 @@ _FEATURES = {
     "LinearOrdering": LINEAR_ORDERING,
 }
 _MSD = "wbe-msd-bidirectional-fe-allff"
-_FREE_ARGUMENTS = {"name", "path", "num-features", "order", "table-limit", "lazyken", "load", "tuneable"}
+_FREE_ARGUMENTS = {
+    "name",
+    "path",
+    "num-features",
+    "order",
+    "table-limit",
+    "lazyken",
+    "load",
+    "tuneable",
+}
 _FIXED_ARGUMENTS = {"factor": "0", "input-factor": "0", "output-factor": "0", "type": _MSD}
-_FIXED_SECTIONS = {"input-factors": ("0",), "output-factors": ("0",), "inputtype": ("0",), "mapping": ("0 T 0", "T 0"), "search-algorithm": ("0", "1")}
-_LIMITS = {"distortion-limit": "distortion_limit", "stack": "stack_size", "cube-pruning-pop-limit": "pop_limit"}
+_FIXED_SECTIONS = {
+    "input-factors": ("0",),
+    "output-factors": ("0",),
+    "inputtype": ("0",),
+    "mapping": ("0 T 0", "T 0"),
+    "search-algorithm": ("0", "1"),
+}
+_LIMITS = {
+    "distortion-limit": "distortion_limit",
+    "stack": "stack_size",
+    "cube-pruning-pop-limit": "pop_limit",
+}
 _IGNORED_SECTIONS = {"threads", "v", "verbose"}
 _MAX_BEAM = 100_000
 
@@ -79,7 +98,9 @@ def write_ini(system: System, path: Path, relative: bool = True) -> None:
         LANGUAGE_MODEL: f"factor=0 {where(system.language_model)}",
     }
     if system.reordering_table:
-        arguments[REORDERING] = f"num-features=6 type={_MSD} {factors} {where(system.reordering_table)}"
+        arguments[REORDERING] = (
+            f"num-features=6 type={_MSD} {factors} {where(system.reordering_table)}"
+        )
     sections = {
         "input-factors": ["0"],
         "mapping": ["0 T 0"],
@@ -94,7 +115,9 @@ def write_ini(system: System, path: Path, relative: bool = True) -> None:
         if name in system.weights
     ]
     sections["weight"] = format_weights(system.weights)
-    write_lines(path, [line for name, lines in sections.items() for line in (f"[{name}]", *lines, "")])
+    write_lines(
+        path, [line for name, lines in sections.items() for line in (f"[{name}]", *lines, "")]
+    )
 
 
 def format_weights(weights: Weights) -> list[str]:
@@ -112,7 +135,9 @@ def read_weights(path: Path) -> Weights:
             except ValueError:
                 values = ()
             if not (label.endswith("=") and values and all(map(math.isfinite, values))):
-                raise line_error(path, number, "expected weights such as 'LM0= 0.5'. Mend the line.")
+                raise line_error(
+                    path, number, "expected weights such as 'LM0= 0.5'. Mend the line."
+                )
             weights[label[:-1]] = values
     return weights
 
@@ -126,7 +151,9 @@ def read_ini(path: Path) -> System:
             if section == "feature" and line:
                 features |= _parse_feature(line, features)
             elif section in _LIMITS and line:
-                limits[_LIMITS[section]] = _parse_limit(section, line, -1 if "dist" in section else 1)
+                limits[_LIMITS[section]] = _parse_limit(
+                    section, line, -1 if "dist" in section else 1
+                )
             elif section not in ("feature", "weight", *_LIMITS, *_IGNORED_SECTIONS):
                 _check_setting(section, line)
             if section == "search-algorithm" and line == "1":
@@ -183,7 +210,10 @@ def _parse_feature(line: str, earlier: Mapping[str, object]) -> dict[str, dict[s
         raise _lacks(f"second {kind}")
     arguments = {"name": f"{kind}0"}
     for key, _, value in (text.partition("=") for text in fields):
-        same = value == _FIXED_ARGUMENTS.get(key) or f"wbe-{value}".removesuffix("-allff") + "-allff" == _MSD
+        same = (
+            value == _FIXED_ARGUMENTS.get(key)
+            or f"wbe-{value}".removesuffix("-allff") + "-allff" == _MSD
+        )
         if key not in _FREE_ARGUMENTS and not same:
             raise _lacks(f"{kind} with {key}={value}")
         if key in ("table-limit", "num-features"):
@@ -195,7 +225,9 @@ def _parse_feature(line: str, earlier: Mapping[str, object]) -> dict[str, dict[s
 def _locate(ini: Path, arguments: Mapping[str, str]) -> Path:
     """Like Moses, try a `.gz` suffix too. A relative path may start at the ini's folder."""
     given = arguments.get("path", "")
-    for file in (folder / f"{given}{suffix}" for folder in (ini.parent, Path()) for suffix in ("", ".gz")):
+    for file in (
+        folder / f"{given}{suffix}" for folder in (ini.parent, Path()) for suffix in ("", ".gz")
+    ):
         if os.path.isfile(file):  # noqa: PTH113 (Path.is_file raises on an over-long name)
             return file
     raise LopsideError(f"{ini}: {arguments['name']} has no file at {given!r}. Correct its path=.")

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
 from mtcore.errors import line_error, require_same_length
@@ -37,19 +37,24 @@ def split_tokens(line: str) -> Sentence:
     return [token for token in tokens if token] if "" in tokens else tokens
 
 
-def read_sentences(path: Path | None, encoding: str = "utf-8") -> list[Sentence]:
+def split_lines(
+    lines: Iterable[str], split: Callable[[str], Sentence] = split_tokens
+) -> list[Sentence]:
     spellings: dict[str, str] = {}  # one string for each word saves most of the memory
-    return [
-        list(map(spellings.setdefault, tokens, tokens))
-        for tokens in map(split_tokens, read_lines(path, encoding))
-    ]
+    return [list(map(spellings.setdefault, tokens, tokens)) for tokens in map(split, lines)]
+
+
+def read_sentences(path: Path | None, encoding: str = "utf-8") -> list[Sentence]:
+    return split_lines(read_lines(path, encoding))
 
 
 def write_sentences(path: Path | None, sentences: Iterable[Iterable[str]]) -> None:
     write_lines(path, map(" ".join, sentences))
 
 
-def check_lengths(rows: Sequence[Sentence], name: object, lengths: Sequence[int], other: object) -> None:
+def check_lengths(
+    rows: Sequence[Sentence], name: object, lengths: Sequence[int], other: object
+) -> None:
     """Refuse a file that does not have one item for each token of another."""
     require_same_length((other, len(lengths)), (name, len(rows)))
     for number, (row, length) in enumerate(zip(rows, lengths, strict=True), 1):

@@ -17,7 +17,7 @@ from mtcore.errors import LopsideError
 
 @contextmanager
 def staged(path: Path) -> Iterator[Path]:
-    """A hidden name beside `path`. What is made there, file or folder, becomes `path` at the end."""
+    """A hidden name beside `path`. The file or folder made there becomes `path` at the end."""
     path = Path(os.path.realpath(path))
     draft = path.with_name(f".{uuid.uuid4().hex[:8]}.{path.name}")
     try:
@@ -26,9 +26,9 @@ def staged(path: Path) -> Iterator[Path]:
         if not (draft.is_dir() and path.is_dir()):  # another run has finished the same folder
             draft.replace(path)
     except OSError as error:
-        if error.filename is not None and not path.is_relative_to(error.filename):
-            if not Path(error.filename).is_relative_to(draft):
-                raise
+        culprit = Path(error.filename or draft)
+        if not (culprit.is_relative_to(draft) or path.is_relative_to(culprit)):
+            raise
         raise LopsideError(
             f"Cannot write {path}: {error.strerror}. Check the path and the free space."
         ) from None
@@ -37,6 +37,13 @@ def staged(path: Path) -> Iterator[Path]:
             shutil.rmtree(draft)
         elif draft.exists():
             draft.unlink()
+
+
+def check_writable(path: Path) -> None:
+    """Fail before long work, and not after it."""
+    folder = next(parent for parent in path.absolute().parents if parent.exists())
+    if path.is_dir() or not (folder.is_dir() and os.access(folder, os.W_OK)):
+        raise LopsideError(f"Cannot write {path}. Name a file in a folder that you may write to.")
 
 
 @contextmanager

@@ -18,7 +18,9 @@ def __getattr__(name: str) -> Any:
     return pkgutil.resolve_name(_TASKS[name])
 
 
-if "luigi" in sys.modules and f" --module {__name__} " in f" {' '.join(sys.argv)} ".replace("=", " "):
+if "luigi" in sys.modules and f" --module {__name__} " in f" {' '.join(sys.argv)} ".replace(
+    "=", " "
+):
     pkgutil.resolve_name("pipeline.launch:configure_luigi")()
     for _name in _TASKS:
         __getattr__(_name)

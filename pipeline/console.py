@@ -37,4 +37,6 @@ def systems_table(systems: Sequence[dict[str, Any]]) -> list[list[str]]:
 
 def format_table(rows: Sequence[Sequence[str]]) -> list[str]:
     first, *widths = (max(map(len, column)) for column in zip(*rows, strict=True))
-    return ["  ".join([row[0].ljust(first), *map(str.rjust, row[1:], widths)]).rstrip() for row in rows]
+    return [
+        "  ".join([row[0].ljust(first), *map(str.rjust, row[1:], widths)]).rstrip() for row in rows
+    ]

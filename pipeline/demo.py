@@ -20,13 +20,15 @@ def _table(text: str) -> list[list[str]]:
 
 _PEOPLE = _table(
     """m Lehrer teacher; f Ärztin doctor; m Bäcker baker; f Richterin judge; n Kind child;
-    m Fahrer driver; f Malerin painter; m Minister minister; f Nachbarin neighbour; n Mädchen girl;
-    m Gärtner gardener; f Sängerin singer; m Schüler pupil/student; f Köchin cook; m Gast guest"""
+    m Fahrer driver; f Malerin painter; m Minister minister; f Nachbarin neighbour;
+    n Mädchen girl; m Gärtner gardener; f Sängerin singer; m Schüler pupil/student;
+    f Köchin cook; m Gast guest"""
 )
 _THINGS = _table(
-    """n Buch book; m Brief letter; f Karte map/card; n Paket parcel; m Bericht report; f Uhr clock;
-    n Bild picture/painting; m Koffer suitcase; f Lampe lamp; n Fahrrad bicycle; m Plan plan;
-    f Tasche bag; n Radio radio; m Schlüssel key; f Kiste box/crate; m Tisch table; f Rechnung bill"""
+    """n Buch book; m Brief letter; f Karte map/card; n Paket parcel; m Bericht report;
+    f Uhr clock; n Bild picture/painting; m Koffer suitcase; f Lampe lamp;
+    n Fahrrad bicycle; m Plan plan; f Tasche bag; n Radio radio; m Schlüssel key;
+    f Kiste box/crate; m Tisch table; f Rechnung bill"""
 )
 _PLACES = _table(
     """m Garten garden; f Küche kitchen; n Dorf village; m Keller cellar; f Stadt town/city;
@@ -40,14 +42,22 @@ _TIMES = _table("heute today; wieder again; oft often; am_Montag on_Monday; im_W
 _VERBS = _table(
     """kauft - kaufen gekauft buys buy bought; sucht - suchen gesucht seeks seek sought;
     findet - finden gefunden finds find found; sieht - sehen gesehen sees see seen;
-    verkauft - verkaufen verkauft sells sell sold; trägt - tragen getragen carries carry carried;
-    versteckt - verstecken versteckt hides hide hidden; holt - holen geholt fetches fetch fetched;
-    holt ab abholen abgeholt collects collect collected; macht auf aufmachen aufgemacht opens open opened;
-    macht zu zumachen zugemacht closes close closed; gibt zurück zurückgeben zurückgegeben returns return returned;
-    sieht an ansehen angesehen examines examine examined; sucht aus aussuchen ausgesucht chooses choose chosen"""
+    verkauft - verkaufen verkauft sells sell sold;
+    trägt - tragen getragen carries carry carried;
+    versteckt - verstecken versteckt hides hide hidden;
+    holt - holen geholt fetches fetch fetched;
+    holt ab abholen abgeholt collects collect collected;
+    macht auf aufmachen aufgemacht opens open opened;
+    macht zu zumachen zugemacht closes close closed;
+    gibt zurück zurückgeben zurückgegeben returns return returned;
+    sieht an ansehen angesehen examines examine examined;
+    sucht aus aussuchen ausgesucht chooses choose chosen"""
 )
 _MODALS = _table("muss must; kann can; will wants_to; wird will; soll should")
-_OPENINGS = _table("wir_wissen_,_dass we_know_that; ich_frage_,_ob I_ask_whether; sie_lachen_,_weil they_laugh_because")
+_OPENINGS = _table(
+    """wir_wissen_,_dass we_know_that; ich_frage_,_ob I_ask_whether;
+    sie_lachen_,_weil they_laugh_because"""
+)
 # The definite article and the adjective's ending, by case and gender.
 _DECLENSION = {
     "nominative": {"m": ("der", "e"), "f": ("die", "e"), "n": ("das", "e")},

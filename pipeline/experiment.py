@@ -47,7 +47,9 @@ class FullExperiment(Settings):
         write_json(self._results, results)
 
     def show(self) -> None:
-        write_lines(None, [*summary(json.loads(self._results.read_bytes())), f"Report: {self._report}"])
+        write_lines(
+            None, [*summary(json.loads(self._results.read_bytes())), f"Report: {self._report}"]
+        )
 
     @property
     def _results(self) -> Path:

@@ -16,7 +16,9 @@ _SCHEDULER_OPTIONS = ("scheduler_host", "scheduler_port", "scheduler_url")
 
 def configure_luigi() -> None:
     config = luigi.configuration.get_config()
-    given = " ".join([*(config["core"] if config.has_section("core") else ()), *sys.argv]).replace("-", "_")
+    given = " ".join([*(config["core"] if config.has_section("core") else ()), *sys.argv]).replace(
+        "-", "_"
+    )
     defaults = {
         "retcode": dict.fromkeys(_FAILURES, "1"),
         "core": {

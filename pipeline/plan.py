@@ -37,7 +37,8 @@ class Plan:
         Scoring([""], tokenizer=settings.bleu_tokenizer)
         seeds = range(settings.seed, settings.seed + settings.seeds)
         systems = tuple(
-            (name, tuple(self._score(name, seed) for seed in seeds)) for name in settings.system_names
+            (name, tuple(self._score(name, seed) for seed in seeds))
+            for name in settings.system_names
         )
         self.comparison = Compare(self.space, systems, settings.trials)
 
@@ -99,7 +100,9 @@ class Plan:
         source, target = self._sides(self._spelling, orders)
         return Tune(
             self.space,
-            TrainTables(self.space, given.engine, source, target, self._links(self._spelling, orders)),
+            TrainTables(
+                self.space, given.engine, source, target, self._links(self._spelling, orders)
+            ),
             TrainLanguageModel(self.space, given.engine, target, given.lm_order),
             msd=not name.endswith("distance"),
             ordering=self.reorderer if name == "lop-feature" else None,
@@ -113,7 +116,9 @@ class Plan:
         training = Bag2seqTraining(given.bag2seq_width, given.bag2seq_passes, given.seed)
         model = TrainBag2seq(self.space, system.tables.target, training)
         expansion = Expansion(given.rescore_top, given.rescore_beam, given.rescore_max_shift)
-        lists = (Decode(self.space, system, split, given.rescore_nbest) for split in ("dev", "test"))
+        lists = (
+            Decode(self.space, system, split, given.rescore_nbest) for split in ("dev", "test")
+        )
         return Rerank(self.space, *(Rescore(self.space, one, model, expansion) for one in lists))
 
     def _score(self, name: str, seed: int) -> Score:

@@ -5,13 +5,15 @@ from typing import Any
 
 import jinja2
 
-from mtcore.text import read_sentences
 from mtcore.reading import read_lines
+from mtcore.text import read_sentences
 from pipeline.console import format_table, systems_table
 from pipeline.plan import Plan
 from reorder.permutations import permute, read_orders
 
-SYNTHETIC = "The corpus is synthetic: these figures show that the tools work, not what real text gains."
+SYNTHETIC = (
+    "The corpus is synthetic: these figures show that the tools work, not what real text gains."
+)
 _EXAMPLES = 20
 _SIGNIFICANT = 0.05
 
@@ -58,7 +60,9 @@ def caveats(results: dict[str, Any]) -> list[str]:
     if results["reordering"] and results["reordering"]["dev"]["uncrossed"] <= 0:
         lines.append("On dev, the reordering model does no better than the unchanged order.")
     if len(results["systems"][0]["bleu"]["runs"]) == 1:
-        lines.append("One tuning run can move BLEU by a few tenths: use --seeds 3 before you publish.")
+        lines.append(
+            "One tuning run can move BLEU by a few tenths: use --seeds 3 before you publish."
+        )
     return lines
 
 
@@ -68,7 +72,9 @@ def summary(results: dict[str, Any]) -> list[str]:
 
 def render_report(results: dict[str, Any]) -> str:
     pages = jinja2.Environment(
-        loader=jinja2.PackageLoader("pipeline", "."), autoescape=True, undefined=jinja2.StrictUndefined
+        loader=jinja2.PackageLoader("pipeline", "."),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
     )
     table = systems_table(results["systems"])
     return pages.get_template("report.html").render(
@@ -76,7 +82,9 @@ def render_report(results: dict[str, Any]) -> str:
     )
 
 
-def _examples(plan: Plan, systems: list[dict[str, Any]], is_reordered: bool) -> list[dict[str, str]]:
+def _examples(
+    plan: Plan, systems: list[dict[str, Any]], is_reordered: bool
+) -> list[dict[str, str]]:
     """The first test sentences, with each system's first run."""
     source = read_sentences(plan.corpus.folder / "test.source")
     columns = {"source": list(map(" ".join, source))}

@@ -119,7 +119,7 @@ class Settings(luigi.Task):
         asked = self.systems.replace(",", " ").split() or possible
         if impossible := [name for name in asked if name not in possible]:
             raise LopsideError(
-                f"This experiment has no system {impossible[0]!r}. Choose from {', '.join(possible)}."
+                f"Cannot build the system {impossible[0]!r}. Choose from {', '.join(possible)}."
             )
         return [name for name in possible if name in (BASELINE, *asked)]
 

@@ -41,13 +41,17 @@ def best_orders(problem: Problem, order: Array, count: int) -> list[Scored]:
     return [found[0], *sorted(found[1:], reverse=True)]
 
 
-def swaps_between(problem: Problem, order: Sequence[int]) -> list[tuple[list[int], list[int], float]]:
+def swaps_between(
+    problem: Problem, order: Sequence[int]
+) -> list[tuple[list[int], list[int], float]]:
     """Why an order was chosen: (a run of words, the words that it jumped over, the gain)."""
     runs = np.split(np.array(order, int), np.flatnonzero(np.diff(order) != 1) + 1)
     moves = []
     for k, run in enumerate(runs):
-        if passed := sorted(int(word) for later in runs[k + 1 :] for word in later if word < run[0]):
-            gain = problem.matrix[np.ix_(run, passed)].sum() - problem.matrix[np.ix_(passed, run)].sum()
+        if passed := sorted(
+            int(word) for later in runs[k + 1 :] for word in later if word < run[0]
+        ):
+            gain = (problem.matrix - problem.matrix.T)[run][:, passed].sum()
             moves.append((run.tolist(), passed, float(gain)))
     return moves
 
@@ -73,9 +77,9 @@ def format_lattice(tokens: Sentence, orders: Sequence[Scored]) -> str:
     quoted = [token.replace("\\", "\\\\").replace("'", "\\'") for token in tokens]
 
     def format_node(placed: int, arcs: dict[int, float]) -> str:
-        total = sum(arcs.values())
+        total, here = sum(arcs.values()), numbers[placed]
         return "".join(
-            f"('{quoted[word]}',{mass / total:.6g},{numbers[placed | 1 << word] - numbers[placed]}),"
+            f"('{quoted[word]}',{mass / total:.6g},{numbers[placed | 1 << word] - here}),"
             for word, mass in arcs.items()
         )
 
@@ -90,7 +94,9 @@ def _all_swaps(problem: Problem, order: Array) -> tuple[Array, Array]:
     for i in range(size - 1):
         for j in range(i + 1, size):
             for k in range(j + 1, size + 1):
-                gains[count] = swap_gain(sums, i, j, k) + neighbour_gain(problem.neighbours, order, i, j, k)
+                gains[count] = swap_gain(sums, i, j, k) + neighbour_gain(
+                    problem.neighbours, order, i, j, k
+                )
                 spans[count, 0], spans[count, 1], spans[count, 2] = i, j, k
                 count += 1
     return gains, spans

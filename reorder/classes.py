@@ -96,12 +96,16 @@ def _best_class(model: _Model, seen: Array, repeats: int) -> int:
             if seen[side, other]:
                 size += seen[side, other] * side
                 for label in range(len(gains)):
-                    gains[label] += _growth(model, model.bigrams[side, other, label], seen[side, other])
+                    gains[label] += _growth(
+                        model, model.bigrams[side, other, label], seen[side, other]
+                    )
     best = 0
     for label in range(len(gains)):
         own, before, after = model.bigrams[0, label, label], seen[0, label], seen[1, label]
         if before + after + repeats:  # the class's bigram with itself grows once, not twice
-            gains[label] += _growth(model, own + before, after + repeats) - _growth(model, own, after)
+            gains[label] += _growth(model, own + before, after + repeats) - _growth(
+                model, own, after
+            )
         gains[label] -= 2 * _growth(model, model.sizes[label], size)
         if gains[label] > gains[best]:
             best = label

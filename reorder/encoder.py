@@ -73,7 +73,9 @@ class _Splitter:
     def split(self, text: Text) -> tuple[Ragged, Ragged]:
         """Each sentence's piece ids, and the place of each word's first piece."""
         rows = [self._split_sentence(sentence) for sentence in text.words]
-        return Ragged.from_rows([row[0] for row in rows]), Ragged.from_rows([row[1] for row in rows])
+        return Ragged.from_rows([row[0] for row in rows]), Ragged.from_rows(
+            [row[1] for row in rows]
+        )
 
     def _split_sentence(self, sentence: Sentence) -> tuple[list[int], list[int]]:
         pieces, firsts = list(self._opening), []
@@ -101,7 +103,10 @@ class EncoderScorer:
         encoder, description = load_encoder(training.encoder, training.encoder_layers)
         encoder.get_input_embeddings().requires_grad_(False)
         scorer = cls(_Network(encoder).to(neural.device()), _Splitter(description), description)
-        random, (pieces, firsts) = np.random.default_rng(training.seed), scorer.splitter.split(train.text)
+        random, (pieces, firsts) = (
+            np.random.default_rng(training.seed),
+            scorer.splitter.split(train.text),
+        )
         passes = [
             neural.batches_by_length(pieces.lengths, _TRAINING_PIECES, random)
             for _ in range(training.passes or _PASSES)
@@ -137,7 +142,9 @@ class EncoderScorer:
             ls, rs = np.triu_indices(lengths[rows].max(), 1)
             for row, scores in zip(rows, logits, strict=True):
                 size, real = lengths[row], rs < lengths[row]
-                above, below = (offsets[row] + a[real] * size + b[real] for a, b in ((ls, rs), (rs, ls)))
+                above, below = (
+                    offsets[row] + a[real] * size + b[real] for a, b in ((ls, rs), (rs, ls))
+                )
                 keep[above], follow[above] = scores[real, KEEPS], scores[real, FOLLOWS]
                 follow[below] = scores[real, PRECEDES]
         return PairScores(lengths, keep, follow, is_log_odds=True)
@@ -181,9 +188,13 @@ class _Learner:
         wanted = np.zeros((2, len(rows), size, size, OUTPUTS), np.float32)
         for k, row in enumerate(rows):
             length = offsets[row + 1] - offsets[row]
-            wanted[:, k, :length, :length] = pair_labels(self._targets, offsets[row], offsets[row + 1])
+            wanted[:, k, :length, :length] = pair_labels(
+                self._targets, offsets[row], offsets[row + 1]
+            )
         ls, rs = np.triu_indices(size, 1)
         labels, importance = neural.tensor(wanted[:, :, ls, rs])
         logits = _run(self._network, self._pieces, self._firsts, rows)
-        loss = functional.binary_cross_entropy_with_logits(logits, labels, importance, reduction="sum")
+        loss = functional.binary_cross_entropy_with_logits(
+            logits, labels, importance, reduction="sum"
+        )
         return loss / (_TRAINING_PIECES * math.sqrt(max(size, 1)))

@@ -1,8 +1,8 @@
 """The reordering stage as a filter: line n out belongs to line n in, as soon as that has come."""
 
 import json
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
 
@@ -14,18 +14,19 @@ from reorder.lines import ReorderedLine, reorder_lines
 from reorder.markup import Conventions, Segment, parse_line
 from reorder.permutations import format_orders, permute
 from reorder.reorderer import Reorderer
-
-FORMATS = ("text", "order", "json", "lattice", "explain")
+from third_party.tokenizer import splitter
 
 
 @dataclass(frozen=True)
 class Filter:
     model: Reorderer
-    conventions: Conventions = Conventions()
+    conventions: Conventions = field(default_factory=Conventions)
     format: str = "text"
+    """One of text, order, json, lattice and explain."""
     nbest: int = 1
     threads: int = 1
-    preprocess: Callable[[str], str] | None = None
+    raw_language: str | None = None
+    """Tokenise the lines first, as text of this language."""
 
     def __post_init__(self) -> None:
         if not 1 <= self.nbest <= MAX_ORDERS:
@@ -42,8 +43,8 @@ class Filter:
         tag_file, chunk_file = (_Companion(path, text, encoding) for path in (tags, chunks))
         done = 0
         for lines in read_batches(text, encoding):
-            if self.preprocess:
-                lines = list(map(self.preprocess, lines))
+            if self.raw_language:
+                lines = list(map(" ".join, map(splitter(self.raw_language), lines)))
             tag_rows, label_rows = tag_file.take(len(lines)), chunk_file.take(len(lines))
             is_simple = not (tags or chunks) and self.conventions.is_simple("\n".join(lines))
             if is_simple and self.nbest == 1 and self.format in ("text", "order"):
@@ -66,7 +67,12 @@ class Filter:
         return list(map(" ".join, permute(sentences, orders)))
 
     def _parse(
-        self, path: Path | None, number: int, line: str, tags: Sentence | None, labels: Sentence | None
+        self,
+        path: Path | None,
+        number: int,
+        line: str,
+        tags: Sentence | None,
+        labels: Sentence | None,
     ) -> list[Segment]:
         try:
             return parse_line(line, self.conventions, tags, labels)
@@ -79,20 +85,29 @@ class Filter:
         if self.format == "lattice":
             return [_lattice(number, line)]
         entries = [
-            {"text": line.text(order), "order": line.token_order(order), "score": round(score, 4) + 0.0}
+            {
+                "text": line.text(order),
+                "order": line.token_order(order),
+                "score": round(score, 4) + 0.0,
+            }
             for score, order in line.orders
         ]
         if self.format == "json":
             listed = {"nbest": entries} if self.nbest > 1 else {}
             return [json.dumps(entries[0] | listed, ensure_ascii=False)]
         shown = [
-            line.text(order) if self.format == "text" else " ".join(map(str, line.token_order(order)))
+            line.text(order)
+            if self.format == "text"
+            else " ".join(map(str, line.token_order(order)))
             for _, order in line.orders
         ]
         if self.nbest == 1:
             return shown
         scores = (entry["score"] for entry in entries)
-        return [f"{number} ||| {text} ||| LOP0= {s} ||| {s}" for text, s in zip(shown, scores, strict=True)]
+        return [
+            f"{number} ||| {text} ||| LOP0= {s} ||| {s}"
+            for text, s in zip(shown, scores, strict=True)
+        ]
 
 
 class _Companion:

@@ -14,31 +14,24 @@ KEEPS, FOLLOWS, PRECEDES = range(3)
 """For l < r: l stays before r; r comes directly after l; r comes directly before l."""
 OUTPUTS = 3
 
-_UNLINKED_IMPORTANCE = 0.3
-_TIED_IMPORTANCE = 0.3
-
 
 class Targets(NamedTuple):
     """For each token of a corpus."""
 
     keys: Array
     places: Array  # in German′, by the neighbour rule
-    importance: Array
-    tied: float
 
 
 def targets_of(examples: Examples) -> Targets:
     keys = target_keys(examples.text.lengths, examples.links)
-    borrowed = borrow_keys(keys)
-    importance = np.where(keys.values == UNLINKED, _UNLINKED_IMPORTANCE, 1.0)
-    return Targets(borrowed.values, invert(sort_rows(borrowed)).values, importance, _TIED_IMPORTANCE)
+    return Targets(keys.values, invert(sort_rows(borrow_keys(keys))).values)
 
 
 @kernel
 def pair_labels(targets: Targets, start: int, end: int) -> tuple[Array, Array]:
     """Labels and importances, [l, r, output], for the sentence at `start`. Both are 0 if l ≥ r.
 
-    The order of a pair counts for less where the links leave it open.
+    The order of a pair does not count where the links leave it open.
     """
     labels = np.zeros((end - start, end - start, OUTPUTS), np.float32)
     importance = np.zeros_like(labels)
@@ -48,7 +41,8 @@ def pair_labels(targets: Targets, start: int, end: int) -> tuple[Array, Array]:
             labels[left, right, KEEPS] = step > 0
             labels[left, right, FOLLOWS] = step == 1
             labels[left, right, PRECEDES] = step == -1
-            certainty = min(targets.importance[a], targets.importance[b])
-            importance[left, right, KEEPS] = targets.tied if targets.keys[a] == targets.keys[b] else certainty
+            importance[left, right, KEEPS] = (
+                UNLINKED != targets.keys[a] != targets.keys[b] != UNLINKED
+            )
             importance[left, right, FOLLOWS] = importance[left, right, PRECEDES] = 1
     return labels, importance

@@ -25,7 +25,7 @@ _MIN_ENDING_TYPES = 10
 
 
 class Lexicon:
-    """Words in normal form. A rare or new word is known by the longest common ending that it has."""
+    """Words in normal form. A rare or new word is known by its longest common ending."""
 
     def __init__(self, vocabulary: Vocabulary, attributes: Array) -> None:
         self._vocabulary, self._attributes = vocabulary, attributes
@@ -42,7 +42,7 @@ class Lexicon:
         entries = np.array([_look_up(vocabulary, word) for word in types.words])
         corpus = corpus.with_values(entries[corpus.values])
         classes = [induce_classes(corpus, len(vocabulary), count) for count in class_counts]
-        columns = [
+        columns: list[Any] = [
             np.arange(len(vocabulary)),
             [_code(word[-2:]) for word in vocabulary.words],
             [_is_punctuation(word) for word in vocabulary.words],

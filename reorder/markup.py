@@ -56,15 +56,22 @@ Segment = list[Chunk]
 
 
 def parse_line(
-    line: str, conventions: Conventions, tags: Sentence | None = None, labels: Sentence | None = None
+    line: str,
+    conventions: Conventions,
+    tags: Sentence | None = None,
+    labels: Sentence | None = None,
 ) -> list[Segment]:
     """Read a line, given perhaps a tag and a chunk label for each token. Raises ValueError."""
     has_markup = not conventions.plain and _HAS_MARKUP.search(line)
-    items = _split_markup(line) if has_markup else [(token, "", False) for token in split_tokens(line)]
+    items = (
+        _split_markup(line) if has_markup else [(token, "", False) for token in split_tokens(line)]
+    )
     tokens = [text for text, role, _ in items if not role]
     for name, given in (("tags", tags), ("chunk labels", labels)):
         if given is not None and len(given) != len(tokens):
-            raise ValueError(f"{len(tokens)} tokens but {len(given)} {name}. Give one for each token.")
+            raise ValueError(
+                f"{len(tokens)} tokens but {len(given)} {name}. Give one for each token."
+            )
     words = _read_words(tokens, conventions, tags)
     segments: list[Segment] = [[]]
     depth = index = 0
@@ -100,18 +107,30 @@ def _split_markup(line: str) -> list[tuple[str, str, bool]]:
         for k, token in enumerate(split_tokens(between)):
             items.append((token, "", follows_tag and k == 0 and between[0] not in " \t"))
         if tag:
-            role = "wall" if tag[2] in ("wall", "seg") else "close" if tag[1] else "empty" if tag[4] else "open"
+            role = (
+                "wall"
+                if tag[2] in ("wall", "seg")
+                else "close"
+                if tag[1]
+                else "empty"
+                if tag[4]
+                else "open"
+            )
             items.append((tag[0], role, bool(items) and not between.endswith((" ", "\t"))))
             end = tag.end()
     return items
 
 
-def _read_words(tokens: Sentence, conventions: Conventions, tags: Sentence | None) -> list[tuple[Chunk, bool]]:
+def _read_words(
+    tokens: Sentence, conventions: Conventions, tags: Sentence | None
+) -> list[tuple[Chunk, bool]]:
     """A chunk for each token, and whether it is a later piece of a word. The first has the word."""
     fields = [token.split("|") if conventions.has_factors else [token] for token in tokens]
     if conventions.tag_factor is not None:
         if short := [token for token in tokens if token.count("|") < conventions.tag_factor]:
-            raise ValueError(f"{short[0]!r} has no factor {conventions.tag_factor}. Check --tag-factor.")
+            raise ValueError(
+                f"{short[0]!r} has no factor {conventions.tag_factor}. Check --tag-factor."
+            )
         tags = [factors[conventions.tag_factor] for factors in fields]
     forms = [factors[0] for factors in fields]
     marks_starts = any(form.startswith(_WORD_START) for form in forms)
@@ -119,7 +138,11 @@ def _read_words(tokens: Sentence, conventions: Conventions, tags: Sentence | Non
     for k, form in enumerate(forms):
         is_piece = False
         if not conventions.plain:
-            joined = not form.startswith(_WORD_START) if marks_starts else forms[k - 1].endswith(_CONTINUES)
+            joined = (
+                not form.startswith(_WORD_START)
+                if marks_starts
+                else forms[k - 1].endswith(_CONTINUES)
+            )
             is_piece = k > 0 and joined
             form = form.removeprefix(_WORD_START).removesuffix(_CONTINUES)
         chunk = Chunk([tokens[k]], [k])

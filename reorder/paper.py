@@ -63,7 +63,9 @@ class PaperScorer:
             _perceptron_pass(_TEMPLATES, corpus, places, order, weights, lagged, done * corpus.size)
             averaged = cls(lexicon, weights - lagged / np.float32((done + 1) * corpus.size))
             history.append(averaged._judge(dev, training.rule))
-            log.info("Perceptron, pass %d: dev BLEU against German′ %.2f", done + 1, history[-1]["bleu"])
+            log.info(
+                "Perceptron, pass %d: dev BLEU against German′ %.2f", done + 1, history[-1]["bleu"]
+            )
             idle = len(history) - 1 - np.argmax([figures["bleu"] for figures in history])
             if idle == 0:
                 best = averaged
@@ -133,7 +135,9 @@ def _score_all(templates: Templates, corpus: Ragged, weights: Array, out: Array)
     for sentence in range(len(corpus.offsets) - 1):
         tokens = corpus.values[corpus.offsets[sentence] : corpus.offsets[sentence + 1]]
         size = len(tokens)
-        _fill(out[: size * size].reshape(size, size), weights, hash_sides(templates, tokens), tokens)
+        _fill(
+            out[: size * size].reshape(size, size), weights, hash_sides(templates, tokens), tokens
+        )
         out = out[size * size :]
 
 
@@ -164,7 +168,10 @@ def _perceptron_pass(
     for step, sentence in enumerate(sentences):
         start, end = corpus.offsets[sentence], corpus.offsets[sentence + 1]
         tokens, wanted = corpus.values[start:end], places[start:end]
-        hashes, matrix = hash_sides(templates, tokens), np.zeros((end - start, end - start), np.float32)
+        hashes, matrix = (
+            hash_sides(templates, tokens),
+            np.zeros((end - start, end - start), np.float32),
+        )
         _fill(matrix, weights, hashes, tokens)
         order = np.arange(len(tokens)).astype(np.int32)
         local_search(matrix, order, UNTIL_STABLE)

@@ -8,7 +8,9 @@ import numpy as np
 
 from mtcore.arrays import Array, Ragged
 from mtcore.errors import line_error
-from mtcore.text import read_sentences
+from mtcore.links import check_links, parse_links, write_links
+from mtcore.reading import name_of, read_lines
+from mtcore.text import check_lengths, read_sentences, write_sentences
 from mtcore.writing import write_lines
 
 Item = TypeVar("Item")
@@ -44,7 +46,7 @@ def permute_links(links: Ragged, orders: Ragged) -> Ragged:
     rows = links.row_numbers()
     moved = invert(orders).values[orders.offsets[rows] + links.values[:, 0]]
     order = np.lexsort((links.values[:, 1], moved, rows))
-    return links.with_values(np.column_stack([moved, links.values[:, 1]])[order])
+    return links.with_values(np.column_stack([moved, links.values[:, 1:]])[order])
 
 
 def read_orders(path: Path | None, encoding: str = "utf-8") -> Ragged:
@@ -52,7 +54,7 @@ def read_orders(path: Path | None, encoding: str = "utf-8") -> Ragged:
     for number, items in enumerate(read_sentences(path, encoding), 1):
         if set(items) != set(map(str, range(len(items)))):
             raise line_error(
-                path or "standard input",
+                name_of(path),
                 number,
                 f"not a permutation of 0 to {len(items) - 1}. "
                 "Give the output of `lopside apply --format order`.",
@@ -67,3 +69,23 @@ def format_orders(orders: Ragged) -> list[str]:
 
 def write_orders(path: Path | None, orders: Ragged) -> None:
     write_lines(path, format_orders(orders))
+
+
+def permute_file(
+    orders: Path,
+    source: Path | None,
+    output: Path | None,
+    is_links: bool = False,
+    inverse: bool = False,
+    encoding: str = "utf-8",
+) -> None:
+    """Apply a file of orders, or their inverses, to links or to any file of tokens."""
+    moves = invert(read_orders(orders, encoding)) if inverse else read_orders(orders, encoding)
+    if is_links:
+        links = parse_links(read_lines(source, encoding), name_of(source), keep_possible=True)
+        check_links(links, name_of(source), orders, list(moves.rows()))
+        write_links(output, permute_links(links, moves))
+    else:
+        rows = read_sentences(source, encoding)
+        check_lengths(rows, name_of(source), moves.lengths.tolist(), orders)
+        write_sentences(output, permute(rows, moves))

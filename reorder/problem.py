@@ -45,7 +45,9 @@ class Problem(NamedTuple):
         """The problem over chunks that begin at `starts` and move as units."""
         matrix = np.add.reduceat(np.add.reduceat(self.matrix, starts, 0), starts, 1)
         lasts = [start - 1 for start in [*starts[1:], len(self.matrix)]]
-        neighbours = self.neighbours[np.ix_(lasts, starts)] if self.neighbours.size else self.neighbours
+        neighbours = (
+            self.neighbours[np.ix_(lasts, starts)] if self.neighbours.size else self.neighbours
+        )
         return Problem(matrix, np.ascontiguousarray(neighbours))
 
     def _total(self, order: Array) -> float:
@@ -106,9 +108,13 @@ def neighbour_gain(neighbours: Array, order: Array, i: int, j: int, k: int) -> f
         return 0.0
     gain = float(neighbours[order[k - 1], order[i]]) - float(neighbours[order[j - 1], order[j]])
     if i > 0:
-        gain += float(neighbours[order[i - 1], order[j]]) - float(neighbours[order[i - 1], order[i]])
+        gain += float(neighbours[order[i - 1], order[j]]) - float(
+            neighbours[order[i - 1], order[i]]
+        )
     if k < len(order):
-        gain += float(neighbours[order[j - 1], order[k]]) - float(neighbours[order[k - 1], order[k]])
+        gain += float(neighbours[order[j - 1], order[k]]) - float(
+            neighbours[order[k - 1], order[k]]
+        )
     return gain
 
 

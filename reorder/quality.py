@@ -1,5 +1,6 @@
 """How near some orders come to the target's, judged by word links. All figures are percentages."""
 
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -7,8 +8,11 @@ import numpy as np
 from mtcore.arrays import Array, Ragged
 from mtcore.bleu import corpus_bleu
 from mtcore.jit import kernel
+from mtcore.links import check_links, read_links
+from mtcore.text import check_lengths, normal_form, read_sentences
+from mtcore.vocabulary import encode
 from reorder.oracle import UNLINKED, oracle_orders, target_keys
-from reorder.permutations import permute_values
+from reorder.permutations import identity, permute_values, read_orders
 
 
 class Quality(NamedTuple):
@@ -43,6 +47,33 @@ def order_bleu(words: Ragged, orders: Ragged, links: Ragged, rule: str = "paper"
     return corpus_bleu(permute_values(words, orders), permute_values(words, oracle))
 
 
+def evaluate_files(
+    links: Path,
+    orders: Path | None,
+    source: Path | None,
+    rule: str = "paper",
+    encoding: str = "utf-8",
+) -> dict[str, float]:
+    """The quality of a file of orders, or of the unchanged order, and `bleu` against German′.
+
+    Without the source text, BLEU takes all the words of a sentence to differ.
+    """
+    linked = read_links(links, encoding)
+    text = read_sentences(source, encoding) if source else None
+    if orders:
+        moves = read_orders(orders, encoding)
+    elif text is not None:
+        moves = identity(list(map(len, text)))
+    else:
+        moves = identity([max((i + 1 for i, _ in row), default=0) for row in linked.rows()])
+    check_links(linked, links, orders or source, list(moves.rows()))
+    words = identity(moves.lengths)
+    if text is not None:
+        check_lengths(text, source, moves.lengths.tolist(), orders)
+        words = encode(text, normal_form)[0]
+    return order_quality(moves, linked)._asdict() | {"bleu": order_bleu(words, moves, linked, rule)}
+
+
 @kernel
 def _count(orders: Ragged, keys: Array) -> tuple[tuple[int, int, int], tuple[float, float, int]]:
     crossed = fixed = broken = sentences = 0
@@ -58,7 +89,11 @@ def _count(orders: Ragged, keys: Array) -> tuple[tuple[int, int, int], tuple[flo
             for first in range(second):
                 is_wrong, swapped = walk[first] > walk[second], words[first] > words[second]
                 is_fixed = swapped and walk[first] < walk[second]
-                wrong, fixed, broken = wrong + is_wrong, fixed + is_fixed, broken + (swapped and is_wrong)
+                wrong, fixed, broken = (
+                    wrong + is_wrong,
+                    fixed + is_fixed,
+                    broken + (swapped and is_wrong),
+                )
                 crossed += is_fixed or (is_wrong and not swapped)
         taus += 1 - 2 * wrong / (len(words) * (len(words) - 1))
         fuzzies += _in_sequence(walk) / (len(words) + 1)

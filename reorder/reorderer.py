@@ -22,7 +22,7 @@ from third_party.spacy_tagger import SpacyTagger
 
 # Imported on demand, so that only the encoder loads torch.
 SCORERS = {
-    "linear": "reorder.linear:LinearScorer",
+    "linear": "reorder.linear.scorer:LinearScorer",
     "paper": "reorder.paper:PaperScorer",
     "encoder": "reorder.encoder:EncoderScorer",
 }
@@ -47,7 +47,9 @@ class Reorderer:
         """Learn from linked text. With no `dev`, a sample of `train` is held out as one."""
         training = training or Training()
         if training.scorer not in SCORERS:
-            raise LopsideError(f"Unknown scorer {training.scorer!r}. Choose from {', '.join(SCORERS)}.")
+            raise LopsideError(
+                f"Unknown scorer {training.scorer!r}. Choose from {', '.join(SCORERS)}."
+            )
         needs_tags = train.text.tags is not None
         train = _usable(train, "training")
         if dev is None:
@@ -57,7 +59,9 @@ class Reorderer:
         dev = _usable(dev, "dev", fewest=1)
         if training.tagger and not needs_tags:
             tag = SpacyTagger(training.tagger).tag
-            train, dev = (Examples(Text(text.words, tag(text.words)), links) for text, links in (train, dev))
+            train, dev = (
+                Examples(Text(text.words, tag(text.words)), links) for text, links in (train, dev)
+            )
         scorer, history = pkgutil.resolve_name(SCORERS[training.scorer]).train(train, dev, training)
         calibration, quality = calibrate(scorer.score(dev.text), dev.links)
         log.info("On dev, reordering removes %.1f%% of the crossings", quality.uncrossed)
@@ -86,7 +90,10 @@ class Reorderer:
         ModelFile(self.training.scorer, header, arrays).save(path)
 
     def orders(
-        self, sentences: Sequence[Sentence], tags: Sequence[Sentence] | None = None, threads: int = 1
+        self,
+        sentences: Sequence[Sentence],
+        tags: Sequence[Sentence] | None = None,
+        threads: int = 1,
     ) -> Ragged:
         """Each sentence's permutation: item k is the index of the word to put at position k."""
         text = Text(sentences, tags)
@@ -94,7 +101,9 @@ class Reorderer:
         pieces, starts = _pieces(text)
 
         def solve(rows: slice) -> Array:
-            found = self._problems(pieces.take(range(rows.start, rows.stop))).solve(self.calibration.steps)
+            found = self._problems(pieces.take(range(rows.start, rows.stop))).solve(
+                self.calibration.steps
+            )
             return found.values + np.repeat(starts[rows], found.lengths)
 
         parts = thread_map(solve, slices(len(starts), _BATCH), threads)
@@ -144,7 +153,9 @@ def _pieces(text: Text) -> tuple[Text, Array]:
     lengths = text.lengths
     if lengths.max(initial=0) <= MAX_TOKENS:
         return text, np.zeros(len(lengths), np.int32)
-    log.warning("A sentence has %d tokens: reordering it in pieces of %d", lengths.max(), MAX_TOKENS)
+    log.warning(
+        "A sentence has %d tokens: reordering it in pieces of %d", lengths.max(), MAX_TOKENS
+    )
     cuts = [(row, piece) for row, size in enumerate(lengths) for piece in _cuts(size)]
     words, tags = (side and [side[row][piece] for row, piece in cuts] for side in text)
     return Text(words or [], tags), np.array([piece.start for _, piece in cuts], np.int32)

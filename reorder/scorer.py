@@ -8,8 +8,8 @@ from typing import Any, NamedTuple, Protocol, Self
 import numpy as np
 
 from mtcore.arrays import Array, Ragged
+from mtcore.links import check_links, read_links
 from mtcore.modelfile import ModelFile
-from mtcore.reading import name_of
 from mtcore.text import Sentence, check_lengths, read_sentences
 from reorder.problem import PairScores
 
@@ -68,10 +68,20 @@ class PairScorer(Protocol):
         """Scores for sentences of at most `MAX_TOKENS` words."""
 
 
-def read_text(words: Path | None, tags: Path | None = None, encoding: str = "utf-8") -> Text:
-    text = Text(read_sentences(words, encoding))
+def with_tags(
+    words: list[Sentence], name: Path, tags: Path | None, encoding: str = "utf-8"
+) -> Text:
+    """The words of the named file, with the tags of another."""
     if tags is None:
-        return text
+        return Text(words)
     rows = read_sentences(tags, encoding)
-    check_lengths(rows, tags, text.lengths.tolist(), name_of(words))
-    return Text(text.words, rows)
+    check_lengths(rows, tags, list(map(len, words)), name)
+    return Text(words, rows)
+
+
+def read_examples(
+    source: Path, links: Path, tags: Path | None = None, encoding: str = "utf-8"
+) -> Examples:
+    words, linked = read_sentences(source, encoding), read_links(links, encoding)
+    check_links(linked, links, source, words)
+    return Examples(with_tags(words, source, tags, encoding), linked)

@@ -63,7 +63,9 @@ def read_matrix(path: Path, encoding: str = "utf-8") -> Array:
             count += len(row)
         declared = rows[0][0] if len(rows) > 1 and len(rows[0]) == 1 else 0
         if declared > MAX_ITEMS or count > MAX_ITEMS**2 + 1:
-            raise line_error(path, number, f"the matrix has over {MAX_ITEMS} rows. Give a smaller one.")
+            raise line_error(
+                path, number, f"the matrix has over {MAX_ITEMS} rows. Give a smaller one."
+            )
     if rows and rows[0][0] >= 1 and rows[0][0].is_integer() and count == rows[0][0] ** 2 + 1:
         return np.concatenate(rows)[1:].reshape(int(rows[0][0]), -1)
     if rows and all(len(row) == len(rows) for row in rows):
@@ -113,7 +115,9 @@ def _evolve(leads: Array, seconds: float, random: np.random.Generator) -> Array:
             return orders[np.argmax(values)]
         if count == len(orders):
             places = np.argsort(orders, axis=1)
-            spread = spread or _SPREAD * np.abs(places[1:_POPULATION] - places[0]).sum(axis=1).mean()
+            spread = (
+                spread or _SPREAD * np.abs(places[1:_POPULATION] - places[0]).sum(axis=1).mean()
+            )
             survivors = _select(places, values, spread * left)
             orders[:_POPULATION], values[:_POPULATION] = orders[survivors], values[survivors]
             count = _POPULATION
@@ -121,7 +125,7 @@ def _evolve(leads: Array, seconds: float, random: np.random.Generator) -> Array:
 
 @kernel
 def _cross(mother: Array, father: Array, mixed: Array, child: Array) -> None:
-    """The mother, with the items marked in `mixed` put into the order that the father has them in."""
+    """The mother, with the items marked in `mixed` put into the father's order."""
     donor = 0
     for position, item in enumerate(mother):
         child[position] = item
@@ -170,7 +174,7 @@ def _select(places: Array, values: Array, distance: float) -> Array:
     """The better half, passing over any order nearer than `distance` to one already chosen."""
     chosen, nearest = np.empty(len(values) // 2, np.int64), np.full(len(values), np.inf)
     for rank in range(len(chosen)):
-        best = np.argmax(nearest)
+        best = int(np.argmax(nearest))
         for other in range(len(values)):
             if nearest[other] > distance and values[other] > values[best]:
                 best = other

@@ -48,7 +48,9 @@ def hash_sides(templates: Templates, attributes: Array) -> Array:
         template, side, attribute, offset = templates.atoms[atom]
         for position in range(size):
             at = position + offset
-            value = _BEFORE_START if at < 0 else _PAST_END if at >= size else attributes[at, attribute]
+            value = (
+                _BEFORE_START if at < 0 else _PAST_END if at >= size else attributes[at, attribute]
+            )
             hashes[side, position, template] = mix(hashes[side, position, template], value)
     for k in range(hashes.size):
         hashes.flat[k] &= (1 << 40) - 1  # so that sums cannot overflow

@@ -58,7 +58,7 @@ class _Network(nn.Module):
         return _Bags(embedded, annotations, self.key(annotations))
 
     def choose(self, bags: _Bags, states: Tensor, left: Tensor) -> Tensor:
-        """Log-probabilities [bag, state, slot] over the slots that each decoder state has `left`."""
+        """Log-probabilities [bag, state, slot] over the slots that each state has `left`."""
         scale, bias = states.shape[-1] ** -0.5, torch.where(left, 0.0, _EXCLUDED)
         attention = torch.baddbmm(bias, self.query(states), bags.annotations.mT, alpha=scale)
         context = attention.softmax(dim=-1) @ bags.annotations
@@ -97,7 +97,9 @@ class Bag2seq:
         training = Bag2seqTraining(**file.header["training"])
         network = _Network(len(file.header["words"]), training.width)
         neural.load_weights(network, file.arrays)
-        return cls(Vocabulary(file.header["words"], 0), network.to(neural.device()).eval(), training)
+        return cls(
+            Vocabulary(file.header["words"], 0), network.to(neural.device()).eval(), training
+        )
 
     def save(self, path: Path) -> None:
         header = {"words": self.vocabulary.words, "training": asdict(self.training)}
@@ -106,7 +108,11 @@ class Bag2seq:
     @torch.inference_mode()
     def score(self, sentences: Sequence[Sentence]) -> Array:
         """log P(order | bag). A sentence past the length limit is scored in pieces."""
-        cuts = [(k, part) for k, words in enumerate(sentences) for part in slices(len(words), MAX_TOKENS)]
+        cuts = [
+            (k, part)
+            for k, words in enumerate(sentences)
+            for part in slices(len(words), MAX_TOKENS)
+        ]
         pieces = [sentences[k][part] for k, part in cuts]
         corpus = self.vocabulary.encode(pieces)
         scores = np.array([_log_relabellings(piece) for piece in pieces], float)
@@ -121,7 +127,9 @@ class Bag2seq:
         same = (spellings[:, :, None] == spellings[:, None, :]).float()
         _, state = self.network.decoder(self.network.start.expand(len(bags), -1, -1))
         left = torch.ones_like(words, dtype=torch.bool)[:, None]
-        return _Prefixes(self.network, self.network.encode(words), same, torch.cat(state)[:, :, None], left)
+        return _Prefixes(
+            self.network, self.network.encode(words), same, torch.cat(state)[:, :, None], left
+        )
 
 
 @dataclass(frozen=True)
@@ -135,7 +143,9 @@ class _Prefixes:
     @torch.inference_mode()
     def next_scores(self) -> Array:
         copies = (self.left.float() @ self.same).clamp(min=1)
-        return (self.network.choose(self.bags, self.state[0], self.left) + copies.log()).cpu().numpy()
+        return (
+            (self.network.choose(self.bags, self.state[0], self.left) + copies.log()).cpu().numpy()
+        )
 
     @torch.inference_mode()
     def extend(self, parents: Array, slots: Array) -> "_Prefixes":
@@ -145,7 +155,9 @@ class _Prefixes:
         previous = self.state[:, bags, origin].flatten(1, 2).contiguous()
         state = torch.cat(self.network.decoder(inputs, (previous[:1], previous[1:]))[1])
         left = self.left[bags, origin].scatter(2, chosen[..., None], False)
-        return _Prefixes(self.network, self.bags, self.same, state.unflatten(1, parents.shape), left)
+        return _Prefixes(
+            self.network, self.bags, self.same, state.unflatten(1, parents.shape), left
+        )
 
     def end_scores(self) -> Array:
         return np.zeros(self.left.shape[:2])

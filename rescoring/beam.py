@@ -36,7 +36,9 @@ def order_bags(
             batch = [bags[row] for row in rows[part]]
             scores, paths = _search(batch, models, beam, size if max_shift is None else max_shift)
             for row, *found in zip(rows[part], scores.tolist(), paths.tolist(), strict=True):
-                results[row] = [Ordering(*one) for one in zip(*found, strict=True) if one[0] > -np.inf]
+                results[row] = [
+                    Ordering(*one) for one in zip(*found, strict=True) if one[0] > -np.inf
+                ]
     return results
 
 

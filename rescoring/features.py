@@ -25,7 +25,10 @@ def add_score(lists: Iterable[NbestList], name: str, model: WordModel) -> Iterat
 
 
 def expand(
-    lists: Iterable[NbestList], language_model: WordModel, others: Sequence[WordModel], how: Expansion
+    lists: Iterable[NbestList],
+    language_model: WordModel,
+    others: Sequence[WordModel],
+    how: Expansion,
 ) -> Iterator[NbestList]:
     """Append re-permutations. Each keeps its parent's features and total, beside `MOVED`."""
     models = [(model, 1.0) for model in (language_model, *others)]
@@ -37,7 +40,9 @@ def expand(
             if len(one.tokens) <= MAX_TOKENS
         ]
         bags = [one.tokens for _, one in parents]
-        grown = [[one.with_features({MOVED: [0, 0, 0]}) for one in hypotheses] for hypotheses in batch]
+        grown = [
+            [one.with_features({MOVED: [0, 0, 0]}) for one in hypotheses] for hypotheses in batch
+        ]
         seen = [{tuple(one.tokens) for one in hypotheses} for hypotheses in batch]
         found = order_bags(bags, models, how.beam, how.max_shift)
         for (k, parent), bag, orderings in zip(parents, bags, found, strict=True):

@@ -45,7 +45,9 @@ class _Prefixes:
 def _advance_all(model: Automaton, states: Array, words: Array) -> tuple[Array, Array]:
     shape = (*states.shape, words.shape[1])
     scores, following = np.empty(shape), np.empty(shape, np.int32)
-    for bag, prefix, slot in np.ndindex(shape):
-        score, state = advance(model, states[bag, prefix], words[bag, slot])
-        scores[bag, prefix, slot], following[bag, prefix, slot] = score, state
+    for bag in range(len(words)):
+        for prefix in range(states.shape[1]):
+            for slot in range(words.shape[1]):
+                score, state = advance(model, states[bag, prefix], words[bag, slot])
+                scores[bag, prefix, slot], following[bag, prefix, slot] = score, state
     return scores, following

@@ -47,7 +47,9 @@ def rerank(lists: Iterable[Sequence[Hypothesis]], weights: Weights) -> list[Sent
     """The best hypothesis of each list, or an empty sentence for an empty list."""
     vector = np.concatenate(list(weights.values()))
     return [
-        hypotheses[np.argmax(_values(hypotheses, weights) @ vector)].tokens if hypotheses else []
+        hypotheses[int(np.argmax(_values(hypotheses, weights) @ vector))].tokens
+        if hypotheses
+        else []
         for hypotheses in lists
     ]
 

@@ -20,14 +20,18 @@ def permutation_test(
     When there are no more possible swaps than trials, each is tried once.
     """
     runs = np.lcm(len(baseline), len(system))
-    ours, theirs = (np.tile(side, (runs // len(side), 1, 1)).astype(float) for side in (baseline, system))
+    ours, theirs = (
+        np.tile(side, (runs // len(side), 1, 1)).astype(float) for side in (baseline, system)
+    )
     changes = (theirs - ours).transpose(1, 0, 2).reshape(ours.shape[1], -1)
     changes = changes[changes.any(axis=1)]
     totals = ours.sum(axis=1), theirs.sum(axis=1)
 
     def gaps(swaps: Array) -> Array:
         moved = (swaps.astype(float) @ changes).reshape(len(swaps), runs, -1)
-        return np.abs(_mean_scores(metric, totals[0] + moved) - _mean_scores(metric, totals[1] - moved))
+        return np.abs(
+            _mean_scores(metric, totals[0] + moved) - _mean_scores(metric, totals[1] - moved)
+        )
 
     observed = gaps(np.zeros((1, len(changes))))[0] - _TOLERANCE
     if 2 ** len(changes) <= trials:

@@ -11,7 +11,7 @@ class Prefixes(Protocol):
     """A model's state for some partial orders of each bag in a batch."""
 
     def next_scores(self) -> Array:
-        """[bag, prefix, slot]: the score of the slot's word coming next. Used slots may hold any."""
+        """[bag, prefix, slot]: the score of the slot's word coming next, if it is unused."""
 
     def extend(self, parents: Array, slots: Array) -> "Prefixes":
         """New prefix [bag, k] is the old prefix `parents[bag, k]` and then `slots[bag, k]`."""

@@ -29,7 +29,9 @@ class Score(Stage):
         translation = [detokenize(spelling.decode(tokens), language) for tokens in output]
         reference = read_lines(corpus.folder / "test.reference")
         if not corpus.is_raw:
-            reference = [detokenize(t, language) for t in read_sentences(corpus.folder / "test.target")]
+            reference = [
+                detokenize(t, language) for t in read_sentences(corpus.folder / "test.target")
+            ]
         scoring = Scoring(reference, self.spelling.casing == "lower", self.tokenizer)
         write_lines(folder / "translation", translation)
         np.savez(folder / "statistics.npz", allow_pickle=False, **scoring.statistics(translation))
@@ -43,8 +45,8 @@ class Compare(Stage):
     trials: int = Value()
 
     def build(self, folder: Path) -> None:
-        statistics = {
-            name: [dict(np.load(run.folder / "statistics.npz")) for run in runs]
+        statistics = [
+            (name, [dict(np.load(run.folder / "statistics.npz")) for run in runs])
             for name, runs in self.systems
-        }
+        ]
         write_json(folder / "systems.json", compare(statistics, self.trials))

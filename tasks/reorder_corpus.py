@@ -7,12 +7,10 @@ from typing import Any
 import luigi
 
 from mtcore.download import sha256_of
-from mtcore.links import check_links, read_links, write_links
-from mtcore.text import read_sentences
 from mtcore.writing import write_batches, write_json
 from reorder.filter import Filter
 from reorder.markup import Conventions
-from reorder.permutations import permute_links, read_orders
+from reorder.permutations import permute_file
 from reorder.reorderer import Reorderer
 
 
@@ -51,9 +49,7 @@ class ReorderCorpus(luigi.Task):
             lines = Filter(model, conventions, form).run(source, tags, encoding=self.encoding)
             write_batches(paths[form], lines)
         if self.links:
-            links = read_links(Path(self.links), self.encoding)
-            check_links(links, self.links, source, read_sentences(paths["order"]))
-            write_links(paths["links"], permute_links(links, read_orders(paths["order"])))
+            permute_file(paths["order"], Path(self.links), paths["links"], is_links=True)
         write_json(self._receipt, self._inputs())
 
     @property

@@ -20,12 +20,16 @@ class TrainReorderer(Stage):
 
     def build(self, folder: Path) -> None:
         def examples(split: str) -> Examples:
-            return Examples(self.corpus.source(split), read_links(self.links.folder / f"{split}.links"))
+            return Examples(
+                self.corpus.source(split), read_links(self.links.folder / f"{split}.links")
+            )
 
         dev = examples("dev") if (self.links.folder / "dev.links").exists() else None
         model = Reorderer.train(examples("train"), dev, self.training)
         model.save(folder / "model")
-        write_json(folder / "record.json", model.record | {"calibration": model.calibration._asdict()})
+        write_json(
+            folder / "record.json", model.record | {"calibration": model.calibration._asdict()}
+        )
 
     def load(self) -> Reorderer:
         return Reorderer.load(self.folder / "model")
@@ -50,5 +54,8 @@ class MoveLinks(Stage):
     orders: Reorder = Value()
 
     def build(self, folder: Path) -> None:
-        links, orders = read_links(self.links.folder / "train.links"), read_orders(self.orders.folder / "train")
+        links, orders = (
+            read_links(self.links.folder / "train.links"),
+            read_orders(self.orders.folder / "train"),
+        )
         write_links(folder / "train.links", permute_links(links, orders))

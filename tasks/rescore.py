@@ -26,7 +26,9 @@ class TrainBag2seq(Stage):
     def build(self, folder: Path) -> None:
         from rescoring.bag2seq import Bag2seq
 
-        Bag2seq.train(read_sentences(self.text.folder / "train"), self.training).save(folder / "model")
+        Bag2seq.train(read_sentences(self.text.folder / "train"), self.training).save(
+            folder / "model"
+        )
 
 
 class Rescore(Stage):

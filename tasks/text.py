@@ -1,22 +1,21 @@
 """Stages that prepare and align text."""
 
-from functools import partial
 from pathlib import Path
 
 import numpy as np
 
 from mtcore.align.aligner import align
-from mtcore.corpus import Cleaning, Tokenizer, clean, hold_out, read_split, write_split
+from mtcore.corpus import Cleaning, clean, hold_out, read_split, write_split
 from mtcore.links import write_links
 from mtcore.locations import SplitFiles
-from mtcore.text import read_sentences, split_tokens
+from mtcore.text import read_sentences
 from mtcore.writing import write_json, write_lines
 from reorder.permutations import permute, read_orders
-from reorder.scorer import Text, read_text
+from reorder.scorer import Text, with_tags
 from tasks.stage import Stage, Value
 from third_party.aligners import make_aligner
 from third_party.spelling import Spelling
-from third_party.tokenizer import tokenize
+from third_party.tokenizer import splitter
 
 SPLITS = ("train", "dev", "test")
 SIDES = ("source", "target")
@@ -32,12 +31,11 @@ class Prepare(Stage):
     cleaning: Cleaning = Value()
 
     def build(self, folder: Path) -> None:
-        tokenizers: list[Tokenizer] = [
-            partial(tokenize, language=language) if self.is_raw else split_tokens
-            for language in self.languages
-        ]
+        tokenizers = [splitter(language if self.is_raw else None) for language in self.languages]
         given = zip(SPLITS, self.files, strict=True)
-        splits = {name: read_split(files, tokenizers, self.encoding) for name, files in given if files}
+        splits = {
+            name: read_split(files, tokenizers, self.encoding) for name, files in given if files
+        }
         read = len(splits["train"])
         splits["train"], dropped = clean(splits["train"], self.cleaning)
         for name in SPLITS:
@@ -50,8 +48,8 @@ class Prepare(Stage):
         write_json(folder / "corpus.json", {"read": read, "dropped": dropped, "pairs": sizes})
 
     def source(self, split: str) -> Text:
-        tags = self.folder / f"{split}.tags"
-        return read_text(self.folder / f"{split}.source", tags if tags.exists() else None)
+        words, tags = self.folder / f"{split}.source", self.folder / f"{split}.tags"
+        return with_tags(read_sentences(words), words, tags if tags.exists() else None)
 
 
 class LearnSpelling(Stage):

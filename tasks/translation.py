@@ -64,7 +64,9 @@ class Tune(Stage):
     tuning: Tuning = Value()
 
     def build(self, folder: Path) -> None:
-        weights = {name: start for name, start in START_WEIGHTS.items() if self.msd or name != REORDERING}
+        weights = {
+            name: start for name, start in START_WEIGHTS.items() if self.msd or name != REORDERING
+        }
         system = System(
             self.tables.folder / engine.PHRASE_TABLE,
             self.language_model.path,
@@ -93,5 +95,9 @@ class Decode(Stage):
 
     def build(self, folder: Path) -> None:
         system, source = read_ini(self.system.folder / "moses.ini"), self.system.tables.source
-        self.system.engine_for(self.split).decode(system, source.folder / self.split, self.nbest, folder)
-        write_sentences(folder / OUTPUT, (one[0].tokens for one in read_nbest(folder / engine.NBEST)))
+        self.system.engine_for(self.split).decode(
+            system, source.folder / self.split, self.nbest, folder
+        )
+        write_sentences(
+            folder / OUTPUT, (one[0].tokens for one in read_nbest(folder / engine.NBEST))
+        )

@@ -52,7 +52,9 @@ class DiagonalAligner:
                 _maximise(table, k, direction)
                 if iteration > 0:
                     seen = distances[k] / len(direction.choices)
-                    tension = _fit_tension(direction.tension, seen, shapes[:, k], shapes[:, 1 - k], counts)
+                    tension = _fit_tension(
+                        direction.tension, seen, shapes[:, k], shapes[:, 1 - k], counts
+                    )
                     directions[k] = direction._replace(tension=tension)
         _expect(table, directions[0], directions[1])
         forward, reverse = (links_from_choices(d.side.with_values(d.choices)) for d in directions)
@@ -175,7 +177,9 @@ def _maximise(table: _Table, k: int, direction: _Direction) -> None:
     for row in range(len(given)):
         weight = _exp_digamma(table.values[row, _COUNT + k] + _DIRICHLET) * totals[given[row]]
         table.values[row, _PROBABILITY + k], table.values[row, _COUNT + k] = min(weight, _SCALE), 0
-    scale = _SCALE / _exp_digamma(direction.null_counts.sum() + _DIRICHLET * len(direction.null_counts))
+    scale = _SCALE / _exp_digamma(
+        direction.null_counts.sum() + _DIRICHLET * len(direction.null_counts)
+    )
     for word, count in enumerate(direction.null_counts):
         direction.null_probabilities[word] = _exp_digamma(count + _DIRICHLET) * scale
         direction.null_counts[word] = 0

@@ -48,7 +48,9 @@ class Decoder:
         self._pool = OptionPool.load(system, self._model, sentences)
         self.vocabulary = self._pool.vocabulary
         if too_long := sum(len(sentence) > MAX_TOKENS for sentence in sentences):
-            log.warning("%d sentences have over %d tokens: decoding in pieces", too_long, MAX_TOKENS)
+            log.warning(
+                "%d sentences have over %d tokens: decoding in pieces", too_long, MAX_TOKENS
+            )
 
     def columns(self, name: str) -> slice:
         """Where a feature's values are in a vector."""
@@ -68,7 +70,9 @@ class Decoder:
             self._pool.select(weights, system.table_limit),
             self._model.automaton,
             weights,
-            system.distortion_limit if 0 <= system.distortion_limit < MAX_DISTORTION else MAX_DISTORTION,
+            system.distortion_limit
+            if 0 <= system.distortion_limit < MAX_DISTORTION
+            else MAX_DISTORTION,
             system.stack_size,
             system.pop_limit or _THOROUGH_POPS_PER_STACK_ENTRY * system.stack_size,
         )
@@ -78,10 +82,14 @@ class Decoder:
     def nbest(self, count: int = 1) -> Iterator[list[Hypothesis]]:
         """Each sentence's list under the system's own weights, with Moses' feature values."""
         weights, labels = self.vector(self.system.weights), self.system.labels
-        shown = [name for name in COLUMNS if name in self.system.weights and name != UNKNOWN_PENALTY]
+        shown = [
+            name for name in COLUMNS if name in self.system.weights and name != UNKNOWN_PENALTY
+        ]
         columns = {labels.get(name, name): self.columns(name) for name in shown}
         for sentence, (words, values, segments) in enumerate(self.decode(weights, count)):
-            rows = zip(self.vocabulary.decode(words), values.tolist(), values @ weights, segments.rows())
+            rows = zip(
+                self.vocabulary.decode(words), values.tolist(), values @ weights, segments.rows()
+            )
             yield [
                 Hypothesis.of(
                     sentence,
@@ -118,7 +126,9 @@ class Decoder:
 
 def _spell(options: Options, found: Translations) -> Decoded:
     words = options.words.take(found.phrases.values[:, 0])
-    segments = found.phrases.with_values(np.column_stack([found.phrases.values[:, 1:], words.lengths]))
+    segments = found.phrases.with_values(
+        np.column_stack([found.phrases.values[:, 1:], words.lengths])
+    )
     return Decoded(Ragged(words.values, words.offsets[segments.offsets]), found.values, segments)
 
 
@@ -127,4 +137,6 @@ def _format_segments(phrases: list[list[int]]) -> str:
         return str(start) if end == start + 1 else f"{start}-{end - 1}"
 
     at = 0
-    return " ".join([f"{span(start, end)}={span(at, at := at + size)}" for start, end, size in phrases])
+    return " ".join(
+        [f"{span(start, end)}={span(at, at := at + size)}" for start, end, size in phrases]
+    )

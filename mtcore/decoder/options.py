@@ -83,7 +83,10 @@ class OptionPool:
         sources, phrases = np.unique(np.append(table.sources, alone[copied]), return_inverse=True)
         spans = find_all(build_index(wanted.keys[sources]), span_hashes.ravel())
         order = np.argsort(phrases, kind="stable")
-        targets, model_ids = targets.with_values(words).take(order), model.vocabulary.ids(vocabulary.words)
+        targets, model_ids = (
+            targets.with_values(words).take(order),
+            model.vocabulary.ids(vocabulary.words),
+        )
         return cls(
             corpus.with_values(spans.reshape(span_hashes.shape)),
             phrases[order],
@@ -120,7 +123,9 @@ def _orientation_scores(system: System, wanted: Index, table: Entries) -> Array:
     scores = np.zeros((len(table.sources), 6), np.float32)
     if system.reordering_table:
         other = read_table(system.reordering_table, wanted, 6)
-        ours, theirs = (mix_arrays(hash_rows(side.targets), side.sources) for side in (table, other))
+        ours, theirs = (
+            mix_arrays(hash_rows(side.targets), side.sources) for side in (table, other)
+        )
         rows = find_all(build_index(theirs), ours)
         scores[rows >= 0] = other.scores[rows[rows >= 0]]
     return scores

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mtcore.arrays import Array, Ragged
+from mtcore.arrays import Array, Ragged, Record
 from mtcore.decoder.options import DISTORTION, LANGUAGE_MODEL, LINEAR_ORDERING
 from mtcore.decoder.search import (
     NO_RIVAL,
@@ -46,7 +46,11 @@ def translate_sentence(search: Search, source: Source, count: int) -> Translatio
             if index != ROOT:
                 step = hypotheses[index]
                 _add_features(search, source, hypotheses, step, values[k])
-                phrases[at, 0], phrases[at, 1], phrases[at, 2] = step["option"], step["start"], step["end"]
+                phrases[at, 0], phrases[at, 1], phrases[at, 2] = (
+                    step["option"],
+                    step["start"],
+                    step["end"],
+                )
                 at += 1
         offsets[k + 1] = at
     return Translations(Ragged(phrases[: offsets[-1]].copy(), offsets), values)
@@ -80,7 +84,7 @@ def _distinct_paths(search: Search, hypotheses: Array, best: int, size: int, cou
 
 
 @leaf
-def _follow(hypotheses: Array, paths: Array, path: int, detour: Array) -> None:
+def _follow(hypotheses: Array, paths: Array, path: int, detour: Record) -> None:
     for step in range(detour["step"]):
         paths[path, step] = paths[detour["path"], step]
     index = detour["rival"]
@@ -102,7 +106,9 @@ def _hash_text(search: Search, hypotheses: Array, path: Array) -> int:
 
 
 @leaf
-def _add_features(search: Search, source: Source, hypotheses: Array, step: Array, out: Array) -> None:
+def _add_features(
+    search: Search, source: Source, hypotheses: Array, step: Record, out: Array
+) -> None:
     parent, values = hypotheses[step["parent"]], search.options.values
     for feature in range(DISTORTION, len(out)):
         out[feature] += values[step["option"], feature]

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mtcore.arrays import Array
+from mtcore.arrays import Array, Record
 from mtcore.decoder.options import DISTORTION, LANGUAGE_MODEL, LINEAR_ORDERING, Options
 from mtcore.hashing import claim, empty_index, mix
 from mtcore.heap import Heap, drop_best, heapify, new_heap, sink
@@ -89,14 +89,14 @@ def search_sentence(search: Search, source: Source) -> tuple[Array, int]:
 
 
 @leaf
-def orientation(parent: Array, start: int, end: int) -> int:
+def orientation(parent: Record, start: int, end: int) -> int:
     if start == parent["end"]:
         return MONOTONE
     return SWAP if end == parent["start"] else DISCONTINUOUS
 
 
 @leaf
-def swap_reward(source: Source, parent: Array, start: int, end: int) -> float:
+def swap_reward(source: Source, parent: Record, start: int, end: int) -> float:
     """The LOP reward for translating a span before the words left open on its left."""
     reward = 0.0
     if len(source.swaps):
@@ -144,8 +144,14 @@ def _list_extensions(
                 overlaps = parent["window"] >> (start - gap) & ((1 << length) - 1)
                 if phrase >= 0 and not overlaps and abs(start - parent["end"]) <= limit:
                     extension = extensions[count]
-                    extension["parent"], extension["start"], extension["end"] = index, start, start + length
-                    extension["option"], extension["options_end"] = search.options.starts[phrase : phrase + 2]
+                    extension["parent"], extension["start"], extension["end"] = (
+                        index,
+                        start,
+                        start + length,
+                    )
+                    extension["option"], extension["options_end"] = search.options.starts[
+                        phrase : phrase + 2
+                    ]
                     _score_extension(search, source, chart, extension)
                     heap.priorities[count], heap.items[count] = _promise(search, extension), count
                     count += 1
@@ -154,7 +160,7 @@ def _list_extensions(
 
 
 @leaf
-def _score_extension(search: Search, source: Source, chart: _Chart, extension: Array) -> None:
+def _score_extension(search: Search, source: Source, chart: _Chart, extension: Record) -> None:
     parent, start, end = chart.hypotheses[extension["parent"]], extension["start"], extension["end"]
     extension["orientation"] = orientation(parent, start, end)
     score = parent["score"] - search.weights[DISTORTION] * abs(start - parent["end"])
@@ -167,7 +173,7 @@ def _score_extension(search: Search, source: Source, chart: _Chart, extension: A
 
 
 @leaf
-def _open_stretch(parent: Array, start: int, end: int, size: int) -> tuple[int, int]:
+def _open_stretch(parent: Record, start: int, end: int, size: int) -> tuple[int, int]:
     """The run of uncovered words around a span."""
     gap, window = parent["gap"], parent["window"]
     while start > gap and not window >> (start - 1 - gap) & 1:
@@ -180,7 +186,7 @@ def _open_stretch(parent: Array, start: int, end: int, size: int) -> tuple[int, 
 
 
 @leaf
-def _promise(search: Search, extension: Array) -> float:
+def _promise(search: Search, extension: Record) -> float:
     option, options = extension["option"], search.options
     own = options.estimate[option] + options.orientations[option, extension["orientation"]]
     return extension["score"] + extension["future"] + own
@@ -204,8 +210,12 @@ def _pop_extensions(
 
 
 @leaf
-def _extend(search: Search, chart: _Chart, extension: Array, new: Array) -> None:
-    parent, option, options = chart.hypotheses[extension["parent"]], extension["option"], search.options
+def _extend(search: Search, chart: _Chart, extension: Record, new: Record) -> None:
+    parent, option, options = (
+        chart.hypotheses[extension["parent"]],
+        extension["option"],
+        search.options,
+    )
     start, end, gap = extension["start"], extension["end"], parent["gap"]
     window = parent["window"] | ((1 << (end - start)) - 1) << (start - gap)
     while window & 1:
@@ -243,7 +253,7 @@ def _recombine(search: Search, chart: _Chart, covered: int, first: int, end: int
 
 
 @leaf
-def _state_key(search: Search, hypothesis: Array) -> int:
+def _state_key(search: Search, hypothesis: Record) -> int:
     key = mix(search.options.state[hypothesis["option"]], hypothesis["window"])
     key = mix(mix(key, hypothesis["state"]), hypothesis["gap"] << 16 | hypothesis["end"])
     has_orientations = search.weights[SWAP] != 0 or search.weights[3 + SWAP] != 0

@@ -75,9 +75,10 @@ def _read_sections(path: Path) -> tuple[list[int], dict[int, list[Block]]]:
             declared |= {int(order): int(count) for order, count in _COUNT.findall(block.data)}
         elif heading.endswith(b"grams:"):
             sections.setdefault(int(heading.split(b"-")[0]), []).append(block)
-        elif heading == b"end\\" and declared:
-            if sorted(sections) == sorted(declared) == list(range(1, len(declared) + 1)):
-                return [declared[order] for order in sorted(declared)], sections
+        elif heading == b"end\\":
+            orders = list(range(1, len(declared) + 1))
+            if orders and sorted(sections) == sorted(declared) == orders:
+                return [declared[order] for order in orders], sections
     problem = "is cut short or lacks a section" if declared else "is not an ARPA language model"
     raise LopsideError(f"{path} {problem}. Give a whole ARPA file, from \\data\\ to \\end\\.")
 
@@ -138,12 +139,17 @@ def _missing_prefixes(ngrams: Ngrams, lower: Ngrams) -> Array:
         return hash_rows(Ragged(words.ravel(), np.arange(len(words) + 1) * words.shape[1]))
 
     prefixes = ngrams.words[:, :-1]
-    return np.unique(prefixes[find_all(build_index(hashes(lower.words)), hashes(prefixes)) < 0], axis=0)
+    return np.unique(
+        prefixes[find_all(build_index(hashes(lower.words)), hashes(prefixes)) < 0], axis=0
+    )
 
 
 @leaf
 def _parse_score(text: Array, start: int, end: int) -> float:
-    if end - start == 4 and (text[start], text[start + 1], text[start + 2], text[start + 3]) == _MINUS_INF:
+    if (
+        end - start == 4
+        and (text[start], text[start + 1], text[start + 2], text[start + 3]) == _MINUS_INF
+    ):
         return _MISSING_WORD_SCORE
     return parse_number(text, start, end)
 

@@ -1,6 +1,6 @@
 """A back-off n-gram model as an automaton, so that a search state is one integer.
 
-A state is the longest suffix of the history that the model has any use for. Scores are natural logs.
+A state is the longest suffix of the history that the model has a use for. Scores are natural logs.
 """
 
 import math

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mtcore.arrays import Array, Ragged
+from mtcore.arrays import Array, Ragged, Record
 from mtcore.hashing import hash_span
 from mtcore.jit import kernel, leaf
 
@@ -68,8 +68,14 @@ def _pair(corpus: AlignedCorpus, sentence: int) -> _Pair:
     for link in range(corpus.links.offsets[sentence], corpus.links.offsets[sentence + 1]):
         i, j = corpus.links.values[link]
         grid[i + 1, j + 1] = 1
-        source_reach[i, 0], source_reach[i, 1] = min(source_reach[i, 0], j), max(source_reach[i, 1], j)
-        target_reach[j, 0], target_reach[j, 1] = min(target_reach[j, 0], i), max(target_reach[j, 1], i)
+        source_reach[i, 0], source_reach[i, 1] = (
+            min(source_reach[i, 0], j),
+            max(source_reach[i, 1], j),
+        )
+        target_reach[j, 0], target_reach[j, 1] = (
+            min(target_reach[j, 0], i),
+            max(target_reach[j, 1], i),
+        )
     return _Pair(source_at, target_at, grid, source_reach, target_reach)
 
 
@@ -80,7 +86,9 @@ def _extract_from(corpus: AlignedCorpus, pair: _Pair, start: int, out: Array, co
     low, high = size, -1
     for end in range(start, min(start + MAX_PHRASE_LENGTH, len(pair.target_reach))):
         low, high = min(low, pair.target_reach[end, 0]), max(high, pair.target_reach[end, 1])
-        if not 0 <= high - low < MAX_PHRASE_LENGTH or not _stays_within(pair, low, high, start, end):
+        if not 0 <= high - low < MAX_PHRASE_LENGTH or not _stays_within(
+            pair, low, high, start, end
+        ):
             continue
         for left in range(low, max(high - MAX_PHRASE_LENGTH, -1), -1):
             if left < low and pair.source_reach[left, 1] >= 0:
@@ -95,7 +103,7 @@ def _extract_from(corpus: AlignedCorpus, pair: _Pair, start: int, out: Array, co
 
 @leaf
 def _stays_within(pair: _Pair, low: int, high: int, start: int, end: int) -> bool:
-    for i in range(low, high + 1):  # noqa: SIM110
+    for i in range(low, high + 1):
         if pair.source_reach[i, 0] < start or pair.source_reach[i, 1] > end:
             return False
     return True
@@ -103,7 +111,7 @@ def _stays_within(pair: _Pair, low: int, high: int, start: int, end: int) -> boo
 
 @leaf
 def _describe(
-    corpus: AlignedCorpus, pair: _Pair, left: int, right: int, start: int, end: int, out: Array
+    corpus: AlignedCorpus, pair: _Pair, left: int, right: int, start: int, end: int, out: Record
 ) -> None:
     source_at, target_at = pair.source_at + left, pair.target_at + start
     out["source_at"], out["source_length"] = source_at, right - left + 1

@@ -16,7 +16,7 @@ _DECIMALS = 7  # Moses passes these probabilities through a text file
 class Lexicon(NamedTuple):
     """p(word | given word) in one direction."""
 
-    index: Index
+    pairs: Index
     probabilities: Array
     unlinked: Array  # p(word | the null word)
 
@@ -54,7 +54,7 @@ def lexical_weight(lexicon: Lexicon, words: Array, given: Array, links: int) -> 
         for other in range(len(given)):
             if links >> (8 * k + other) & 1:
                 key = (given[other] + 1) << 32 | (words[k] + 1)
-                total += lexicon.probabilities[find(lexicon.index, key)]
+                total += lexicon.probabilities[find(lexicon.pairs, key)]
                 partners += 1
         weight *= total / partners if partners else lexicon.unlinked[words[k]]
     return weight

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mtcore.arrays import Array, Ragged
+from mtcore.arrays import Array, Ragged, Record
 from mtcore.bytetext import (
     BAR,
     LF,
@@ -77,7 +77,7 @@ def _put_bars(out: Array, at: int) -> int:
 
 
 @leaf
-def _put_phrases(out: Array, at: int, pair: Array, source: Side, target: Side) -> int:
+def _put_phrases(out: Array, at: int, pair: Record, source: Side, target: Side) -> int:
     words = source.words[pair["source_at"] :][: pair["source_length"]]
     at = _put_bars(out, put_words(out, at, words, source.spellings))
     words = target.words[pair["target_at"] :][: pair["target_length"]]
@@ -86,7 +86,13 @@ def _put_phrases(out: Array, at: int, pair: Array, source: Side, target: Side) -
 
 @leaf
 def _put_scores(
-    out: Array, at: int, pair: Array, source_count: int, source: Side, target: Side, discounts: Array
+    out: Array,
+    at: int,
+    pair: Record,
+    source_count: int,
+    source: Side,
+    target: Side,
+    discounts: Array,
 ) -> int:
     f = source.words[pair["source_at"] :][: pair["source_length"]]
     e = target.words[pair["target_at"] :][: pair["target_length"]]
@@ -102,7 +108,7 @@ def _put_scores(
 
 
 @leaf
-def _put_evidence(out: Array, at: int, pair: Array, source_count: int) -> int:
+def _put_evidence(out: Array, at: int, pair: Record, source_count: int) -> int:
     """The links, the counts, and the two empty fields that end a line."""
     for j in range(pair["target_length"]):
         for i in range(pair["source_length"]):
@@ -117,7 +123,7 @@ def _put_evidence(out: Array, at: int, pair: Array, source_count: int) -> int:
 
 
 @leaf
-def _put_orientations(out: Array, at: int, pair: Array) -> int:
+def _put_orientations(out: Array, at: int, pair: Record) -> int:
     total = pair["count"] + 3 * _ORIENTATION_SMOOTHING
     for count in pair["orientations"]:
         at = put_byte(out, put_number(out, at, (count + _ORIENTATION_SMOOTHING) / total, 6), SPACE)

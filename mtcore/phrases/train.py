@@ -69,11 +69,16 @@ def train_tables(
     (f, f_words), (e, e_words) = encode(source), encode(target)
     corpus = AlignedCorpus(f, e, links)
     f_lexicon, e_lexicon = count_lexicons(corpus)
-    sides = Side(f.values, f_words.spellings(), f_lexicon), Side(e.values, e_words.spellings(), e_lexicon)
+    sides = (
+        Side(f.values, f_words.spellings(), f_lexicon),
+        Side(e.values, e_words.spellings(), e_lexicon),
+    )
     bucket_bytes = min(_LARGEST_BUCKET, (memory_mb << 20) // (2 * threads + 1))
     bits = max(1, (len(e.values) * _WORKING_BYTES_PER_TOKEN // bucket_bytes).bit_length())
     with ExitStack() as stack:
-        drafts = [stack.enter_context(staged(path)) for path in (phrase_table, reordering_table) if path]
+        drafts = [
+            stack.enter_context(staged(path)) for path in (phrase_table, reordering_table) if path
+        ]
         files = [stack.enter_context(draft.open("wb")) for draft in drafts]
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory(dir=phrase_table.parent)))
         pairs, discounts = _count(corpus, folder, bits, threads)
@@ -95,7 +100,9 @@ def _count(corpus: AlignedCorpus, folder: Path, bits: int, threads: int) -> tupl
         occurrences.add(extract(corpus, run.start, run.stop))
 
     def count_buckets(run: slice) -> Array:
-        counted = np.concatenate([count_pairs(occurrences.pop(p)) for p in occurrences.paths[run]], dtype=PAIR)
+        counted = np.concatenate(
+            [count_pairs(occurrences.pop(p)) for p in occurrences.paths[run]], dtype=PAIR
+        )
         pairs.add(counted)
         return np.bincount(counted["count"], minlength=COUNTS_OF_COUNTS)[:COUNTS_OF_COUNTS]
 

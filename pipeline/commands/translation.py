@@ -1,0 +1,97 @@
+"""Commands that translate, compare translations, and check the outside tools."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from pipeline.commands.options import CORES, Encoding, Input, Json, Output, Seed, Threads, Tokenize
+
+
+def translate(
+    config: Annotated[Path, Option("--config", "-f", help="A phrase-based moses.ini.")],
+    nbest: Annotated[int | None, Option(min=1, max=10_000, help="Print n-best lists.")] = None,
+    pop_limit: Annotated[int | None, Option(min=1, max=100_000, help="400 is quick.")] = None,
+    lop: Annotated[Path | None, Option(help="The model of a LinearOrdering feature.")] = None,
+    tokenize: Tokenize = None,
+    threads: Threads = CORES,
+    input: Input = None,
+    encoding: Encoding = "utf-8",
+    output: Output = None,
+) -> None:
+    """Translate with the built-in decoder. It reads all the input first, to filter the tables.
+
+    Example: lopside translate -f moses.ini < test.de > test.out
+    """
+    from dataclasses import replace
+
+    from mtcore.decoder.decoder import Decoder
+    from mtcore.nbest import write_nbest
+    from mtcore.reading import read_lines
+    from mtcore.system import read_ini
+    from mtcore.text import escape, unescape, write_sentences
+    from reorder.reorderer import Reorderer
+    from reorder.scorer import Text
+    from third_party.tokenizer import splitter
+
+    system = read_ini(config)
+    tokens = map(splitter(tokenize), read_lines(input, encoding))
+    sentences = [[escape(unescape(token)) for token in sentence] for sentence in tokens]
+    matrices = Reorderer.load(lop).matrices(Text(sentences)) if lop else None
+    system = replace(system, pop_limit=pop_limit or system.pop_limit)
+    lists = Decoder(system, sentences, threads, matrices).nbest(nbest or 1)
+    if nbest:
+        write_nbest(output, lists)
+    else:
+        write_sentences(output, (hypotheses[0].tokens for hypotheses in lists))
+
+
+def compare(
+    reference: Path,
+    baseline: str,
+    systems: Annotated[list[str], Argument(help="Part a system's tuning runs by commas.")],
+    lowercase: Annotated[bool, Option("--lowercase", help="Ignore letter case.")] = False,
+    bleu_tokenizer: Annotated[str, Option(help="sacrebleu's tokeniser for BLEU.")] = "13a",
+    trials: Annotated[int, Option(min=1, max=1_000_000)] = 10_000,
+    seed: Seed = 1,
+    json: Json = False,
+    encoding: Encoding = "utf-8",
+    output: Output = None,
+) -> None:
+    """BLEU, TER and chrF of translations, with paired permutation tests against a baseline.
+
+    Example: lopside compare test.en base.1,base.2,base.3 new.1,new.2,new.3
+    """
+    from mtcore.reading import read_lines
+    from mtcore.writing import write_json, write_lines
+    from pipeline.console import format_table, systems_table
+    from rescoring.compare import compare_files
+    from third_party.scoring import Scoring
+
+    scoring = Scoring(read_lines(reference, encoding), lowercase, bleu_tokenizer)
+    rows = compare_files(scoring, reference, [baseline, *systems], trials, seed, encoding)
+    if json:
+        write_json(output, {"systems": rows, "signatures": scoring.signatures()})
+    else:
+        signatures = (f"{name}: {text}" for name, text in scoring.signatures().items())
+        write_lines(output, [*format_table(systems_table(rows)), "", *signatures])
+
+
+def doctor(
+    moses_root: Annotated[Path | None, Option(envvar="MOSES_ROOT")] = None,
+    json: Json = False,
+) -> None:
+    """Check the outside tools. Exits with 1 if one that you have set up does not work.
+
+    Example: lopside doctor --moses-root ~/mosesdecoder
+    """
+    from mtcore.writing import write_json, write_lines
+    from third_party.doctor import examine
+
+    findings = examine(moses_root)
+    if json:
+        write_json(None, [finding._asdict() for finding in findings])
+    else:
+        write_lines(None, (f"{status:<8}{tool:<14}{detail}" for tool, status, detail in findings))
+    if any(finding.status == "broken" for finding in findings):
+        raise SystemExit(1)

@@ -1,0 +1,131 @@
+"""The linear scorer. Its three weights for a feature share one integer, and add up together."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+
+from mtcore.arrays import Array, Ragged
+from mtcore.errors import log
+from mtcore.jit import kernel, leaf
+from mtcore.modelfile import ModelFile
+from reorder.labels import FOLLOWS, KEEPS, OUTPUTS, PRECEDES, targets_of
+from reorder.lexicon import IS_PUNCTUATION, Lexicon
+from reorder.linear import features as default
+from reorder.linear.features import Features, compile_features, describe, gap_code
+from reorder.linear.learning import learn_pass, new_table
+from reorder.problem import Calibration, PairScores, Problems
+from reorder.quality import order_quality
+from reorder.scorer import Examples, History, Text, Training
+from reorder.templates import LEFT, RIGHT, hash_sides, table_rows
+
+_PASSES = (2, 8)  # the fewest and the most
+_PAIRS_TO_SEE = 25_000_000
+_FIRST_RATE = 0.12
+_MOST_ROWS = 20
+_FIELD_BITS, _UNIT = 21, 1024  # fixed point, with room for logits of ±1024
+
+
+@dataclass(frozen=True)
+class LinearScorer:
+    lexicon: Lexicon
+    templates: list[list[str]]
+    weights: Array
+
+    @classmethod
+    def train(cls, train: Examples, dev: Examples, training: Training) -> tuple[Self, History]:
+        """The rate falls to 0 over all the passes, which averages out the noise of the links."""
+        lexicon = Lexicon.learn(train.text, default.CLASS_COUNTS)
+        groups = default.PAIR_TEMPLATES, default.ONWARD_TEMPLATES, default.BACKWARD_TEMPLATES
+        templates = [list(group) for group in groups]
+        corpus, targets = describe(lexicon, train.text), targets_of(train)
+        pairs = int((corpus.lengths**2).sum()) // 2 + 1
+        passes = training.passes or int(np.clip(_PAIRS_TO_SEE // pairs, *_PASSES))
+        table = new_table(table_rows(pairs, 12, _MOST_ROWS))
+        random, features = np.random.default_rng(training.seed), compile_features(*templates)
+        schedule = np.linspace(_FIRST_RATE, 0, passes * corpus.size)
+        history: History = []
+        for rates in schedule.reshape(-1, corpus.size):
+            learn_pass(features, corpus, targets, random.permutation(corpus.size), table, rates)
+            scorer = cls(lexicon, templates, pack(table))
+            orders = Problems.of(scorer.score(dev.text), Calibration()).solve(steps=1)
+            history.append(order_quality(orders, dev.links)._asdict())
+            log.info("Linear, pass %d: dev uncrossed %.1f", len(history), history[-1]["uncrossed"])
+        return scorer, history
+
+    @classmethod
+    def load(cls, file: ModelFile) -> Self:
+        return cls(Lexicon.load(file), file.header["templates"], file.arrays["weights"])
+
+    def dump(self) -> tuple[dict[str, Any], dict[str, Array]]:
+        header, arrays = self.lexicon.dump()
+        return header | {"templates": self.templates}, arrays | {"weights": self.weights}
+
+    def score(self, text: Text) -> PairScores:
+        corpus = describe(self.lexicon, text)
+        keep, follow = np.zeros((2, (corpus.lengths**2).sum()), np.float32)
+        _score_all(self._features, corpus, self.weights, keep, follow)
+        return PairScores(corpus.lengths, keep, follow, is_log_odds=True)
+
+    @cached_property
+    def _features(self) -> Features:
+        return compile_features(*self.templates)
+
+
+def pack(table: Array) -> Array:
+    fields = np.round(table[:, :OUTPUTS] * _UNIT).astype(np.int64)
+    return (fields << _FIELD_BITS * np.arange(OUTPUTS)).sum(axis=1)
+
+
+@leaf
+def _unpack(packed: int, output: int) -> float:
+    """With half the range added to each field, none is negative and borrows from the next."""
+    half = 1 << (_FIELD_BITS - 1)
+    shifted = packed + (half | half << _FIELD_BITS | half << 2 * _FIELD_BITS)
+    return ((shifted >> _FIELD_BITS * output & (2 * half - 1)) - half) / _UNIT
+
+
+@kernel
+def _score_all(
+    features: Features, corpus: Ragged, weights: Array, keep: Array, follow: Array
+) -> None:
+    at = 0
+    for sentence in range(len(corpus.offsets) - 1):
+        tokens = corpus.values[corpus.offsets[sentence] : corpus.offsets[sentence + 1]]
+        size, sums = len(tokens), _sum_weights(features, tokens, weights)
+        for left in range(size):
+            for right in range(left + 1, size):
+                keep[at + left * size + right] = _unpack(sums[left, right], KEEPS)
+                follow[at + left * size + right] = _unpack(sums[left, right], FOLLOWS)
+                follow[at + right * size + left] = _unpack(sums[left, right], PRECEDES)
+        at += size * size
+
+
+@kernel
+def _sum_weights(features: Features, tokens: Array, weights: Array) -> Array:
+    """[l, r]. Features of the words between are running sums, so they cost O(1) for a pair."""
+    size, hashes = len(tokens), hash_sides(features.templates, tokens)
+    sums, behind = np.empty((size, size), np.int64), np.zeros(size, np.int64)
+    for left in range(size - 2, -1, -1):
+        ahead = marks = 0
+        for right in range(left + 1, size):
+            pair = hashes[LEFT, left], hashes[RIGHT, right], features.uses_gap
+            own = _sum_rows(weights, pair, gap_code(right - left, marks), 0, features.pairs_end)
+            ahead += _sum_rows(weights, pair, 0, features.pairs_end, features.onward_end)
+            behind[right] += _sum_rows(weights, pair, 0, features.onward_end, hashes.shape[2])
+            sums[left, right] = own + ahead + behind[right]
+            marks += tokens[right, IS_PUNCTUATION]
+    return sums
+
+
+@leaf
+def _sum_rows(
+    weights: Array, pair: tuple[Array, Array, Array], gap: int, first: int, end: int
+) -> int:
+    lefts, rights, uses_gap = pair
+    total, mask = 0, len(weights) - 1
+    for template in range(first, end):
+        t = np.uint64(template)  # unsigned indices are not checked for wrapping
+        total += weights[np.uint64((lefts[t] + rights[t] + gap * uses_gap[t]) & mask)]
+    return total
