@@ -22,7 +22,7 @@ from mtcore.text import escape
 from mtcore.writing import write_lines
 from third_party.moses import MosesEngine
 
-MOSES_POP_LIMIT = 400
+POP_LIMIT = 400
 
 
 def prepare(data: Path, languages: tuple[str, str], work: Path) -> None:
@@ -41,15 +41,15 @@ def train(name: str, tool: Engine, work: Path) -> System:
     corpus = AlignedFiles(work / "train.f", work / "train.e", work / "train.links")
     show(f"{name}: tables", seconds=timed(tool.train_tables, corpus, True, folder)[1])
     files = (engine.PHRASE_TABLE, engine.LANGUAGE_MODEL, engine.REORDERING_TABLE)
-    return System(*(folder / file for file in files), START_WEIGHTS)
+    return System(*(folder / file for file in files), START_WEIGHTS, pop_limit=POP_LIMIT)
 
 
-def tune(name: str, tool: Engine, system: System, work: Path, seed: int) -> System:
+def tune(name: str, tool: Engine, system: System, work: Path, tuning: Tuning) -> System:
     dev = work / "dev.f", work / "dev.e"
-    weights, seconds = timed(tool.tune, system, *dev, Tuning(seed=seed), work / name)
-    show(f"{name}: tuning, seed {seed}", seconds=seconds)
+    weights, seconds = timed(tool.tune, system, *dev, tuning, work / name)
+    show(f"{name}: tuning, seed {tuning.seed}", seconds=seconds)
     tuned = replace(system, weights=weights)
-    write_ini(tuned, work / name / f"moses.{seed}.ini")
+    write_ini(tuned, work / name / f"moses.{tuning.seed}.ini")
     return tuned
 
 
@@ -68,24 +68,26 @@ def main() -> None:
     parser.add_argument("data", type=Path)
     parser.add_argument("languages", nargs=2)
     parser.add_argument("--seeds", type=int, default=3)
+    parser.add_argument("--iterations", type=int, default=Tuning.iterations)
     parser.add_argument("--threads", type=int, default=1)
     parser.add_argument("--keep", type=Path, help="a new folder in which to leave the models")
     options = parser.parse_args()
     builtin = BuiltinEngine(options.threads)
-    tools: dict[str, tuple[Engine, int]] = {"built-in": (builtin, 1000)}
+    tools: dict[str, Engine] = {"built-in": builtin}
     if "MOSES_ROOT" in os.environ:
-        tools["Moses"] = MosesEngine(threads=options.threads), MOSES_POP_LIMIT
+        tools["Moses"] = MosesEngine(threads=options.threads)
     with tempfile.TemporaryDirectory() as scratch:
         work = options.keep or Path(scratch)
         prepare(options.data, options.languages, work)
-        for name, (tool, pop_limit) in tools.items():
-            system = replace(train(name, tool, work), pop_limit=pop_limit)
+        for name, tool in tools.items():
+            system = train(name, tool, work)
             for seed in range(1, options.seeds + 1):
-                tuned = tune(name, tool, system, work, seed)
+                tuned = tune(
+                    name, tool, system, work, Tuning(iterations=options.iterations, seed=seed)
+                )
                 decode(f"{name}: decoding, seed {seed}", tool, tuned, work)
-        for pop_limit in (200, 400, 1000):
-            label = f"built-in on that last, {pop_limit} pops"
-            decode(label, builtin, replace(tuned, pop_limit=pop_limit), work)
+        if "Moses" in tools:
+            decode("built-in: decoding that system", builtin, tuned, work)
 
 
 if __name__ == "__main__":

@@ -1,0 +1,163 @@
+import configparser
+import json
+import shutil
+from pathlib import Path
+
+import luigi
+import pytest
+
+from mtcore.reading import read_lines
+from mtcore.writing import write_lines
+from pipeline import FullExperiment, ReorderCorpus
+
+ROOT = Path(__file__).parents[1]
+HOSTILE = "<script>alert(1)</script> ||| <s> [x] &amp;"
+CONFIG = """[FullExperiment]
+train = train
+dev = dev
+test = test
+work_dir = my wörk
+aligner = builtin
+tuning_iterations = 2
+nbest = 20
+rescore_nbest = 10
+bag2seq_width = 16
+"""
+
+
+@pytest.fixture(scope="module")
+def folder(files, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("experiment")
+    for side in ("de", "en"):
+        lines = read_lines(files / f"train.{side}")
+        write_lines(
+            folder / f"train.{side}.gz", [*lines[:1000], HOSTILE, "" if side == "de" else "x"]
+        )
+        write_lines(folder / f"dev.{side}", ["", *lines[1000:1060]])
+        write_lines(folder / f"test.{side}", [HOSTILE, "", *lines[1100:1160]])
+    (folder / "luigi.cfg").write_text(CONFIG)
+    return folder
+
+
+@pytest.fixture(scope="module")
+def experiment(run, folder):
+    def experiment(*arguments, cwd=folder, **options):
+        done = run(
+            "luigi", "--module", "pipeline", "FullExperiment", *arguments, cwd=cwd, **options
+        )
+        lines = (line.split() for line in done.stderr.splitlines() if " took " in line)
+        done.stages = {words[1].split("-")[0] for words in lines}
+        return done
+
+    return experiment
+
+
+@pytest.fixture(scope="module")
+def results(experiment, folder):
+    assert "reordered-msd" in experiment().stdout
+    return json.loads((folder / "my wörk/results.json").read_text())
+
+
+def test_reordering_helps_on_the_demo_grammar(results):
+    systems = {system["name"]: system["bleu"] for system in results["systems"]}
+    assert len(systems) == 6
+    for name in ("reordered-distance", "reordered-msd", "rescored"):
+        assert systems[name]["score"] > systems["original-msd"]["score"] + 5
+        assert systems[name]["p"] < 0.05
+    assert results["corpus"]["dropped"] == {"empty side": 1}
+
+
+def test_hostile_and_empty_lines_come_through_as_text(results, folder):
+    for system in results["systems"]:
+        lines = read_lines(folder / "my wörk" / system["translations"][0])
+        assert (len(lines), sorted(lines[0].split()), lines[1]) == (62, sorted(HOSTILE.split()), "")
+    report = (folder / "my wörk/report.html").read_text()
+    assert "&lt;script&gt;alert(1)" in report
+    assert "<script" not in report
+
+
+def test_running_again_does_no_work_even_after_a_move(results, experiment, folder, tmp_path):
+    shutil.copytree(folder, tmp_path / "moved")
+    experiment()
+    for place in (folder, tmp_path / "moved"):
+        done = experiment("--threads", 1, cwd=place)
+        assert not done.stages
+        assert "rescored" in done.stdout
+
+
+def test_a_rescoring_option_reruns_only_rescoring_and_what_follows(results, experiment):
+    assert experiment("--rescore-beam", 2).stages == {"Rescore", "Rerank", "Score", "Compare"}
+
+
+def test_changed_text_changes_every_stage(folder, tmp_path):
+    def stages():
+        splits = {split: str(tmp_path / "copy" / split) for split in ("train", "dev", "test")}
+        FullExperiment.clear_instance_cache()
+        return {stage.name for stage in FullExperiment(**splits).plan.comparison.ancestry()}
+
+    shutil.copytree(folder, tmp_path / "copy", ignore=shutil.ignore_patterns("my*"))
+    before = stages()
+    assert stages() == before
+    write_lines(tmp_path / "copy/dev.en", [*read_lines(folder / "dev.en")[:-1], "changed"])
+    assert not stages() & before
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        "--links links --scorer paper --seeds 2 --optimiser mira",
+        "--tokenize --casing true --subwords 120 --aligner builtin",
+    ],
+)
+def test_other_routes_reach_a_report(experiment, files, tmp_path, options):
+    arguments = ["--train", files / "train", "--held-out", 40, "--systems", "reordered-msd"]
+    done = experiment(*arguments, "--tuning-iterations", 1, *options.split(), cwd=tmp_path)
+    results = json.loads((tmp_path / "work/results.json").read_text())
+    assert results["corpus"]["pairs"] == {"train": 1520, "dev": 40, "test": 40}
+    assert all(system["bleu"]["score"] > 30 for system in results["systems"])
+    assert ("Align" in done.stages) != ("±" in done.stdout)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "config", "message"),
+    [
+        (["--train", "absent"], "", "no file absent.de"),
+        (["--train", "uneven"], "", "uneven.de has 2 lines but uneven.en has 1"),
+        (["--engine", "moses", "--moses-root", "."], "", "lacks scripts/training/train-model.perl"),
+        (["--scorer", "best"], "", "Choose from linear"),
+        ([], "[FullExperiment]\nrescore_baem = 3", "Did you mean rescore_beam?"),
+    ],
+)
+def test_a_failure_is_one_message_and_exit_status_1(
+    experiment, tmp_path, arguments, config, message
+):
+    for name, text in {"uneven.de": "a\nb\n", "uneven.en": "a\n", "luigi.cfg": config}.items():
+        (tmp_path / name).write_text(text)
+    done = experiment(*arguments, cwd=tmp_path, status=1)
+    assert done.stderr.count("Error: ") == 1
+    assert message in done.stderr
+    assert not list(tmp_path.glob("work/stages/*"))
+
+
+@pytest.mark.parametrize("path", ["luigi.cfg", "examples/europarl.cfg"])
+def test_the_shipped_configurations_make_a_plan(path, tmp_path):
+    config, parameters = configparser.ConfigParser(), dict(FullExperiment.get_params())
+    config.read(ROOT / path)
+    options = {
+        name: parameters[name].parse(text) for name, text in config["FullExperiment"].items()
+    }
+    plan = FullExperiment(**options | {"work_dir": str(tmp_path)}).plan
+    assert {"Prepare", "Rerank"} < {type(stage).__name__ for stage in plan.comparison.ancestry()}
+
+
+def test_reorder_corpus_serves_another_dag_and_notices_new_input(files, tmp_path):
+    source, links = tmp_path / "text", tmp_path / "links"
+    task = ReorderCorpus(str(files / "model"), str(source), str(tmp_path / "out"), links=str(links))
+    links.write_text("6-3\n")
+    for noun in ("Brief", "Koffer"):
+        source.write_text(f"Der Bäcker hat den alten {noun} gekauft .\n")
+        assert not task.complete()
+        assert luigi.build([task], local_scheduler=True)
+        assert task.complete()
+        assert read_lines(tmp_path / "out") == [f"Der Bäcker hat gekauft den alten {noun} ."]
+        assert read_lines(tmp_path / "out.links") == ["3-3"]
