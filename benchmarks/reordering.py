@@ -81,10 +81,8 @@ def run_btg(root: Path, splits: list[Examples], work: Path) -> None:
         command = [root.absolute() / f"tdbtg_preorderer_{program}", *flags.split()]
         return timed(lambda: subprocess.run(command, cwd=work, check=True, capture_output=True))[1]
 
-    training = call(
-        "train",
-        f"-input_annot train -input_align links -output_model btg -training_iterations {BTG_PASSES}",
-    )
+    files = "-input_annot train -input_align links -output_model btg"
+    training = call("train", f"{files} -training_iterations {BTG_PASSES}")
     parse = "-input_model btg -output_result orders -output_format order -input_annot"
     loading, parsing = call("parse", f"{parse} {os.devnull}"), call("parse", f"{parse} test")
     speed = test.links.size / (parsing - loading)

@@ -63,7 +63,7 @@ def format_lattice(tokens: Sentence, orders: Sequence[Scored]) -> str:
     of nodes, so no arc is longer than twice the number of orders.
     """
     if not tokens:
-        return "((('*EPS*',1,1),),)"  # Moses takes an empty lattice for the end of its input
+        return "(((' ',1,1),),)"  # Moses stops at an empty lattice, and aborts at an empty arc
     top = max(scored.score for scored in orders)
     layers: list[dict[int, dict[int, float]]] = [{} for _ in tokens]
     for score, order in orders:

@@ -1,13 +1,14 @@
 """The reordering stage alone, for someone else's Luigi DAG."""
 
 import json
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
 import luigi
 
 from mtcore.download import sha256_of
-from mtcore.writing import write_batches, write_json
+from mtcore.writing import open_output, write_json
 from reorder.filter import Filter
 from reorder.markup import Conventions
 from reorder.permutations import permute_file
@@ -45,9 +46,12 @@ class ReorderCorpus(luigi.Task):
         paths = {key: Path(target.path) for key, target in self.output().items()}
         model, conventions = Reorderer.load(Path(self.model)), Conventions(self.factors)
         source, tags = Path(self.source), Path(self.tags) if self.tags else None
-        for form in ("order", "text"):
-            lines = Filter(model, conventions, form).run(source, tags, encoding=self.encoding)
-            write_batches(paths[form], lines)
+        stage = Filter(model, conventions, "order-tab-text")
+        with open_output(paths["order"]) as orders, open_output(paths["text"]) as texts:
+            for line in chain.from_iterable(stage.run(source, tags, encoding=self.encoding)):
+                order, text = line.encode().split(b"\t", 1)
+                orders.write(order + b"\n")
+                texts.write(text + b"\n")
         if self.links:
             permute_file(paths["order"], Path(self.links), paths["links"], is_links=True)
         write_json(self._receipt, self._inputs())

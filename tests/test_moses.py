@@ -22,7 +22,8 @@ from third_party.fast_align import find_fast_align
 from third_party.moses import MosesEngine
 
 MANUAL = Path(__file__).parents[1] / "docs/moses.md"
-TABLE_WRITER = """echo 'a ||| b ||| 1 1 1 1 ||| 0-0 ||| 1 1 1 ||| |||' | gzip > model/phrase-table.gz
+TABLE_WRITER = """
+echo 'a ||| b ||| 1 1 1 1 ||| 0-0 ||| 1 1 1 ||| |||' | gzip > model/phrase-table.gz
 printf 'one\\ntwo\\n' | gzip > model/extract.sorted.gz"""
 
 
@@ -177,7 +178,7 @@ tokenized-input = {tmp_path}/dev.de
 [EVALUATION:test]
 tokenized-input = {tmp_path}/dev.de
 """)
-    outputs = ["CORPUS:demo:lowercased-stem", "TUNING:cased-input", "EVALUATION:test:cased-input"]
+    outputs = ["CORPUS:demo:lowercased-stem", "TUNING:truecased-input", "EVALUATION:test:truecased-input"]
     for wanted in outputs:
         command = [moses_root / "scripts/ems/experiment.perl", "-config", "config", "-no-graph"]
         command += ["-exec", "-sleep", "1", "-final-out", wanted]

@@ -46,7 +46,7 @@ def test_no_held_out_source_stays_in_training(read):
 
 
 def test_tokenising_can_be_undone():
-    line = "He said: \"It's R&D, isn't it?\""
+    line = "He said: \"It's this & that, isn't it?\""
     assert splitter("en")(line)[:6] == ["He", "said", ":", '"', "It", "'s"]
     assert detokenize(splitter("en")(line), "en") == line
 
