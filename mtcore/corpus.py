@@ -13,7 +13,7 @@ from mtcore.errors import LopsideError, log
 from mtcore.links import check_links, parse_links
 from mtcore.locations import SplitFiles
 from mtcore.reading import read_lines
-from mtcore.text import Sentence, check_lengths, read_sentences, split_lines
+from mtcore.text import Sentence, check_lengths, read_sentences, split_lines, split_tokens, unescape
 from mtcore.writing import write_lines
 
 Tokenizer = Callable[[str], Sentence]
@@ -35,6 +35,11 @@ class Cleaning:
     """Keep only the first so many good pairs, or all if 0."""
     held_out: int = 1000
     """The size of a dev or test set that has to be drawn from the training text."""
+
+
+def split_escaped(line: str) -> Sentence:
+    """The tokens of text that is already tokenised, and perhaps escaped for Moses."""
+    return split_tokens(unescape(line))
 
 
 def read_split(files: SplitFiles, tokenizers: Sequence[Tokenizer], encoding: str) -> list[Pair]:

@@ -21,9 +21,9 @@ _PARTS = re.compile(r"([0-9]+)([-?p])([0-9]+)")
 _POSSIBLE = re.compile(r"[0-9]+[?p][0-9]+")
 
 
-def read_links(path: Path, encoding: str = "utf-8") -> Ragged:
+def read_links(path: Path) -> Ragged:
     """The sure links of a file. Possible ones, `i?j` or `ipj`, are left out."""
-    return parse_links(read_lines(path, encoding), path)
+    return parse_links(read_lines(path), path)
 
 
 def parse_links(lines: Sequence[str], name: object, keep_possible: bool = False) -> Ragged:

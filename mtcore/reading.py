@@ -78,6 +78,8 @@ def read_blocks(path: Path | None, encoding: str = "utf-8") -> Iterator[Block]:
                 line, rest = line + rest.count(b"\n"), rest[end:]
     except UnicodeDecodeError as error:
         raise _encoding_error(path, line, error) from None
+    except UnicodeError as error:
+        raise line_error(name_of(path), line, f"{error}. Try --encoding utf-16-le.") from None
     if rest:
         _refuse_cr_ends(path, line, rest)
         yield Block(rest + b"\n", line)

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
 from mtcore.errors import line_error, require_same_length
+from mtcore.progress import progress
 from mtcore.reading import read_lines
 from mtcore.writing import write_lines
 
@@ -41,7 +42,8 @@ def split_lines(
     lines: Iterable[str], split: Callable[[str], Sentence] = split_tokens
 ) -> list[Sentence]:
     spellings: dict[str, str] = {}  # one string for each word saves most of the memory
-    return [list(map(spellings.setdefault, tokens, tokens)) for tokens in map(split, lines)]
+    rows = map(split, progress(lines, "Tokenising lines"))
+    return [list(map(spellings.setdefault, tokens, tokens)) for tokens in rows]
 
 
 def read_sentences(path: Path | None, encoding: str = "utf-8") -> list[Sentence]:

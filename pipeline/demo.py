@@ -4,6 +4,7 @@ It has verb-final clauses, participles, separable verbs and fronted objects. Som
 two translations, chosen at random, so no system can be perfect.
 """
 
+import zlib
 from pathlib import Path
 from random import Random
 from typing import NamedTuple
@@ -78,10 +79,12 @@ class _Verb(NamedTuple):
     english: str
 
 
-def write_demo(folder: Path) -> Path:
-    """Make `train`, `dev` and `test` files with no sentence in common, unless they are there."""
+def write_demo(parent: Path) -> Path:
+    """A folder, named by its text, of `train`, `dev` and `test` with no sentence in common."""
+    everything = generate(sum(SIZES.values()))
+    folder = parent / f"demo-{zlib.crc32(repr(everything).encode()):08x}"
     if not folder.exists():
-        pairs = iter(generate(sum(SIZES.values())))
+        pairs = iter(everything)
         with staged(folder) as draft:
             for split, size in SIZES.items():
                 german, english = zip(*(next(pairs) for _ in range(size)), strict=True)

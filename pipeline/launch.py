@@ -2,6 +2,7 @@
 
 import logging
 import os
+import signal
 import sys
 
 import luigi
@@ -36,6 +37,22 @@ def configure_luigi() -> None:
     # Workers share the cores, so torch's idle threads must not spin on them.
     os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
     show_progress(with_time=True)
+    _stop_quietly()
+
+
+def _stop_quietly() -> None:
+    """On Ctrl-C or SIGTERM, each process cleans up after itself and prints no traceback."""
+    leader, report, signals = os.getpid(), sys.excepthook, (signal.SIGINT, signal.SIGTERM)
+
+    def stop(*_: object) -> None:
+        for number in signals:
+            signal.signal(number, signal.SIG_IGN)
+        # Luigi goes on after SystemExit, and a forked worker would print a KeyboardInterrupt.
+        raise KeyboardInterrupt if os.getpid() == leader else SystemExit(130)
+
+    for number in signals:
+        signal.signal(number, stop)
+    sys.excepthook = lambda kind, *rest: None if kind is KeyboardInterrupt else report(kind, *rest)
 
 
 def _quieten_luigi() -> None:
@@ -49,4 +66,4 @@ def _quieten_luigi() -> None:
 def _without_traceback(record: logging.LogRecord) -> bool:
     if record.exc_info and isinstance(error := record.exc_info[1], LopsideError):
         record.msg, record.args, record.exc_info = "Error: %s", (error,), None
-    return True
+    return not (record.exc_info and record.exc_info[0] is SystemExit)

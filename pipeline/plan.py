@@ -1,12 +1,14 @@
 """The experiment's graph of stages."""
 
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
 from mtcore.corpus import Cleaning
+from mtcore.download import is_url, sha256_of
 from mtcore.engine import Tuning
 from mtcore.errors import LopsideError
-from mtcore.locations import SplitFiles
+from mtcore.locations import Location, SplitFiles
 from mtcore.threads import core_count
 from pipeline.demo import write_demo
 from pipeline.settings import Settings
@@ -29,7 +31,7 @@ class Plan:
         settings.check()
         self.settings = settings
         root = Path(settings.moses_root) if settings.moses_root else None
-        folder = Path(settings.work_dir).expanduser().absolute()
+        folder = Path(settings.work_dir).expanduser().resolve()
         self.space = Workspace(folder, settings.threads or core_count(), settings.memory_mb, root)
         make_engine(settings.engine, self.space).check()
         if settings.aligner == "fast_align":
@@ -50,9 +52,11 @@ class Plan:
         if not given.train:
             if languages != ("de", "en"):
                 raise LopsideError("The demo is German-English. Give your corpus with --train.")
-            prefixes = [str(write_demo(self.space.folder / "demo") / split) for split in SPLITS]
-        has_dev_links = any(Path(given.dev).parent.glob(f"{Path(given.dev).name}.{given.links}*"))
-        links = [given.links, given.links if has_dev_links else "", ""]
+            prefixes = [str(write_demo(self.space.folder) / split) for split in SPLITS]
+        links = [given.links, "", ""]
+        with suppress(LopsideError):  # dev links are optional
+            if not is_url(given.dev) and Location.beside(given.dev, given.links):
+                links[1] = given.links
         checksums = given.train_sha256, given.dev_sha256, given.test_sha256
         files = tuple(
             SplitFiles.find(prefix, languages, suffix, given.tags, checksum) if prefix else None
@@ -67,14 +71,16 @@ class Plan:
         training = Training(
             given.scorer,
             given.scorer_passes or None,
-            given.rule,
+            given.rule if given.scorer == "paper" else Training.rule,
             given.tagger or None,
             given.encoder,
             given.encoder_layers or None,
             given.seed,
         )
         words = LearnSpelling(self.space, self.corpus, given.casing, 0)
-        return TrainReorderer(self.space, self.corpus, self._links(words, None), training)
+        training.check()
+        links, contents = self._links(words, None), _contents(given.tagger, given.encoder)
+        return TrainReorderer(self.space, self.corpus, links, training, contents)
 
     @cached_property
     def orders(self) -> Reorder:
@@ -128,3 +134,9 @@ class Plan:
         else:
             output = Decode(self.space, self._tuned(name, seed), "test", 1)
         return Score(self.space, output, self._spelling, self.settings.bleu_tokenizer)
+
+
+def _contents(*names: str) -> tuple[str, ...]:
+    """The hashes of the files of any pretrained model that is a local folder."""
+    files = (file for name in names if name for file in sorted(Path(name).rglob("*")))
+    return tuple(sha256_of(file) for file in files if file.is_file())

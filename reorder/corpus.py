@@ -21,6 +21,6 @@ def read_training(
     text = with_tags(sides[0], source, tags, encoding)
     if not isinstance(links, Path):
         return Examples(text, align(*sides, links))
-    given = read_links(links, encoding)
+    given = read_links(links)
     check_links(given, links, source, *sides)
     return Examples(text, given)

@@ -1,7 +1,6 @@
 """A pair head on a pretrained encoder, fine-tuned. It reads cased text and needs no tags."""
 
 import math
-import time
 import unicodedata
 from dataclasses import dataclass
 from functools import lru_cache
@@ -16,6 +15,7 @@ from mtcore import neural
 from mtcore.arrays import Array, Ragged, offsets_of
 from mtcore.errors import log
 from mtcore.modelfile import ModelFile
+from mtcore.progress import progress
 from mtcore.text import Sentence, unescape
 from reorder.labels import FOLLOWS, KEEPS, OUTPUTS, PRECEDES, Targets, pair_labels, targets_of
 from reorder.problem import Calibration, PairScores, Problems
@@ -170,17 +170,13 @@ class _Learner:
 
     def learn(self, batches: list[Array]) -> None:
         self._network.train(neural.device().type != "cpu")  # on a CPU, dropout costs a third more
-        reported = time.monotonic()
-        for done, rows in enumerate(batches, 1):
+        for rows in progress(batches, "Encoder, this pass", len(batches)):
             loss = self._loss(rows)
             self._optimiser.zero_grad()
             loss.backward()
             nn.utils.clip_grad_norm_(self._network.parameters(), 1.0)
             self._optimiser.step()
             self._schedule.step()
-            if time.monotonic() > reported + 60:
-                reported = time.monotonic()
-                log.info("Encoder: batch %d of %d", done, len(batches))
 
     def _loss(self, rows: Array) -> Tensor:
         offsets = self._firsts.offsets

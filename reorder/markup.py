@@ -9,9 +9,11 @@ from dataclasses import dataclass, field
 from mtcore.text import Sentence, split_tokens
 
 _WORD_START, _CONTINUES = "▁", "@@"
-_ATTRIBUTES = r"""(?:[ \t]+[\w:-]+[ \t]*=[ \t]*(?:"[^"]*"|'[^']*'))*"""
+_ATTRIBUTES = r"""(?:[ \t]+[\w:-]+[ \t]*=[ \t]*(?:"[^"]*"|'[^']*'|[\w.-]+))*"""
 _TAG = re.compile(rf"<(/?)([A-Za-z][\w:-]*)({_ATTRIBUTES})[ \t]*(/?)>")
-_HAS_MARKUP = re.compile(r"<wall[ \t]*/>|<zone>|<seg[ \t][^<>]*>|[ \t](?:translation|english)=")
+_HAS_MARKUP = re.compile(
+    r"<wall[ \t]*/>|<zone>|<seg(?:[ \t][^<>]*)?>|[ \t](?:translation|english)="
+)
 _SPECIAL = re.compile(f"{_WORD_START}|{_CONTINUES}|{_HAS_MARKUP.pattern}")
 
 

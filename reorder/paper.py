@@ -95,9 +95,9 @@ class PaperScorer:
 
 def _log_odds(corpus: Ragged, places: Array) -> Array:
     rows = table_rows(int((corpus.lengths**2).sum()), 12, 22)
-    counts = np.full((2, rows, _COLUMNS), 0.5, np.float32)
+    counts = np.zeros((2, rows, _COLUMNS))  # float32 would stop counting at 2²⁴
     _count_outcomes(_TEMPLATES, corpus, places, counts)
-    return np.log(counts[0] / counts[1])
+    return np.log((counts[0] + 0.5) / (counts[1] + 0.5)).astype(np.float32)
 
 
 @leaf

@@ -49,12 +49,12 @@ def permute_links(links: Ragged, orders: Ragged) -> Ragged:
     return links.with_values(np.column_stack([moved, links.values[:, 1:]])[order])
 
 
-def read_orders(path: Path | None, encoding: str = "utf-8") -> Ragged:
+def read_orders(path: Path) -> Ragged:
     rows = []
-    for number, items in enumerate(read_sentences(path, encoding), 1):
+    for number, items in enumerate(read_sentences(path), 1):
         if set(items) != set(map(str, range(len(items)))):
             raise line_error(
-                name_of(path),
+                path,
                 number,
                 f"not a permutation of 0 to {len(items) - 1}. "
                 "Give the output of `lopside apply --format order`.",
@@ -80,7 +80,7 @@ def permute_file(
     encoding: str = "utf-8",
 ) -> None:
     """Apply a file of orders, or their inverses, to links or to any file of tokens."""
-    moves = invert(read_orders(orders, encoding)) if inverse else read_orders(orders, encoding)
+    moves = invert(read_orders(orders)) if inverse else read_orders(orders)
     if is_links:
         links = parse_links(read_lines(source, encoding), name_of(source), keep_possible=True)
         check_links(links, name_of(source), orders, list(moves.rows()))

@@ -58,10 +58,10 @@ def evaluate_files(
 
     Without the source text, BLEU takes all the words of a sentence to differ.
     """
-    linked = read_links(links, encoding)
+    linked = read_links(links)
     text = read_sentences(source, encoding) if source else None
     if orders:
-        moves = read_orders(orders, encoding)
+        moves = read_orders(orders)
     elif text is not None:
         moves = identity(list(map(len, text)))
     else:

@@ -12,6 +12,7 @@ import numpy as np
 from mtcore.arrays import Array, Ragged
 from mtcore.errors import LopsideError, log
 from mtcore.modelfile import ModelFile
+from mtcore.progress import progress
 from mtcore.text import MAX_TOKENS, Sentence
 from mtcore.threads import slices, thread_map
 from reorder.calibrate import calibrate
@@ -106,7 +107,8 @@ class Reorderer:
             )
             return found.values + np.repeat(starts[rows], found.lengths)
 
-        parts = thread_map(solve, slices(len(starts), _BATCH), threads)
+        batches = slices(len(starts), _BATCH)
+        parts = thread_map(solve, progress(batches, "Reordering", len(batches)), threads)
         return orders.with_values(np.concatenate([orders.values[:0], *parts], dtype=np.int32))
 
     def problems(self, text: Text) -> Iterator[Problem]:

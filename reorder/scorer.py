@@ -10,8 +10,11 @@ import numpy as np
 from mtcore.arrays import Array, Ragged
 from mtcore.links import check_links, read_links
 from mtcore.modelfile import ModelFile
-from mtcore.text import Sentence, check_lengths, read_sentences
+from mtcore.reading import read_lines
+from mtcore.text import Sentence, check_lengths, read_sentences, split_lines
 from reorder.problem import PairScores
+from third_party.extras import require_extra
+from third_party.tokenizer import splitter
 
 
 class Text(NamedTuple):
@@ -49,6 +52,13 @@ class Training:
     encoder_layers: int | None = None
     seed: int = 1
 
+    def check(self) -> None:
+        """Fail now if a library is missing, and not after the corpus has been aligned."""
+        if self.tagger:
+            require_extra("spacy", "spacy")
+        if self.scorer == "encoder":
+            require_extra("transformers", "encoder")
+
 
 History = list[dict[str, float]]
 """Dev figures after each pass."""
@@ -69,7 +79,7 @@ class PairScorer(Protocol):
 
 
 def with_tags(
-    words: list[Sentence], name: Path, tags: Path | None, encoding: str = "utf-8"
+    words: list[Sentence], name: object, tags: Path | None, encoding: str = "utf-8"
 ) -> Text:
     """The words of the named file, with the tags of another."""
     if tags is None:
@@ -80,8 +90,13 @@ def with_tags(
 
 
 def read_examples(
-    source: Path, links: Path, tags: Path | None = None, encoding: str = "utf-8"
+    source: Path,
+    links: Path,
+    tags: Path | None = None,
+    encoding: str = "utf-8",
+    raw_language: str | None = None,
 ) -> Examples:
-    words, linked = read_sentences(source, encoding), read_links(links, encoding)
+    words = split_lines(read_lines(source, encoding), splitter(raw_language))
+    linked = read_links(links)
     check_links(linked, links, source, words)
     return Examples(with_tags(words, source, tags, encoding), linked)

@@ -19,6 +19,7 @@ from mtcore import neural
 from mtcore.arrays import Array, Ragged
 from mtcore.errors import LopsideError, log
 from mtcore.modelfile import ModelFile
+from mtcore.progress import progress
 from mtcore.text import MAX_TOKENS, Sentence
 from mtcore.threads import slices
 from mtcore.vocabulary import Vocabulary
@@ -178,7 +179,7 @@ def _fit(network: _Network, corpus: Ragged, training: Bag2seqTraining) -> None:
     schedule = neural.warm_up_and_decay(optimiser, sum(map(len, passes)))
     for number, batches in enumerate(passes, 1):
         total = 0.0
-        for rows in batches:
+        for rows in progress(batches, f"bag2seq, pass {number}", len(batches)):
             loss = -network(neural.padded(corpus.take(rows), -1)).sum()
             optimiser.zero_grad()
             (loss / _TRAINING_TOKENS).backward()

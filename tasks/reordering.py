@@ -17,6 +17,7 @@ class TrainReorderer(Stage):
     corpus: Prepare = Value()
     links: Stage = Value()
     training: Training = Value()
+    pretrained: tuple[str, ...] = Value(description="hashes of the local models that it names")
 
     def build(self, folder: Path) -> None:
         def examples(split: str) -> Examples:

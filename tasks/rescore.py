@@ -5,6 +5,7 @@ from pathlib import Path
 from mtcore.engine import NBEST
 from mtcore.nbest import read_nbest, write_nbest
 from mtcore.ngram.arpa import load_arpa
+from mtcore.progress import progress
 from mtcore.system import format_weights
 from mtcore.text import read_sentences, write_sentences
 from mtcore.writing import write_lines
@@ -43,7 +44,8 @@ class Rescore(Stage):
 
         bag2seq = Bag2seq.load(self.model.folder / "model")
         ngram = NgramWordModel(load_arpa(self.lists.system.language_model.path))
-        lists = expand(read_nbest(self.lists.folder / NBEST), ngram, [bag2seq], self.expansion)
+        given = progress(read_nbest(self.lists.folder / NBEST), "Rescoring lists")
+        lists = expand(given, ngram, [bag2seq], self.expansion)
         write_nbest(folder / NBEST, add_score(add_score(lists, _NGRAM, ngram), _BAG2SEQ, bag2seq))
 
 

@@ -1,7 +1,7 @@
 """The base of all stages: a task whose output is a folder named by what went into it.
 
 The name holds a hash of the stage's settings and of its inputs' names, down to the contents of the
-corpus. A changed option therefore reruns exactly what depends on it, and nothing can go stale.
+corpus. A changed option therefore reruns exactly what depends on it.
 """
 
 import hashlib

@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 
 from mtcore.align.aligner import align
-from mtcore.corpus import Cleaning, clean, hold_out, read_split, write_split
+from mtcore.corpus import Cleaning, clean, hold_out, read_split, split_escaped, write_split
 from mtcore.links import write_links
 from mtcore.locations import SplitFiles
 from mtcore.text import read_sentences
@@ -31,8 +31,8 @@ class Prepare(Stage):
     cleaning: Cleaning = Value()
 
     def build(self, folder: Path) -> None:
-        tokenizers = [splitter(language if self.is_raw else None) for language in self.languages]
-        given = zip(SPLITS, self.files, strict=True)
+        tokenizers = [splitter(name) if self.is_raw else split_escaped for name in self.languages]
+        given = [*zip(SPLITS, self.files, strict=True)][::-1]  # the small ones fail sooner
         splits = {
             name: read_split(files, tokenizers, self.encoding) for name, files in given if files
         }

@@ -1,17 +1,23 @@
 import configparser
 import json
+import os
 import shutil
+import signal
+import subprocess
+import sys
+import time
 from pathlib import Path
 
 import luigi
 import pytest
 
 from mtcore.reading import read_lines
+from mtcore.text import unescape
 from mtcore.writing import write_lines
 from pipeline import FullExperiment, ReorderCorpus
 
 ROOT = Path(__file__).parents[1]
-HOSTILE = "<script>alert(1)</script> ||| <s> [x] &amp;"
+HOSTILE = "<script>alert(1)</script> ||| <s> [x] & &amp;"
 CONFIG = """[FullExperiment]
 train = train
 dev = dev
@@ -70,7 +76,11 @@ def test_reordering_helps_on_the_demo_grammar(results):
 def test_hostile_and_empty_lines_come_through_as_text(results, folder):
     for system in results["systems"]:
         lines = read_lines(folder / "my wörk" / system["translations"][0])
-        assert (len(lines), sorted(lines[0].split()), lines[1]) == (62, sorted(HOSTILE.split()), "")
+        assert (len(lines), sorted(lines[0].split()), lines[1]) == (
+            62,
+            sorted(unescape(HOSTILE).split()),
+            "",
+        )
     report = (folder / "my wörk/report.html").read_text()
     assert "&lt;script&gt;alert(1)" in report
     assert "<script" not in report
@@ -137,6 +147,20 @@ def test_a_failure_is_one_message_and_exit_status_1(
     assert done.stderr.count("Error: ") == 1
     assert message in done.stderr
     assert not list(tmp_path.glob("work/stages/*"))
+
+
+@pytest.mark.parametrize("workers", ["1", "2"])
+def test_ctrl_c_leaves_no_traceback_and_no_draft(tmp_path, workers):
+    command = [sys.executable, "-m", "luigi", "--module", "pipeline", "FullExperiment"]
+    options = {"stderr": subprocess.PIPE, "text": True, "start_new_session": True, "cwd": tmp_path}
+    with subprocess.Popen([*command, "--workers", workers], **options) as process:
+        next(line for line in process.stderr if "Align-" in line)
+        while not list(tmp_path.glob("work/stages/.*Align*")):
+            time.sleep(0.01)
+        os.killpg(process.pid, signal.SIGINT)
+        assert "Traceback" not in process.stderr.read()
+    assert process.returncode != 0
+    assert not list(tmp_path.glob("work/stages/*Align*"))
 
 
 @pytest.mark.parametrize("path", ["luigi.cfg", "examples/europarl.cfg"])

@@ -62,7 +62,8 @@ def test_sentencepiece_words_move_as_one(apply):
 def test_walls_are_not_crossed_and_take_no_index(apply):
     line = GERMAN.replace("gekauft", "<wall/> gekauft")
     assert apply(line) == [line]
-    assert apply(f'<seg id="7"> {GERMAN} </seg>') == [f'<seg id="7"> {MOVED} </seg>']
+    for tag in ('<seg id="7">', "<seg id=7>", "<seg>"):
+        assert apply(f"{tag} {GERMAN} </seg>") == [f"{tag} {MOVED} </seg>"]
     assert apply(f"{GERMAN} <wall/> {GERMAN}", format="order") == [
         "0 1 2 6 3 4 5 7 8 9 10 14 11 12 13 15"
     ]

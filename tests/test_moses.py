@@ -178,7 +178,11 @@ tokenized-input = {tmp_path}/dev.de
 [EVALUATION:test]
 tokenized-input = {tmp_path}/dev.de
 """)
-    outputs = ["CORPUS:demo:lowercased-stem", "TUNING:truecased-input", "EVALUATION:test:truecased-input"]
+    outputs = [
+        "CORPUS:demo:lowercased-stem",
+        "TUNING:truecased-input",
+        "EVALUATION:test:truecased-input",
+    ]
     for wanted in outputs:
         command = [moses_root / "scripts/ems/experiment.perl", "-config", "config", "-no-graph"]
         command += ["-exec", "-sleep", "1", "-final-out", wanted]

@@ -13,6 +13,7 @@ import numpy as np
 from mtcore.arrays import Array, Ragged, offsets_of
 from mtcore.jit import kernel, leaf
 from mtcore.links import links_from_choices, transpose
+from mtcore.progress import progress
 
 _NULL_PRIOR = 0.08
 _DIRICHLET = 0.01
@@ -46,7 +47,7 @@ class DiagonalAligner:
         directions = [_start(target), _start(source)]
         lengths = np.column_stack([source.lengths, target.lengths])
         shapes, counts = np.unique(lengths, axis=0, return_counts=True)
-        for iteration in range(self.iterations - 1):
+        for iteration in progress(range(self.iterations - 1), "Aligning", self.iterations):
             distances = _expect(table, directions[0], directions[1])
             for k, direction in enumerate(directions):
                 _maximise(table, k, direction)

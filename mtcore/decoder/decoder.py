@@ -12,6 +12,7 @@ from mtcore.decoder.search import MAX_DISTORTION, Search, Source
 from mtcore.errors import LopsideError, log
 from mtcore.nbest import Hypothesis
 from mtcore.ngram.arpa import load_arpa
+from mtcore.progress import progress
 from mtcore.system import LINEAR_ORDERING, UNKNOWN_PENALTY, System, Weights
 from mtcore.text import MAX_TOKENS, Sentence
 from mtcore.threads import slices, thread_map
@@ -41,8 +42,10 @@ class Decoder:
         threads: int = 1,
         matrices: Matrices | None = None,
     ) -> None:
-        if LINEAR_ORDERING in system.weights and matrices is None:
-            raise LopsideError("The system has a LinearOrdering feature. Give its model by --lop.")
+        if (LINEAR_ORDERING in system.weights) != (matrices is not None):
+            raise LopsideError(
+                "Give --lop if, and only if, the system has a LinearOrdering feature."
+            )
         self.system, self._threads, self._matrices = system, threads, matrices
         self._model = load_arpa(system.language_model)
         self._pool = OptionPool.load(system, self._model, sentences)
@@ -76,7 +79,7 @@ class Decoder:
             system.stack_size,
             system.pop_limit or _THOROUGH_POPS_PER_STACK_ENTRY * system.stack_size,
         )
-        sentences = range(self._pool.spans.size)
+        sentences = progress(range(self._pool.spans.size), "Decoding", self._pool.spans.size)
         return thread_map(lambda k: self._decode(search, k, count), sentences, self._threads)
 
     def nbest(self, count: int = 1) -> Iterator[list[Hypothesis]]:

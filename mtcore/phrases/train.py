@@ -22,6 +22,7 @@ from mtcore.phrases.count import PAIR, count_pairs
 from mtcore.phrases.extract import OCCURRENCE, AlignedCorpus, extract
 from mtcore.phrases.lexicon import count_lexicons
 from mtcore.phrases.score import COUNTS_OF_COUNTS, Side, format_tables, good_turing
+from mtcore.progress import progress
 from mtcore.text import Sentence
 from mtcore.threads import slices, thread_map
 from mtcore.vocabulary import encode
@@ -87,7 +88,8 @@ def train_tables(
             texts = format_tables(*_by_source(pairs.pop(path)), *sides, discounts, len(files) > 1)
             return [igzip.compress(text.data, 1, mtime=0) for text in texts]
 
-        for members in thread_map(print_bucket, pairs.paths, threads):
+        paths = progress(pairs.paths, "Scoring phrases", len(pairs.paths))
+        for members in thread_map(print_bucket, paths, threads):
             for file, member in zip(files, members, strict=False):
                 file.write(member)  # gzip members in a row are one gzip file
 
@@ -106,8 +108,10 @@ def _count(corpus: AlignedCorpus, folder: Path, bits: int, threads: int) -> tupl
         pairs.add(counted)
         return np.bincount(counted["count"], minlength=COUNTS_OF_COUNTS)[:COUNTS_OF_COUNTS]
 
-    list(thread_map(extract_run, slices(corpus.links.size, _SENTENCES_AT_ONCE), threads))
-    counts = thread_map(count_buckets, slices(len(occurrences.paths), 4), threads)
+    runs = slices(corpus.links.size, _SENTENCES_AT_ONCE)
+    list(thread_map(extract_run, progress(runs, "Extracting phrases", len(runs)), threads))
+    runs = slices(len(occurrences.paths), 4)
+    counts = thread_map(count_buckets, progress(runs, "Counting phrases", len(runs)), threads)
     return pairs, good_turing(np.sum(list(counts), axis=0))
 
 

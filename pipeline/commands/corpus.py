@@ -57,6 +57,7 @@ def oracle(
     links: Path,
     format: Literal["text", "order"] = "text",
     rule: Rule = "paper",
+    tokenize: Tokenize = None,
     encoding: Encoding = "utf-8",
     output: Output = None,
 ) -> None:
@@ -69,7 +70,7 @@ def oracle(
     from reorder.oracle import oracle_orders
     from reorder.scorer import read_examples
 
-    text, linked = read_examples(source, links, encoding=encoding)
+    text, linked = read_examples(source, links, None, encoding, tokenize)
     orders = oracle_orders(text.lengths, linked, rule)
     if format == "order":
         permutations.write_orders(output, orders)

@@ -10,7 +10,7 @@ from mtcore.threads import core_count
 
 Input = Annotated[Path | None, Option("--input", "-i", help="Read this, not standard input.")]
 Output = Annotated[Path | None, Option("--output", "-o", help="Write this, not standard output.")]
-Encoding = Annotated[str, Option(help="Encoding of the input. Output is UTF-8.")]
+Encoding = Annotated[str, Option(help="Encoding of the text. Output is UTF-8.")]
 Json = Annotated[bool, Option("--json", help="Print JSON, for scripts.")]
 Seed = Annotated[int, Option(min=0, max=2**31 - 1)]
 Threads = Annotated[int, Option(min=1)]

@@ -56,13 +56,16 @@ def train(
 
     if bool(dev) != bool(dev_links) or bool(dev_tags) != bool(dev and tags):
         raise BadParameter("--dev goes with --dev-links, and with --dev-tags if there are --tags.")
-    check_writable(output)
-    held = read_examples(dev, dev_links, dev_tags, encoding) if dev and dev_links else None
-    linker, languages = links or make_aligner(aligner, threads, seed), (tokenize, tokenize_target)
-    examples = read_training(source, target, linker, tags, languages, encoding)
     training = Training(
         scorer, passes, rule, tagger, encoder or Training.encoder, encoder_layers, seed
     )
+    training.check()
+    check_writable(output)
+    held = (
+        read_examples(dev, dev_links, dev_tags, encoding, tokenize) if dev and dev_links else None
+    )
+    linker, languages = links or make_aligner(aligner, threads, seed), (tokenize, tokenize_target)
+    examples = read_training(source, target, linker, tags, languages, encoding)
     Reorderer.train(examples, held, training).save(output)
 
 

@@ -5,7 +5,17 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from pipeline.commands.options import CORES, Encoding, Input, Json, Output, Seed, Threads, Tokenize
+from pipeline.commands.options import (
+    CORES,
+    Encoding,
+    Input,
+    Json,
+    Output,
+    Seed,
+    Tags,
+    Threads,
+    Tokenize,
+)
 
 
 def translate(
@@ -13,6 +23,7 @@ def translate(
     nbest: Annotated[int | None, Option(min=1, max=10_000, help="Print n-best lists.")] = None,
     pop_limit: Annotated[int | None, Option(min=1, max=100_000, help="400 is quick.")] = None,
     lop: Annotated[Path | None, Option(help="The model of a LinearOrdering feature.")] = None,
+    tags: Tags = None,
     tokenize: Tokenize = None,
     threads: Threads = CORES,
     input: Input = None,
@@ -27,17 +38,18 @@ def translate(
 
     from mtcore.decoder.decoder import Decoder
     from mtcore.nbest import write_nbest
-    from mtcore.reading import read_lines
+    from mtcore.reading import name_of, read_lines
     from mtcore.system import read_ini
     from mtcore.text import escape, unescape, write_sentences
     from reorder.reorderer import Reorderer
-    from reorder.scorer import Text
+    from reorder.scorer import with_tags
     from third_party.tokenizer import splitter
 
     system = read_ini(config)
     tokens = map(splitter(tokenize), read_lines(input, encoding))
     sentences = [[escape(unescape(token)) for token in sentence] for sentence in tokens]
-    matrices = Reorderer.load(lop).matrices(Text(sentences)) if lop else None
+    text = with_tags(sentences, name_of(input), tags, encoding)
+    matrices = Reorderer.load(lop).matrices(text) if lop else None
     system = replace(system, pop_limit=pop_limit or system.pop_limit)
     lists = Decoder(system, sentences, threads, matrices).nbest(nbest or 1)
     if nbest:
