@@ -12,6 +12,10 @@ from rescoring.wordmodel import WordModel
 MOVED = "Moved0"
 """Whether a hypothesis is a re-permutation, how far its words moved, and the LM score it gained."""
 
+MOVED_START = (-1.0, 0.0, 0.0)
+"""Weights to tune from. With no penalty, a re-permutation would tie with its parent, any weight on
+a model would break all those ties at once, and tuning could not leave zero."""
+
 _LISTS_AT_ONCE = 200
 
 NbestList = list[Hypothesis]

@@ -22,25 +22,24 @@ _SAMPLES = 25
 def tune_weights(
     lists: Sequence[Sequence[Hypothesis]],
     reference: Sequence[Sentence],
-    names: Sequence[str],
+    added: Weights,
     seed: int = 1,
 ) -> Weights:
-    """Weights for the named features and the length, beside 1 for the total.
+    """Weights for the `added` features, from those given, and the length, beside 1 for the total.
 
     One MERT run overfits a small dev set, so this is the median of runs on bootstrap samples. If
-    that scores no better than the decoder's choice, the added features get no weight.
+    that scores no better than the start, the start is kept.
     """
     require_same_length(("the n-best lists", len(lists)), ("the reference", len(reference)))
-    names = [TOTAL, LENGTH, *names]
-    candidates = _candidates(lists, reference, names)
-    start, random = np.eye(candidates.values.shape[1])[0], np.random.default_rng(seed)
+    weights: Weights = {TOTAL: (1.0,), LENGTH: (0.0,), **added}
+    candidates = _candidates(lists, reference, list(weights))
+    start, random = np.concatenate(list(weights.values())), np.random.default_rng(seed)
     size = len(candidates.offsets) - 1
     samples = (candidates.take(random.integers(size, size=size)) for _ in range(_SAMPLES))
     runs = (mert(sample, start, random, restarts=0) for sample in samples)
     median = np.median([run / run[0] if run[0] > 0 else start for run in runs], axis=0)
     best = iter(max(start, median, key=candidates.merit).tolist())
-    widths = _named_values(next(hypotheses[0] for hypotheses in lists if hypotheses))
-    return {name: tuple(next(best) for _ in widths[name]) for name in names}
+    return {name: tuple(next(best) for _ in values) for name, values in weights.items()}
 
 
 def rerank(lists: Iterable[Sequence[Hypothesis]], weights: Weights) -> list[Sentence]:

@@ -9,7 +9,7 @@ from mtcore.progress import progress
 from mtcore.system import format_weights
 from mtcore.text import read_sentences, write_sentences
 from mtcore.writing import write_lines
-from rescoring.features import MOVED, add_score, expand
+from rescoring.features import MOVED, MOVED_START, add_score, expand
 from rescoring.ngram import NgramWordModel
 from rescoring.rerank import rerank, tune_weights
 from rescoring.settings import Bag2seqTraining, Expansion
@@ -59,6 +59,7 @@ class Rerank(Stage):
         system = self.dev.lists.system
         lists = list(read_nbest(self.dev.folder / NBEST))
         reference = read_sentences(system.tables.target.folder / "dev")
-        weights = tune_weights(lists, reference, [_BAG2SEQ, _NGRAM, MOVED], system.tuning.seed)
+        start = {_BAG2SEQ: (0.0,), _NGRAM: (0.0,), MOVED: MOVED_START}
+        weights = tune_weights(lists, reference, start, system.tuning.seed)
         write_lines(folder / "weights", format_weights(weights))
         write_sentences(folder / OUTPUT, rerank(read_nbest(self.test.folder / NBEST), weights))

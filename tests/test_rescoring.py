@@ -8,7 +8,7 @@ from mtcore.ngram.estimate import estimate
 from mtcore.ngram.model import NgramModel
 from rescoring.bag2seq import Bag2seq
 from rescoring.beam import order_bags
-from rescoring.features import MOVED, add_score, expand
+from rescoring.features import MOVED, MOVED_START, add_score, expand
 from rescoring.ngram import NgramWordModel
 from rescoring.rerank import TOTAL, rerank, tune_weights
 from rescoring.settings import Bag2seqTraining, Expansion
@@ -94,5 +94,7 @@ def test_rescoring_repairs_lists_in_which_no_order_is_right(bag2seq, ngram, corp
         4,
     )
     assert rerank(grown, {TOTAL: (1,)}) == [one[0].tokens if one else [] for one in lists]
-    chosen = rerank(grown[50:], tune_weights(grown[:50], references[:50], ["Bag0", MOVED]))
+    chosen = rerank(
+        grown[50:], tune_weights(grown[:50], references[:50], {"Bag0": (0,), MOVED: MOVED_START})
+    )
     assert sum(a == b for a, b in zip(chosen, references[50:], strict=True)) > 40
