@@ -69,6 +69,7 @@ def main() -> None:
     parser.add_argument("languages", nargs=2)
     parser.add_argument("--seeds", type=int, default=3)
     parser.add_argument("--iterations", type=int, default=Tuning.iterations)
+    parser.add_argument("--optimiser", choices=["mert", "mira"], default=Tuning.optimiser)
     parser.add_argument("--threads", type=int, default=1)
     parser.add_argument("--keep", type=Path, help="a new folder in which to leave the models")
     options = parser.parse_args()
@@ -83,7 +84,11 @@ def main() -> None:
             system = train(name, tool, work)
             for seed in range(1, options.seeds + 1):
                 tuned = tune(
-                    name, tool, system, work, Tuning(iterations=options.iterations, seed=seed)
+                    name,
+                    tool,
+                    system,
+                    work,
+                    Tuning(options.optimiser, options.iterations, seed=seed),
                 )
                 decode(f"{name}: decoding, seed {seed}", tool, tuned, work)
         if "Moses" in tools:

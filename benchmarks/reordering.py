@@ -16,6 +16,7 @@ import numpy as np
 from measure import data_file, show, timed
 
 from mtcore.arrays import Ragged
+from mtcore.errors import log
 from mtcore.text import write_sentences
 from mtcore.writing import write_batches, write_lines
 from reorder.filter import Filter
@@ -96,6 +97,7 @@ def main() -> None:
     parser.add_argument("--scorers", nargs="+", default=["linear", "paper"])
     parser.add_argument("--timed-lines", type=int, default=50_000)
     options = parser.parse_args()
+    log.setLevel("ERROR")  # the warm-up model, with its 50 sentences, would warn
     splits = [
         read_examples(
             *(data_file(options.data, f"{split}.{end}") for end in (options.language, "links"))
