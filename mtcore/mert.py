@@ -47,11 +47,16 @@ def mert(
     random: np.random.Generator,
     restarts: int = 20,
     threads: int = 1,
+    first_axis: int = 0,
 ) -> Array:
-    """The best weights from `start` and from random points, with absolute values summing to 1."""
+    """The best weights from `start` and from random points, with absolute values summing to 1.
+
+    With many features a random point seldom wins. Runs that should differ must then also begin
+    their line searches at another weight, `first_axis`.
+    """
     axes = _sort_axes(candidates)
     starts = [start.astype(np.float64), *random.uniform(-1, 1, (restarts, len(start)))]
-    results = thread_map(lambda point: _climb(candidates, axes, point), starts, threads)
+    results = thread_map(lambda point: _climb(candidates, axes, point, first_axis), starts, threads)
     return normalised(max(results, key=lambda result: result[0])[1])
 
 
@@ -77,8 +82,10 @@ def _sort_axes(candidates: Candidates) -> _Axes:
     return _Axes(np.take_along_axis(columns, order, axis=1), order)
 
 
-def _climb(candidates: Candidates, axes: _Axes, start: Array) -> tuple[float, Array]:
-    weights, best, idle, feature = normalised(start), -np.inf, 0, 0
+def _climb(
+    candidates: Candidates, axes: _Axes, start: Array, first_axis: int
+) -> tuple[float, Array]:
+    weights, best, idle, feature = normalised(start), -np.inf, 0, first_axis % len(start)
     scores = np.einsum("hf,f->h", candidates.values, weights)
     while idle < len(weights):
         slopes, order = axes.slopes[feature], axes.order[feature]

@@ -42,15 +42,14 @@ def configure_luigi() -> None:
 
 def _stop_quietly() -> None:
     """On Ctrl-C or SIGTERM, each process cleans up after itself and prints no traceback."""
-    leader, report, signals = os.getpid(), sys.excepthook, (signal.SIGINT, signal.SIGTERM)
+    leader, report = os.getpid(), sys.excepthook
 
     def stop(*_: object) -> None:
-        for number in signals:
-            signal.signal(number, signal.SIG_IGN)
+        signal.signal(signal.SIGTERM, lambda *_: None)  # Luigi sends it to stopping workers
         # Luigi goes on after SystemExit, and a forked worker would print a KeyboardInterrupt.
         raise KeyboardInterrupt if os.getpid() == leader else SystemExit(130)
 
-    for number in signals:
+    for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, stop)
     sys.excepthook = lambda kind, *rest: None if kind is KeyboardInterrupt else report(kind, *rest)
 

@@ -150,13 +150,21 @@ def test_a_failure_is_one_message_and_exit_status_1(
 
 
 @pytest.mark.parametrize("workers", ["1", "2"])
-def test_ctrl_c_leaves_no_traceback_and_no_draft(tmp_path, workers):
+def test_ctrl_c_leaves_no_traceback_and_no_draft(tmp_path, monkeypatch, workers):
+    aligner = tmp_path / "fast_align"
+    aligner.write_text('#!/bin/sh\ntouch "$0.started"\nsleep 300\n')
+    aligner.chmod(0o755)
+    monkeypatch.setenv("FAST_ALIGN", str(aligner))
     command = [sys.executable, "-m", "luigi", "--module", "pipeline", "FullExperiment"]
+    command += ["--aligner", "fast_align", "--systems", "original-msd", "--workers", workers]
     options = {"stderr": subprocess.PIPE, "text": True, "start_new_session": True, "cwd": tmp_path}
-    with subprocess.Popen([*command, "--workers", workers], **options) as process:
-        next(line for line in process.stderr if "Align-" in line)
-        while not list(tmp_path.glob("work/stages/.*Align*")):
-            time.sleep(0.01)
+    # Interrupt once the aligner is all that still runs.
+    awaited = ["*.started", *(["work/stages/TrainLanguageModel-*"] if workers == "2" else [])]
+    with subprocess.Popen(command, **options) as process:
+        while not all(list(tmp_path.glob(pattern)) for pattern in awaited):
+            assert process.poll() is None
+            time.sleep(0.1)
+        time.sleep(2)
         os.killpg(process.pid, signal.SIGINT)
         assert "Traceback" not in process.stderr.read()
     assert process.returncode != 0

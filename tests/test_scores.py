@@ -104,3 +104,13 @@ def test_mert_does_as_well_as_a_fine_sweep_of_the_circle(lines, random):
             candidates.merit(np.array([np.cos(a), np.sin(a)])) for a in np.arange(0.001, 6.28, 0.01)
         )
         assert candidates.merit(mert(candidates, np.ones(2), random)) >= swept - 1e-3
+
+
+def test_mert_runs_differ_by_their_first_axis_when_no_restart_wins(lines, random):
+    vocabulary = Vocabulary(["a", "bb", "Cc"])
+    output, reference = (vocabulary.encode([line.split() for line in lines(n)]) for n in (600, 30))
+    statistics = bleu_statistics(output, np.arange(600) // 20, [reference])
+    values = random.normal(size=(600, 8)).astype(np.float32)
+    candidates = Candidates(values, statistics, np.arange(0, 601, 20))
+    runs = (mert(candidates, np.ones(8), random, restarts=0, first_axis=k) for k in range(3))
+    assert len({tuple(run) for run in runs}) == 3

@@ -45,7 +45,9 @@ def tune(decoder: Decoder, reference: Sequence[Sentence], tuning: Tuning, thread
         if tuning.optimiser == "mira":
             weights[free] = mira(candidates, weights[free], random)
         else:
-            weights[free] = mert(candidates, best[free], random, threads=threads)
+            weights[free] = mert(
+                candidates, best[free], random, threads=threads, first_axis=tuning.seed - 1
+            )
         if candidates.merit(weights[free]) < best_score + _CONVERGED and iteration > 2:
             break
     return {name: tuple(best[decoder.columns(name)].tolist()) for name in decoder.system.weights}
