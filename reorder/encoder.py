@@ -26,7 +26,9 @@ from third_party.huggingface import build_encoder, build_tokenizer, load_encoder
 _WIDTH = 64
 _DISTANCES = 32
 _PIECES_PER_WORD = 3
-_TRAINING_PIECES, _SCORING_PIECES = 768, 2048
+_TRAINING_PIECES = (768, 4096)  # batches grow with the corpus, once there are enough steps
+_ENOUGH_STEPS = 2000
+_SCORING_PIECES = 4096
 _ENCODER_RATE, _HEAD_RATE = 1.5e-4, 2e-3
 _PASSES = 2
 
@@ -107,10 +109,9 @@ class EncoderScorer:
             np.random.default_rng(training.seed),
             scorer.splitter.split(train.text),
         )
-        passes = [
-            neural.batches_by_length(pieces.lengths, _TRAINING_PIECES, random)
-            for _ in range(training.passes or _PASSES)
-        ]
+        count = training.passes or _PASSES
+        size = int(np.clip(count * len(pieces.values) // _ENOUGH_STEPS, *_TRAINING_PIECES))
+        passes = [neural.batches_by_length(pieces.lengths, size, random) for _ in range(count)]
         learner = _Learner(scorer.network, pieces, firsts, targets_of(train), sum(map(len, passes)))
         history: History = []
         for number, batches in enumerate(passes, 1):
@@ -193,4 +194,4 @@ class _Learner:
         loss = functional.binary_cross_entropy_with_logits(
             logits, labels, importance, reduction="sum"
         )
-        return loss / (_TRAINING_PIECES * math.sqrt(max(size, 1)))
+        return loss / (len(rows) * size * math.sqrt(size))

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from mtcore.arrays import Array, Ragged
+from mtcore.memo import memo
 from mtcore.modelfile import ModelFile
 from mtcore.text import normal_form
 from mtcore.vocabulary import Vocabulary, encode
@@ -29,7 +30,7 @@ class Lexicon:
 
     def __init__(self, vocabulary: Vocabulary, attributes: Array) -> None:
         self._vocabulary, self._attributes = vocabulary, attributes
-        self._entry = lru_cache(1 << 18)(lambda token: _look_up(vocabulary, normal_form(token)))
+        self._entry = memo(lambda token: _look_up(vocabulary, normal_form(token)))
 
     @classmethod
     def learn(cls, text: Text, class_counts: Sequence[int]) -> "Lexicon":

@@ -34,7 +34,9 @@ class Conventions:
 
     def is_simple(self, line: str) -> bool:
         """Whether each token is a word that moves freely."""
-        return not self.has_factors and (self.plain or not _SPECIAL.search(line))
+        might_be_special = any(hint in line for hint in (_WORD_START, _CONTINUES, "<", "="))
+        is_special = not self.plain and might_be_special and _SPECIAL.search(line)
+        return not (self.has_factors or is_special)
 
 
 @dataclass

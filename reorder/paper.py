@@ -103,9 +103,9 @@ def _log_odds(corpus: Ragged, places: Array) -> Array:
 @leaf
 def _row(hashes: Array, tokens: Array, left: int, right: int, feature: int) -> int:
     """The unmasked row of one of a pair's 21 + (right - left - 1) features."""
-    template = min(feature, hashes.shape[2] - 1)
-    row = hashes[LEFT, left, template] + hashes[RIGHT, right, template]
-    if template < hashes.shape[2] - 1:
+    template = min(feature, hashes.shape[1] - 1)
+    row = hashes[LEFT, template, left] + hashes[RIGHT, template, right]
+    if template < hashes.shape[1] - 1:
         return row
     return mix(row, tokens[left + 1 + feature - template, TAG])
 
@@ -113,7 +113,7 @@ def _row(hashes: Array, tokens: Array, left: int, right: int, feature: int) -> i
 @leaf
 def _add(table: Array, hashes: Array, tokens: Array, left: int, right: int, amount: float) -> None:
     column = distance_bin(right - left)
-    for feature in range(hashes.shape[2] + right - left - 2):
+    for feature in range(hashes.shape[1] + right - left - 2):
         row = _row(hashes, tokens, left, right, feature) & (len(table) - 1)
         table[row, _ALONE] += amount
         table[row, column] += amount
@@ -124,7 +124,7 @@ def _fill(matrix: Array, weights: Array, hashes: Array, tokens: Array) -> None:
     for left in range(len(tokens)):
         for right in range(left + 1, len(tokens)):
             column, total = distance_bin(right - left), 0.0
-            for feature in range(hashes.shape[2] + right - left - 2):
+            for feature in range(hashes.shape[1] + right - left - 2):
                 row = _row(hashes, tokens, left, right, feature) & (len(weights) - 1)
                 total += weights[row, _ALONE] + weights[row, column]
             matrix[left, right] = total

@@ -23,6 +23,7 @@ _NEIGHBOURHOOD_ITEMS = 500  # above this, an O(n³) step would overrun the time
 _POPULATION = 32
 _SPREAD = 0.3
 _MIXED = 0.5
+_SECONDS_TO_SETTLE = 1.5e-6  # times n³. Any time beyond this is better spent on a new population
 
 
 class Solution(NamedTuple):
@@ -41,7 +42,10 @@ def solve(matrix: Array, seconds: float = 1.0, seed: int = 1) -> Solution:
     if size <= EXACT_ITEMS:
         order = _solve_exactly(matrix)
     else:
-        order = _evolve(matrix - matrix.T, seconds, np.random.default_rng(seed))
+        leads, random = matrix - matrix.T, np.random.default_rng(seed)
+        rounds = max(1, int(seconds / (_SECONDS_TO_SETTLE * size**3)))
+        found = (_evolve(leads, seconds / rounds, random) for _ in range(rounds))
+        order = max(found, key=lambda order: order_value(matrix, order))
         if size <= _NEIGHBOURHOOD_ITEMS:
             local_search(matrix / (np.abs(matrix).max() or 1), order, UNTIL_STABLE)
     return Solution(order.tolist(), order_value(matrix, order), size <= EXACT_ITEMS)

@@ -2,7 +2,8 @@
 
 A template is a string of atoms such as `tl-1 tl wr`: an attribute's letter, `l` or `r` for the left
 or the right word, and perhaps an offset. Its row is the sum of a hash of its left atoms and a hash
-of its right atoms, so a sentence needs O(n) hashes for its O(n²) pairs.
+of its right atoms, so a sentence needs O(n) hashes for its O(n²) pairs. A last atom marked `@` is
+added and not hashed: if its values are few, the rows that a sentence reads then share cache lines.
 """
 
 import re
@@ -21,40 +22,38 @@ _BEFORE_START, _PAST_END = -1, -2
 
 
 class Templates(NamedTuple):
-    atoms: Array  # [atom, 4]: template, side, attribute, offset
+    atoms: Array  # [atom, 5]: template, side, attribute, offset, whether it is added
     seeds: Array
 
 
 def compile_templates(templates: Sequence[str], letters: Mapping[str, int]) -> Templates:
     atoms = [
-        (number, "lr".index(side), letters[letter], int(offset or 0))
+        (number, "lr".index(side), letters[letter], int(offset or 0), bool(mark))
         for number, template in enumerate(templates)
-        for letter, side, offset in re.findall(r"\b(\w)([lr])([-+]\d)?\b", template)
+        for mark, letter, side, offset in re.findall(r"(@?)\b(\w)([lr])([-+]\d)?\b", template)
     ]
     seeds = [zlib.crc32(template.encode()) for template in templates]
-    return Templates(np.array(atoms, np.int64).reshape(-1, 4), np.array(seeds, np.int64))
+    return Templates(np.array(atoms, np.int64).reshape(-1, 5), np.array(seeds, np.int64))
 
 
 @kernel
 def hash_sides(templates: Templates, attributes: Array) -> Array:
-    """[side, position, template] for one sentence's [position, attribute]."""
+    """[side, template, position] for one sentence's [position, attribute]."""
     size = len(attributes)
-    hashes = np.empty((2, size, len(templates.seeds)), np.int64)
+    hashes = np.empty((2, len(templates.seeds), size), np.int64)
     for side in range(2):
-        for position in range(size):
-            for template in range(len(templates.seeds)):
-                hashes[side, position, template] = mix(templates.seeds[template], side)
+        for template in range(len(templates.seeds)):
+            hashes[side, template] = mix(templates.seeds[template], side)
     for atom in range(len(templates.atoms)):
-        template, side, attribute, offset = templates.atoms[atom]
+        template, side, attribute, offset, is_added = templates.atoms[atom]
         for position in range(size):
             at = position + offset
             value = (
                 _BEFORE_START if at < 0 else _PAST_END if at >= size else attributes[at, attribute]
             )
-            hashes[side, position, template] = mix(hashes[side, position, template], value)
-    for k in range(hashes.size):
-        hashes.flat[k] &= (1 << 40) - 1  # so that sums cannot overflow
-    return hashes
+            state = hashes[side, template, position]
+            hashes[side, template, position] = state + value if is_added else mix(state, value)
+    return hashes & ((1 << 40) - 1)  # so that sums cannot overflow
 
 
 @leaf

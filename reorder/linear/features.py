@@ -24,15 +24,15 @@ LETTERS = {
 }
 # `gap` joins a template with the distance and the punctuation between the two words.
 PAIR_TEMPLATES = (
-    *("tl tr gap", "wl tr", "tl wr", "wl gap", "wr gap", "wl-1 gap", "wr-1 gap"),
-    *("cl cl+1 cr-1 cr gap", "cl-1 cl cr cr+1 gap", "tl tr tr+1", "tl-1 tl tr"),
+    *("tl tr gap", "wl @tr", "wr @tl", "wl gap", "wr gap", "wl-1 gap", "wr-1 gap"),
+    *("cl cl+1 cr-1 cr gap", "cl-1 cl cr cr+1 gap", "tr tr+1 @tl", "tl-1 tl @tr"),
     *("tl-1 tl tl+1 gap", "tr-1 tr tr+1 gap"),
-    *("ol sl cr ur", "er ur sl gap", "fr ur gap", "ol sl cl gap"),
+    *("ol sl ur @cr", "er ur sl gap", "fr ur gap", "ol sl cl gap"),
 )
 # These fire with their left atoms at l, and their right atoms at each position from l + 1 to r.
-ONWARD_TEMPLATES = ("tl fr",)
+ONWARD_TEMPLATES = ("tl @fr",)
 # These fire with their right atoms at r, and their left atoms at each position from l to r - 1.
-BACKWARD_TEMPLATES = ("fl tr",)
+BACKWARD_TEMPLATES = ("tr @fl",)
 
 
 class Features(NamedTuple):

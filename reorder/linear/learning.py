@@ -25,15 +25,15 @@ def new_table(rows: int) -> Array:
 def _pair_rows(features: Features, tokens: Array, mask: int) -> Array:
     """[pair, template]: the table rows of each pair l < r, listed by l and then r."""
     hashes, size = hash_sides(features.templates, tokens), len(tokens)
-    rows = np.empty((size * (size - 1) // 2, hashes.shape[2]), np.uint32)
+    rows = np.empty((size * (size - 1) // 2, hashes.shape[1]), np.uint32)
     pair = 0
     for left in range(size):
         marks = 0
         for right in range(left + 1, size):
             gap = gap_code(right - left, marks)
-            for t in range(hashes.shape[2]):
+            for t in range(hashes.shape[1]):
                 rows[pair, t] = (
-                    hashes[LEFT, left, t] + hashes[RIGHT, right, t] + gap * features.uses_gap[t]
+                    hashes[LEFT, t, left] + hashes[RIGHT, t, right] + gap * features.uses_gap[t]
                 ) & mask
             marks, pair = marks + tokens[right, IS_PUNCTUATION], pair + 1
     return rows

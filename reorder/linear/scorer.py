@@ -22,8 +22,8 @@ from reorder.templates import LEFT, RIGHT, hash_sides, table_rows
 
 _PASSES = (2, 8)  # the fewest and the most
 _PAIRS_TO_SEE = 25_000_000
-_FIRST_RATE = 0.12
-_MOST_ROWS = 20
+_FIRST_RATE = 0.15
+_MOST_ROWS = 22
 _FIELD_BITS, _UNIT = 21, 1024  # fixed point, with room for logits of ±1024
 
 
@@ -56,7 +56,8 @@ class LinearScorer:
 
     @classmethod
     def load(cls, file: ModelFile) -> Self:
-        return cls(Lexicon.load(file), file.header["templates"], file.arrays["weights"])
+        weights = file.arrays["weights"].copy()  # NumPy's own memory is on huge pages
+        return cls(Lexicon.load(file), file.header["templates"], weights)
 
     def dump(self) -> tuple[dict[str, Any], dict[str, Array]]:
         header, arrays = self.lexicon.dump()
@@ -90,42 +91,47 @@ def _unpack(packed: int, output: int) -> float:
 def _score_all(
     features: Features, corpus: Ragged, weights: Array, keep: Array, follow: Array
 ) -> None:
+    """Features of the words between are running sums, so they cost O(1) for a pair."""
     at = 0
     for sentence in range(len(corpus.offsets) - 1):
         tokens = corpus.values[corpus.offsets[sentence] : corpus.offsets[sentence + 1]]
         size, sums = len(tokens), _sum_weights(features, tokens, weights)
-        for left in range(size):
+        behind, pair = np.zeros(size, np.int64), 0
+        for left in range(size - 2, -1, -1):
+            ahead = 0
             for right in range(left + 1, size):
-                keep[at + left * size + right] = _unpack(sums[left, right], KEEPS)
-                follow[at + left * size + right] = _unpack(sums[left, right], FOLLOWS)
-                follow[at + right * size + left] = _unpack(sums[left, right], PRECEDES)
+                ahead += sums[1, pair]
+                behind[right] += sums[2, pair]
+                total, pair = sums[0, pair] + ahead + behind[right], pair + 1
+                keep[at + left * size + right] = _unpack(total, KEEPS)
+                follow[at + left * size + right] = _unpack(total, FOLLOWS)
+                follow[at + right * size + left] = _unpack(total, PRECEDES)
         at += size * size
 
 
 @kernel
 def _sum_weights(features: Features, tokens: Array, weights: Array) -> Array:
-    """[l, r]. Features of the words between are running sums, so they cost O(1) for a pair."""
-    size, hashes = len(tokens), hash_sides(features.templates, tokens)
-    sums, behind = np.empty((size, size), np.int64), np.zeros(size, np.int64)
-    for left in range(size - 2, -1, -1):
-        ahead = marks = 0
-        for right in range(left + 1, size):
-            pair = hashes[LEFT, left], hashes[RIGHT, right], features.uses_gap
-            own = _sum_rows(weights, pair, gap_code(right - left, marks), 0, features.pairs_end)
-            ahead += _sum_rows(weights, pair, 0, features.pairs_end, features.onward_end)
-            behind[right] += _sum_rows(weights, pair, 0, features.onward_end, hashes.shape[2])
-            sums[left, right] = own + ahead + behind[right]
-            marks += tokens[right, IS_PUNCTUATION]
+    """[group of templates, pair]. One long loop for each template keeps many loads in flight."""
+    hashes, (lefts, rights, gaps) = hash_sides(features.templates, tokens), _list_pairs(tokens)
+    sums, mask = np.zeros((3, len(gaps)), np.int64), len(weights) - 1
+    for t in range(hashes.shape[1]):
+        out = sums[(t >= features.pairs_end) + (t >= features.onward_end)]
+        of_left, of_right, uses_gap = hashes[LEFT, t], hashes[RIGHT, t], features.uses_gap[t]
+        for pair in range(len(gaps)):
+            row = of_left[lefts[pair]] + of_right[rights[pair]] + gaps[pair] * uses_gap
+            out[pair] += weights[np.uint64(row & mask)]  # unsigned, so not checked for wrapping
     return sums
 
 
-@leaf
-def _sum_rows(
-    weights: Array, pair: tuple[Array, Array, Array], gap: int, first: int, end: int
-) -> int:
-    lefts, rights, uses_gap = pair
-    total, mask = 0, len(weights) - 1
-    for template in range(first, end):
-        t = np.uint64(template)  # unsigned indices are not checked for wrapping
-        total += weights[np.uint64((lefts[t] + rights[t] + gap * uses_gap[t]) & mask)]
-    return total
+@kernel
+def _list_pairs(tokens: Array) -> tuple[Array, Array, Array]:
+    """l, r and the gap code of each pair l < r, by falling l and then rising r."""
+    size, pair = len(tokens), 0
+    pairs = np.empty((3, size * (size - 1) // 2), np.uint16)
+    for left in range(size - 2, -1, -1):
+        marks = 0
+        for right in range(left + 1, size):
+            pairs[0, pair], pairs[1, pair] = left, right
+            pairs[2, pair] = gap_code(right - left, marks)
+            marks, pair = marks + tokens[right, IS_PUNCTUATION], pair + 1
+    return pairs[0], pairs[1], pairs[2]
