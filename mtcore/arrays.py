@@ -63,6 +63,12 @@ class Ragged(NamedTuple):
         shifts = np.repeat(starts - offsets[:-1], lengths)
         return Ragged(self.values[np.arange(offsets[-1]) + shifts], offsets)
 
+    def grid(self, fill: int) -> Array:
+        """[row, position], with the short rows padded."""
+        grid = np.full((self.size, self.lengths.max(initial=0)), fill, np.int64)
+        grid[self.row_numbers(), self.positions()] = self.values
+        return grid
+
     def with_values(self, values: Array) -> "Ragged":
         return Ragged(values, self.offsets)
 

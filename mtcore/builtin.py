@@ -12,8 +12,9 @@ from mtcore.nbest import write_nbest
 from mtcore.ngram.arpa import write_arpa
 from mtcore.ngram.estimate import estimate
 from mtcore.phrases.train import train_tables
-from mtcore.system import System, Weights
+from mtcore.system import System
 from mtcore.text import read_sentences
+from mtcore.weights import Weights
 
 
 @dataclass(frozen=True)

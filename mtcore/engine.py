@@ -7,8 +7,9 @@ from typing import NamedTuple, Protocol
 from mtcore.arrays import Ragged
 from mtcore.errors import require_same_length
 from mtcore.links import check_links, read_links
-from mtcore.system import System, Weights
+from mtcore.system import System
 from mtcore.text import Sentence, read_sentences
+from mtcore.weights import Weights
 
 LANGUAGE_MODEL = "lm.arpa.gz"
 PHRASE_TABLE = "phrase-table.gz"

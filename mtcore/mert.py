@@ -25,8 +25,10 @@ class Candidates(NamedTuple):
         return best_in_groups(np.einsum("hf,f->h", self.values, weights), self.offsets)
 
     def merit(self, weights: Array) -> float:
-        totals = self.statistics[self.choose(weights)].sum(axis=0, dtype=np.float64)
-        return merit(self.metric, totals)
+        return self.merit_of(self.choose(weights))
+
+    def merit_of(self, chosen: Array) -> float:
+        return merit(self.metric, self.statistics[chosen].sum(axis=0, dtype=np.float64))
 
     def take(self, sentences: Array) -> "Candidates":
         rows = Ragged(np.arange(len(self.values)), self.offsets).take(sentences)

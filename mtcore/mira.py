@@ -21,7 +21,7 @@ def mira(candidates: Candidates, start: Array, random: np.random.Generator) -> A
     best_merit = candidates.merit(best)
     average = best
     for _ in range(_PASSES):
-        gains = _gains(candidates, candidates.choose(average))
+        gains = swap_gains(candidates, candidates.choose(average))
         _learn(candidates, gains, random.permutation(len(candidates.offsets) - 1), weights, total)
         average = normalised(total)
         if (reached := candidates.merit(average)) > best_merit:
@@ -30,7 +30,8 @@ def mira(candidates: Candidates, start: Array, random: np.random.Generator) -> A
 
 
 @kernel
-def _gains(candidates: Candidates, chosen: Array) -> Array:
+def swap_gains(candidates: Candidates, chosen: Array) -> Array:
+    """The corpus merit with each hypothesis in place of its sentence's choice, scaled up."""
     statistics, offsets = candidates.statistics, candidates.offsets
     totals = statistics[chosen].astype(np.float64).sum(axis=0)
     gains, changed = np.empty(len(statistics)), totals.copy()

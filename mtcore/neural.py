@@ -30,9 +30,7 @@ def tensor(array: Array) -> torch.Tensor:
 
 def padded(rows: Ragged, fill: int = 0) -> torch.Tensor:
     """[row, position]."""
-    grid = np.full((rows.size, rows.lengths.max(initial=0)), fill, np.int64)
-    grid[rows.row_numbers(), rows.positions()] = rows.values
-    return tensor(grid)
+    return tensor(rows.grid(fill))
 
 
 def batches_by_length(
@@ -52,15 +50,6 @@ def _fill(rows: Array, lengths: Array, tokens: int) -> Iterator[Array]:
             start = end
     if start < len(rows):
         yield rows[start:]
-
-
-def warm_up_and_decay(
-    optimiser: torch.optim.Optimizer, steps: int
-) -> torch.optim.lr_scheduler.LambdaLR:
-    rise = max(1, steps // 25)
-    return torch.optim.lr_scheduler.LambdaLR(
-        optimiser, lambda step: min((step + 1) / rise, max(steps - step, 0) / max(steps - rise, 1))
-    )
 
 
 def weights_of(module: torch.nn.Module) -> dict[str, Array]:

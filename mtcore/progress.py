@@ -8,14 +8,20 @@ from mtcore.errors import log
 
 Item = TypeVar("Item")
 
-INTERVAL = 30
-"""Seconds between lines."""
+INTERVAL = 30.0
+"""Seconds between lines. A display that overwrites them may ask for more."""
+
+
+def report(label: str, state: str, percent: int | None = None) -> None:
+    """Log what the next such line may replace."""
+    log.info("%s: %s", label, state, extra={"is_passing": True, "percent": percent})
 
 
 def progress(items: Iterable[Item], label: str, total: int | None = None) -> Iterator[Item]:
     due = time.monotonic() + INTERVAL
     for done, item in enumerate(items):
         if time.monotonic() > due:
-            log.info("%s: %s", label, f"{100 * done // total}%" if total else f"{done} so far")
+            percent = 100 * done // total if total else None
+            report(label, f"{percent}%" if total else f"{done} so far", percent)
             due = time.monotonic() + INTERVAL
         yield item

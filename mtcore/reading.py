@@ -10,14 +10,14 @@ import io
 import lzma
 import sys
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from xopen import xopen
 
-from mtcore.errors import LopsideError, line_error
+from mtcore.errors import LopsideError, line_error, require_same_length
 
 MAX_LINE_BYTES = 1 << 20
 _BLOCK_BYTES = 1 << 18
@@ -44,8 +44,15 @@ def read_lines(path: Path | None, encoding: str = "utf-8") -> list[str]:
     return [line for batch in read_batches(path, encoding) for line in batch]
 
 
-def count_lines(path: Path) -> int:
-    return sum(block.data.count(b"\n") for block in read_blocks(path))
+def read_parallel(paths: Sequence[Path], encoding: str = "utf-8") -> list[list[str]]:
+    """The lines of files that must be equally long."""
+    files = [read_lines(path, encoding) for path in paths]
+    require_same_length(*zip(paths, map(len, files), strict=True))
+    return files
+
+
+def count_lines(path: Path, encoding: str = "utf-8") -> int:
+    return sum(block.data.count(b"\n") for block in read_blocks(path, encoding))
 
 
 def read_batches(path: Path | None, encoding: str = "utf-8") -> Iterator[list[str]]:

@@ -1,16 +1,13 @@
 """A phrase-based system as a `moses.ini` describes it: model files, weights and search limits."""
 
-import math
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from mtcore.errors import LopsideError, line_error
-from mtcore.reading import read_lines
+from mtcore.weights import Weights, format_weights, read_weights, sectioned_lines
 from mtcore.writing import write_lines
-
-Weights = dict[str, tuple[float, ...]]
 
 # Features go by the names that train-model.perl gives them.
 REORDERING = "LexicalReordering0"
@@ -120,33 +117,11 @@ def write_ini(system: System, path: Path, relative: bool = True) -> None:
     )
 
 
-def format_weights(weights: Weights) -> list[str]:
-    return [f"{name}= {' '.join(f'{v:.7g}' for v in values)}" for name, values in weights.items()]
-
-
-def read_weights(path: Path) -> Weights:
-    """The `[weight]` section of a `moses.ini`, or a file of nothing but such lines."""
-    weights: Weights = {}
-    for section, number, line in _sectioned_lines(path):
-        if section in ("weight", "") and line:
-            label, *fields = line.split()
-            try:
-                values = tuple(map(float, fields))
-            except ValueError:
-                values = ()
-            if not (label.endswith("=") and values and all(map(math.isfinite, values))):
-                raise line_error(
-                    path, number, "expected weights such as 'LM0= 0.5'. Mend the line."
-                )
-            weights[label[:-1]] = values
-    return weights
-
-
 def read_ini(path: Path) -> System:
     """Read a system, and refuse by name whatever the built-in decoder lacks."""
     features: dict[str, dict[str, str]] = {}
     limits: dict[str, int] = {"distortion_limit": -1}
-    for section, number, line in _sectioned_lines(path):
+    for section, number, line in sectioned_lines(path):
         try:
             if section == "feature" and line:
                 features |= _parse_feature(line, features)
@@ -172,17 +147,6 @@ def read_ini(path: Path) -> System:
         labels={name: given["name"] for name, given in features.items() if given["name"] != name},
         **limits,
     )
-
-
-def _sectioned_lines(path: Path) -> Iterator[tuple[str, int, str]]:
-    """(section, line number, text) for each value, and with no text for each heading."""
-    section = ""
-    for number, line in enumerate(map(str.strip, read_lines(path)), 1):
-        if line.startswith("[") and line.endswith("]"):
-            section = line[1:-1]
-            yield section, number, ""
-        elif line and not line.startswith("#"):
-            yield section, number, " ".join(line.split())
 
 
 def _lacks(what: str) -> ValueError:

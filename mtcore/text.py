@@ -76,3 +76,10 @@ def unescape(text: str) -> str:
 def normal_form(token: str) -> str:
     """One spelling for all letter cases, Unicode forms and escapings of a token."""
     return unicodedata.normalize("NFC", unescape(token.lower()).casefold())
+
+
+def respellings(token: str) -> list[str]:
+    """The token, and then the other ways in which a model's training text may have had it."""
+    plain = unicodedata.normalize("NFC", unescape(token))
+    cases = (plain, unescape(plain.lower()))
+    return list(dict.fromkeys([token, *(form for one in cases for form in (one, escape(one)))]))

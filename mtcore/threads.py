@@ -1,9 +1,11 @@
 """Run kernels, which release the GIL, on several cores."""
 
 import os
+import sys
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from itertools import islice
 from typing import TypeVar
 
 Item = TypeVar("Item")
@@ -14,6 +16,18 @@ def core_count() -> int:
     if hasattr(os, "sched_getaffinity"):
         return len(os.sched_getaffinity(0))
     return os.cpu_count() or 1
+
+
+def default_threads() -> int:
+    """For each stage of an experiment, so that two or more can run at once."""
+    return min(max(core_count() // 2, 1), 8)
+
+
+def limit_torch(threads: int) -> None:
+    """Set the threads of each torch operation, without loading torch."""
+    os.environ["OMP_NUM_THREADS"] = os.environ["MKL_NUM_THREADS"] = str(threads)
+    if torch := sys.modules.get("torch"):
+        torch.set_num_threads(threads)
 
 
 def thread_map(
@@ -31,6 +45,12 @@ def thread_map(
                 yield pending.popleft().result()
         while pending:
             yield pending.popleft().result()
+
+
+def batched(items: Iterable[Item], size: int) -> Iterator[list[Item]]:
+    remaining = iter(items)
+    while batch := list(islice(remaining, size)):
+        yield batch
 
 
 def slices(count: int, size: int) -> list[slice]:

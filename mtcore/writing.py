@@ -1,5 +1,6 @@
 """Outputs that appear whole or not at all."""
 
+import glob
 import json
 import os
 import shutil
@@ -13,6 +14,9 @@ from typing import IO, Any
 from xopen import xopen
 
 from mtcore.errors import LopsideError
+from mtcore.threads import batched
+
+_LINES_AT_ONCE = 10_000
 
 
 @contextmanager
@@ -37,6 +41,11 @@ def staged(path: Path) -> Iterator[Path]:
             shutil.rmtree(draft)
         elif draft.exists():
             draft.unlink()
+
+
+def drafts_of(path: Path) -> list[Path]:
+    """What `staged` left behind, if its process was killed."""
+    return list(path.parent.glob(f".{'?' * 8}.{glob.escape(path.name)}"))
 
 
 def check_writable(path: Path) -> None:
@@ -70,7 +79,7 @@ def write_batches(path: Path | None, batches: Iterable[Iterable[str]]) -> None:
 
 
 def write_lines(path: Path | None, lines: Iterable[str]) -> None:
-    write_batches(path, [lines])
+    write_batches(path, batched(lines, _LINES_AT_ONCE))
 
 
 def write_json(path: Path | None, value: Any) -> None:

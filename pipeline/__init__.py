@@ -1,11 +1,13 @@
-"""What users start: the Luigi tasks `FullExperiment` and `ReorderCorpus`, and `lopside`."""
+"""What users start: the Luigi tasks, and the `lopside` command."""
 
 import pkgutil
 import sys
 from typing import Any
 
 _TASKS = {
-    "FullExperiment": "pipeline.experiment:FullExperiment",
+    "FullExperiment": "pipeline.full.experiment:FullExperiment",
+    "RescoreNbest": "pipeline.rescore_nbest:RescoreNbest",
+    "WordOrderingExperiment": "pipeline.word_ordering:WordOrderingExperiment",
     "ReorderCorpus": "tasks.reorder_corpus:ReorderCorpus",
 }
 __all__ = list(_TASKS)
@@ -18,9 +20,8 @@ def __getattr__(name: str) -> Any:
     return pkgutil.resolve_name(_TASKS[name])
 
 
-if "luigi" in sys.modules and f" --module {__name__} " in f" {' '.join(sys.argv)} ".replace(
-    "=", " "
-):
+_command_line = f" {' '.join(sys.argv)} ".replace("=", " ")
+if "luigi" in sys.modules and f" --module {__name__} " in _command_line:
     pkgutil.resolve_name("pipeline.launch:configure_luigi")()
     for _name in _TASKS:
         __getattr__(_name)

@@ -2,34 +2,52 @@
 
 import os
 import sys
+from collections.abc import Callable
 
 import typer
 
 from mtcore.errors import LopsideError
-from pipeline.commands import corpus, reordering, translation
-from pipeline.console import show_progress
+from pipeline.commands import corpus, nbest, ordering, reordering, setup, translation
+from pipeline.console import end_status, show_progress
 
-app = typer.Typer(
-    help="Word order for machine translation. The whole experiment is: "
-    "luigi --module pipeline FullExperiment",
-    no_args_is_help=True,
-    add_completion=False,
-    pretty_exceptions_enable=False,
-    rich_markup_mode=None,
+
+def _group(summary: str, *commands: Callable[..., None]) -> typer.Typer:
+    group = typer.Typer(
+        help=summary,
+        no_args_is_help=True,
+        add_completion=False,
+        pretty_exceptions_enable=False,
+        rich_markup_mode=None,
+    )
+    for command in commands:
+        group.command()(command)
+    return group
+
+
+app = _group(
+    "Word order for machine translation. The whole experiment is a Luigi task.\n\n"
+    "Example: luigi --module pipeline FullExperiment",
+    *(corpus.align, corpus.oracle, reordering.train, reordering.apply, corpus.permute),
+    *(corpus.evaluate, reordering.solve, ordering.order, translation.translate),
+    *(translation.compare, setup.init, setup.doctor, setup.clean),
 )
-for command in (
-    corpus.align,
-    corpus.oracle,
-    reordering.train,
-    reordering.apply,
-    corpus.permute,
-    corpus.evaluate,
-    reordering.solve,
-    translation.translate,
-    translation.compare,
-    translation.doctor,
-):
-    app.command()(command)
+app.add_typer(
+    _group(
+        "Train and combine word-ordering models.\n\n"
+        "Example: lopside lm train ngram train.en -o ngram.lop",
+        ordering.train,
+        ordering.tune,
+    ),
+    name="lm",
+)
+app.add_typer(
+    _group(
+        "Rescore n-best lists: Moses', Marian's, or JSON lines.\n\n"
+        "Example: lopside nbest score -m bag2seq.lop < dev.nbest | lopside nbest tune dev.en",
+        *(nbest.score, nbest.expand, nbest.tune, nbest.rerank),
+    ),
+    name="nbest",
+)
 
 
 def main() -> None:
@@ -40,5 +58,8 @@ def main() -> None:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         sys.exit(1)
     except (LopsideError, OSError) as error:
+        end_status()
         print(f"Error: {error}", file=sys.stderr)
         sys.exit(1)
+    finally:
+        end_status()

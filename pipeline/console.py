@@ -1,42 +1,76 @@
-"""What the terminal shows: progress on standard error, and the table of systems."""
+"""Progress on standard error: plain lines, or on a terminal one line that keeps changing.
+
+Each worker process writes that line whole, so they need no lock and no thread to share it.
+"""
 
 import logging
+import os
+import sys
+import time
 from collections.abc import Sequence
-from typing import Any
+from pathlib import Path
 
+from mtcore import progress
 from mtcore.errors import log
 
-METRIC_NAMES = {"bleu": "BLEU", "ter": "TER", "chrf": "chrF"}
+_ERASE = "\r\x1b[K"
+_BAR = 20
 
 
-class _Formatter(logging.Formatter):
-    def formatMessage(self, record: logging.LogRecord) -> str:
-        if record.levelno >= logging.WARNING:
-            record.message = f"Warning: {record.message}"
-        return super().formatMessage(record)
+class Display(logging.Handler):
+    def __init__(self, is_experiment: bool) -> None:
+        super().__init__()
+        self.is_live = sys.stderr.isatty() and os.environ.get("TERM") != "dumb"
+        self.stages: Sequence[Path] = ()
+        self._is_experiment, self._start, self._stage = is_experiment, time.monotonic(), ""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        message, is_passing = self.format(record), getattr(record, "is_passing", False)
+        self._stage = getattr(record, "stage", self._stage)
+        if record.levelno == logging.WARNING:
+            message = f"Warning: {message}"
+        if not self.is_live:
+            line = f"{time.strftime('%H:%M:%S ') if self._is_experiment else ''}{message}\n"
+        elif record.levelno < logging.WARNING and (is_passing or self._is_experiment):
+            line = _ERASE + self._status(message)[: _columns() - 1]
+        else:
+            line = f"{_ERASE}{message}\n"
+        sys.stderr.write(line)
+        sys.stderr.flush()
+
+    def _status(self, message: str) -> str:
+        if not self.stages:
+            return message
+        done, total = sum(folder.exists() for folder in self.stages), len(self.stages)
+        minutes, seconds = divmod(int(time.monotonic() - self._start), 60)
+        kind, detail = self._stage.partition("-")[0], message.removeprefix(self._stage).lstrip(" .")
+        bar = ("#" * (_BAR * done // total)).ljust(_BAR, ".")
+        return f"[{bar}] {done}/{total} stages  {minutes}:{seconds:02}  {kind}  {detail}"
 
 
-def show_progress(with_time: bool = False) -> None:
-    handler = logging.StreamHandler()
-    handler.setFormatter(_Formatter("%(asctime)s %(message)s" if with_time else None, "%H:%M:%S"))
-    log.handlers = [handler]
+def show_progress(is_experiment: bool = False) -> Display:
+    display = Display(is_experiment)
+    log.handlers = [display]
     log.setLevel(logging.INFO)
+    if display.is_live:
+        progress.INTERVAL = 1.0
+    return display
 
 
-def systems_table(systems: Sequence[dict[str, Any]]) -> list[list[str]]:
-    """A heading, and a row of cells for each system."""
-    rows = [["System", *(cell for name in METRIC_NAMES.values() for cell in (name, "p"))]]
-    for system in systems:
-        rows.append([system["name"]])
-        for figures in (system[metric] for metric in METRIC_NAMES):
-            spread = "" if figures["spread"] is None else f" ± {figures['spread']:.2f}"
-            p = "" if figures["p"] is None else f"{max(figures['p'], 1e-4):.4f}"
-            rows[-1] += [f"{figures['score']:.2f}{spread}", p]
-    return rows
+def expect_stages(folders: Sequence[Path]) -> None:
+    for display in _displays():
+        display.stages = folders
 
 
-def format_table(rows: Sequence[Sequence[str]]) -> list[str]:
-    first, *widths = (max(map(len, column)) for column in zip(*rows, strict=True))
-    return [
-        "  ".join([row[0].ljust(first), *map(str.rjust, row[1:], widths)]).rstrip() for row in rows
-    ]
+def end_status() -> None:
+    """Clear the changing line, so that other output starts on a clean one."""
+    if any(display.is_live for display in _displays()):
+        print(_ERASE, end="", file=sys.stderr, flush=True)
+
+
+def _displays() -> list[Display]:
+    return [handler for handler in log.handlers if isinstance(handler, Display)]
+
+
+def _columns() -> int:
+    return os.get_terminal_size(sys.stderr.fileno()).columns or 80

@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from mtcore.writing import staged, write_lines
 
+SYNTHETIC = "The corpus is synthetic: these figures show that the tools work, not what text gains."
 SIZES = {"train": 3000, "dev": 200, "test": 300}
 
 

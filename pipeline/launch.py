@@ -4,40 +4,56 @@ import logging
 import os
 import signal
 import sys
+from pathlib import Path
 
 import luigi
 
 from mtcore.errors import LopsideError
-from mtcore.threads import core_count
-from pipeline.console import show_progress
+from mtcore.threads import core_count, default_threads
+from pipeline.console import Display, show_progress
 
-_FAILURES = ("task_failed", "missing_data", "scheduling_error", "not_run", "already_running")
+_FAILURES = ("task_failed", "missing_data", "scheduling_error")
 _SCHEDULER_OPTIONS = ("scheduler_host", "scheduler_port", "scheduler_url")
 
 
 def configure_luigi() -> None:
     config = luigi.configuration.get_config()
-    given = " ".join([*(config["core"] if config.has_section("core") else ()), *sys.argv]).replace(
-        "-", "_"
-    )
-    defaults = {
-        "retcode": dict.fromkeys(_FAILURES, "1"),
-        "core": {
-            "local_scheduler": str(not any(option in given for option in _SCHEDULER_OPTIONS)),
-            "workers": str(min(2, core_count())),
-        },
-    }
+    core = config["core"] if config.has_section("core") else ()
+    given = " ".join([*core, *sys.argv]).replace("-", "_")
+    is_local = not any(option in given for option in _SCHEDULER_OPTIONS)
+    defaults = _defaults(is_local)
+    display = show_progress(is_experiment=True)
     if "log_level" not in given and "logging_conf_file" not in given:
-        defaults["core"]["no_configure_logging"] = "true"
-        _quieten_luigi()
+        defaults["core"]["no_configure_logging"] = True
+        _quieten_luigi(display)
     for section, options in defaults.items():
         for option, value in options.items():
             if not config.has_option(section, option):
-                config.set(section, option, value)
+                config.set(section, option, str(value))
     # Workers share the cores, so torch's idle threads must not spin on them.
     os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
-    show_progress(with_time=True)
     _stop_quietly()
+
+
+def _defaults(is_local: bool) -> dict[str, dict[str, object]]:
+    """Under `luigid`, a task that another worker ran is no failure, and its resources are set."""
+    return {
+        "retcode": dict.fromkeys(_FAILURES, 1) | {"not_run": int(is_local)},
+        "core": {
+            "local_scheduler": is_local,
+            "workers": core_count() // default_threads(),
+            "no_lock": True,  # each stage has a lock of its own
+        },
+        # A process for each stage keeps torch out of the one that forks.
+        "worker": {"force_multiprocessing": True, "keep_alive": not is_local, "wait_jitter": 1},
+        "resources": _machine() if is_local else {},
+    }
+
+
+def _machine() -> dict[str, object]:
+    memory = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES") >> 20
+    has_gpu = Path("/dev/nvidiactl").exists()
+    return {"cores": core_count(), "memory_mb": memory, **({"gpus": 1} if has_gpu else {})}
 
 
 def _stop_quietly() -> None:
@@ -54,15 +70,20 @@ def _stop_quietly() -> None:
     sys.excepthook = lambda kind, *rest: None if kind is KeyboardInterrupt else report(kind, *rest)
 
 
-def _quieten_luigi() -> None:
-    handler = logging.StreamHandler()
-    handler.addFilter(_without_traceback)
+def _quieten_luigi(display: Display) -> None:
     logger = logging.getLogger("luigi-interface")
-    logger.addHandler(handler)
+    logger.addFilter(_without_traceback)
+    logger.addHandler(display)
     logger.setLevel(logging.WARNING)
+    luigi.Task.event_handler(luigi.Event.PROCESS_FAILURE)(_report_death)
+
+
+def _report_death(task: luigi.Task, reason: str) -> None:
+    remedy = "If it ran out of memory, use fewer --workers. Run again to go on."
+    logging.getLogger("luigi-interface").error("Error: %s. %s", reason.rstrip("."), remedy)
 
 
 def _without_traceback(record: logging.LogRecord) -> bool:
-    if record.exc_info and isinstance(error := record.exc_info[1], LopsideError):
+    if record.exc_info and isinstance(error := record.exc_info[1], LopsideError | OSError):
         record.msg, record.args, record.exc_info = "Error: %s", (error,), None
     return not (record.exc_info and record.exc_info[0] is SystemExit)

@@ -3,7 +3,7 @@
 import math
 import unicodedata
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -13,14 +13,14 @@ from torch.nn import functional
 
 from mtcore import neural
 from mtcore.arrays import Array, Ragged, offsets_of
-from mtcore.errors import log
+from mtcore.checkpoint import Checkpoint
+from mtcore.fitting import Course, fit
+from mtcore.memo import memo
 from mtcore.modelfile import ModelFile
-from mtcore.progress import progress
 from mtcore.text import Sentence, unescape
 from reorder.labels import FOLLOWS, KEEPS, OUTPUTS, PRECEDES, Targets, pair_labels, targets_of
-from reorder.problem import Calibration, PairScores, Problems
-from reorder.quality import order_quality
-from reorder.scorer import Examples, History, Text, Training
+from reorder.problem import PairScores
+from reorder.scorer import Examples, History, Text, Training, review
 from third_party.huggingface import build_encoder, build_tokenizer, load_encoder
 
 _WIDTH = 64
@@ -29,8 +29,8 @@ _PIECES_PER_WORD = 3
 _TRAINING_PIECES = (768, 4096)  # batches grow with the corpus, once there are enough steps
 _ENOUGH_STEPS = 2000
 _SCORING_PIECES = 4096
-_ENCODER_RATE, _HEAD_RATE = 1.5e-4, 2e-3
-_PASSES = 2
+_ENCODER_RATE, _HEAD_RATE = 5e-5, 2e-3  # at twice that, XLM-R sometimes learns nothing
+_PASSES = 3
 
 
 class _Network(nn.Module):
@@ -70,7 +70,7 @@ class _Splitter:
         inner = [k for k, is_special in enumerate(framed.special_tokens_mask) if not is_special]
         self._opening, self._closing = framed.ids[: inner[0]], framed.ids[inner[-1] + 1 :]
         self._blank = framed.ids[inner[0]]
-        self._of_word = lru_cache(1 << 18)(self._split_word)
+        self._of_word = memo(self._split_word)
 
     def split(self, text: Text) -> tuple[Ragged, Ragged]:
         """Each sentence's piece ids, and the place of each word's first piece."""
@@ -99,27 +99,27 @@ class EncoderScorer:
     description: dict[str, str]
 
     @classmethod
-    def train(cls, train: Examples, dev: Examples, training: Training) -> tuple[Self, History]:
-        """The embeddings stay frozen, and the rate falls to 0 over all the passes."""
+    def train(
+        cls, train: Examples, dev: Examples, training: Training, checkpoint: Checkpoint
+    ) -> tuple[Self, History]:
+        """The embeddings stay frozen."""
         torch.manual_seed(training.seed)
         encoder, description = load_encoder(training.encoder, training.encoder_layers)
         encoder.get_input_embeddings().requires_grad_(False)
         scorer = cls(_Network(encoder).to(neural.device()), _Splitter(description), description)
-        random, (pieces, firsts) = (
-            np.random.default_rng(training.seed),
-            scorer.splitter.split(train.text),
+        pieces, firsts = scorer.splitter.split(train.text)
+        random, passes = np.random.default_rng(training.seed), training.passes or _PASSES
+        size = int(np.clip(passes * len(pieces.values) // _ENOUGH_STEPS, *_TRAINING_PIECES))
+        course = Course(
+            "Encoder",
+            [neural.batches_by_length(pieces.lengths, size, random) for _ in range(passes)],
+            partial(_loss, scorer.network, pieces, firsts, targets_of(train)),
+            partial(review, scorer, dev),
+            more_is_better=True,
+            seed=training.seed,
+            with_dropout=neural.device().type != "cpu",  # where it would cost a third more
         )
-        count = training.passes or _PASSES
-        size = int(np.clip(count * len(pieces.values) // _ENOUGH_STEPS, *_TRAINING_PIECES))
-        passes = [neural.batches_by_length(pieces.lengths, size, random) for _ in range(count)]
-        learner = _Learner(scorer.network, pieces, firsts, targets_of(train), sum(map(len, passes)))
-        history: History = []
-        for number, batches in enumerate(passes, 1):
-            learner.learn(batches)
-            orders = Problems.of(scorer.score(dev.text), Calibration()).solve(steps=1)
-            history.append(order_quality(orders, dev.links)._asdict())
-            log.info("Encoder, pass %d: dev uncrossed %.1f", number, history[-1]["uncrossed"])
-        return scorer, history
+        return scorer, fit(scorer.network, _optimiser(scorer.network), course, checkpoint)
 
     @classmethod
     def load(cls, file: ModelFile) -> Self:
@@ -156,42 +156,25 @@ def _run(network: _Network, pieces: Ragged, firsts: Ragged, rows: Array) -> Tens
         return network(neural.padded(pieces.take(rows), -1), neural.padded(firsts.take(rows)))
 
 
-class _Learner:
-    def __init__(
-        self, network: _Network, pieces: Ragged, firsts: Ragged, targets: Targets, steps: int
-    ) -> None:
-        self._network, self._pieces, self._firsts, self._targets = network, pieces, firsts, targets
-        tuned = [weights for weights in network.encoder.parameters() if weights.requires_grad]
-        groups = [
-            {"params": tuned, "lr": _ENCODER_RATE},
-            {"params": list(network.head.parameters()), "lr": _HEAD_RATE},
-        ]
-        self._optimiser = torch.optim.AdamW(groups, fused=True)
-        self._schedule = neural.warm_up_and_decay(self._optimiser, steps)
+def _optimiser(network: _Network) -> torch.optim.Optimizer:
+    tuned = [weights for weights in network.encoder.parameters() if weights.requires_grad]
+    groups = [
+        {"params": tuned, "lr": _ENCODER_RATE},
+        {"params": list(network.head.parameters()), "lr": _HEAD_RATE},
+    ]
+    return torch.optim.AdamW(groups, fused=True)
 
-    def learn(self, batches: list[Array]) -> None:
-        self._network.train(neural.device().type != "cpu")  # on a CPU, dropout costs a third more
-        for rows in progress(batches, "Encoder, this pass", len(batches)):
-            loss = self._loss(rows)
-            self._optimiser.zero_grad()
-            loss.backward()
-            nn.utils.clip_grad_norm_(self._network.parameters(), 1.0)
-            self._optimiser.step()
-            self._schedule.step()
 
-    def _loss(self, rows: Array) -> Tensor:
-        offsets = self._firsts.offsets
-        size = (offsets[rows + 1] - offsets[rows]).max()
-        wanted = np.zeros((2, len(rows), size, size, OUTPUTS), np.float32)
-        for k, row in enumerate(rows):
-            length = offsets[row + 1] - offsets[row]
-            wanted[:, k, :length, :length] = pair_labels(
-                self._targets, offsets[row], offsets[row + 1]
-            )
-        ls, rs = np.triu_indices(size, 1)
-        labels, importance = neural.tensor(wanted[:, :, ls, rs])
-        logits = _run(self._network, self._pieces, self._firsts, rows)
-        loss = functional.binary_cross_entropy_with_logits(
-            logits, labels, importance, reduction="sum"
-        )
-        return loss / (len(rows) * size * math.sqrt(size))
+def _loss(
+    network: _Network, pieces: Ragged, firsts: Ragged, targets: Targets, rows: Array
+) -> Tensor:
+    starts, ends = firsts.offsets[rows], firsts.offsets[rows + 1]
+    size = (ends - starts).max()
+    wanted = np.zeros((2, len(rows), size, size, OUTPUTS), np.float32)
+    for k, (start, end) in enumerate(zip(starts, ends, strict=True)):
+        wanted[:, k, : end - start, : end - start] = pair_labels(targets, start, end)
+    ls, rs = np.triu_indices(size, 1)
+    labels, importance = neural.tensor(wanted[:, :, ls, rs])
+    logits = _run(network, pieces, firsts, rows)
+    loss = functional.binary_cross_entropy_with_logits(logits, labels, importance, reduction="sum")
+    return loss / (len(rows) * size * math.sqrt(size))

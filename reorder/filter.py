@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from itertools import islice
 from pathlib import Path
 
+from mtcore.companion import Companion
 from mtcore.errors import LopsideError, line_error
 from mtcore.reading import name_of, read_batches
 from mtcore.text import Sentence, split_tokens
@@ -40,12 +40,14 @@ class Filter:
         encoding: str = "utf-8",
     ) -> Iterator[list[str]]:
         """Batches of output lines. `tags` and `chunks` have a label for each token of the text."""
-        tag_file, chunk_file = (_Companion(path, text, encoding) for path in (tags, chunks))
+        tag_file, chunk_file = (Companion(path, text, encoding) for path in (tags, chunks))
         done = 0
         for lines in read_batches(text, encoding):
             if self.raw_language:
                 lines = list(map(" ".join, map(splitter(self.raw_language), lines)))
-            tag_rows, label_rows = tag_file.take(len(lines)), chunk_file.take(len(lines))
+            tag_rows, label_rows = (
+                file.take(len(lines)) or [None] * len(lines) for file in (tag_file, chunk_file)
+            )
             is_simple = not (tags or chunks) and self.conventions.is_simple("\n".join(lines))
             if is_simple and self.nbest == 1 and self.format in ORDER_FORMATS:
                 yield self._reorder_simple(lines)
@@ -81,29 +83,3 @@ class Filter:
             return parse_line(line, self.conventions, tags, labels)
         except ValueError as error:
             raise line_error(name_of(path), number, str(error)) from None
-
-
-class _Companion:
-    """A file that is read in step with the text."""
-
-    def __init__(self, path: Path | None, text: Path | None, encoding: str) -> None:
-        self._path, self._text, self._taken = path, name_of(text), 0
-        self._lines = (line for batch in read_batches(path, encoding) for line in batch)
-
-    def take(self, count: int) -> list[Sentence | None]:
-        if self._path is None:
-            return [None] * count
-        rows: list[Sentence | None] = list(map(split_tokens, islice(self._lines, count)))
-        if len(rows) < count:
-            raise self._mismatch(self._taken + len(rows), f"at least {self._taken + count}")
-        self._taken += count
-        return rows
-
-    def finish(self) -> None:
-        if self._path and (extra := sum(1 for _ in self._lines)):
-            raise self._mismatch(self._taken + extra, self._taken)
-
-    def _mismatch(self, own: int, other: object) -> LopsideError:
-        return LopsideError(
-            f"{self._path} has {own} lines but {self._text} has {other}. Give one for each line."
-        )

@@ -6,15 +6,15 @@ A line becomes chunks, which move as units and keep the user's tokens byte for b
 import re
 from dataclasses import dataclass, field
 
+from mtcore.pieces import CONTINUES, WORD_START, later_pieces
 from mtcore.text import Sentence, split_tokens
 
-_WORD_START, _CONTINUES = "▁", "@@"
 _ATTRIBUTES = r"""(?:[ \t]+[\w:-]+[ \t]*=[ \t]*(?:"[^"]*"|'[^']*'|[\w.-]+))*"""
 _TAG = re.compile(rf"<(/?)([A-Za-z][\w:-]*)({_ATTRIBUTES})[ \t]*(/?)>")
 _HAS_MARKUP = re.compile(
     r"<wall[ \t]*/>|<zone>|<seg(?:[ \t][^<>]*)?>|[ \t](?:translation|english)="
 )
-_SPECIAL = re.compile(f"{_WORD_START}|{_CONTINUES}|{_HAS_MARKUP.pattern}")
+_SPECIAL = re.compile(f"{WORD_START}|{CONTINUES}|{_HAS_MARKUP.pattern}")
 
 
 @dataclass(frozen=True)
@@ -34,7 +34,7 @@ class Conventions:
 
     def is_simple(self, line: str) -> bool:
         """Whether each token is a word that moves freely."""
-        might_be_special = any(hint in line for hint in (_WORD_START, _CONTINUES, "<", "="))
+        might_be_special = any(hint in line for hint in (WORD_START, CONTINUES, "<", "="))
         is_special = not self.plain and might_be_special and _SPECIAL.search(line)
         return not (self.has_factors or is_special)
 
@@ -137,18 +137,11 @@ def _read_words(
             )
         tags = [factors[conventions.tag_factor] for factors in fields]
     forms = [factors[0] for factors in fields]
-    marks_starts = any(form.startswith(_WORD_START) for form in forms)
+    pieces = [False] * len(forms) if conventions.plain else later_pieces(forms)
     result, head = [], Chunk()
-    for k, form in enumerate(forms):
-        is_piece = False
+    for k, (form, is_piece) in enumerate(zip(forms, pieces, strict=True)):
         if not conventions.plain:
-            joined = (
-                not form.startswith(_WORD_START)
-                if marks_starts
-                else forms[k - 1].endswith(_CONTINUES)
-            )
-            is_piece = k > 0 and joined
-            form = form.removeprefix(_WORD_START).removesuffix(_CONTINUES)
+            form = form.removeprefix(WORD_START).removesuffix(CONTINUES)
         chunk = Chunk([tokens[k]], [k])
         if is_piece:
             head.words[0] += form

@@ -6,6 +6,7 @@ from typing import Any, Self
 import numpy as np
 
 from mtcore.arrays import Array, Ragged
+from mtcore.checkpoint import Checkpoint
 from mtcore.errors import log
 from mtcore.hashing import mix
 from mtcore.jit import kernel, leaf
@@ -48,7 +49,9 @@ class PaperScorer:
     weights: Array
 
     @classmethod
-    def train(cls, train: Examples, dev: Examples, training: Training) -> tuple[Self, History]:
+    def train(
+        cls, train: Examples, dev: Examples, training: Training, checkpoint: Checkpoint
+    ) -> tuple[Self, History]:
         """Stop when dev BLEU against German′ has not risen for two passes."""
         lexicon = Lexicon.learn(train.text, [_CLASSES])
         corpus = lexicon.describe(train.text)
@@ -58,8 +61,13 @@ class PaperScorer:
         random = np.random.default_rng(training.seed)
         best = cls(lexicon, weights.copy())
         history = [best._judge(dev, training.rule)]
+        if file := checkpoint.load():
+            weights, lagged, kept = (file.arrays[name] for name in ("weights", "lagged", "best"))
+            best, history = cls(lexicon, kept), file.header["history"]
         for done in range(training.passes or _MAX_PASSES):
             order = random.permutation(corpus.size)
+            if done + 1 < len(history):
+                continue
             _perceptron_pass(_TEMPLATES, corpus, places, order, weights, lagged, done * corpus.size)
             averaged = cls(lexicon, weights - lagged / np.float32((done + 1) * corpus.size))
             history.append(averaged._judge(dev, training.rule))
@@ -71,6 +79,9 @@ class PaperScorer:
                 best = averaged
             elif idle >= _PATIENCE:
                 break
+            if checkpoint.is_due:
+                arrays = {"weights": weights, "lagged": lagged, "best": best.weights}
+                checkpoint.save({"history": history}, arrays)
         return best, history
 
     @classmethod

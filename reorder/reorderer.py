@@ -1,15 +1,18 @@
 """A trained reorderer: a pair scorer, its calibration, and the search that all scorers share."""
 
 import pkgutil
+import zlib
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass
 from functools import cached_property
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from mtcore.arrays import Array, Ragged
+from mtcore.checkpoint import Checkpoint
 from mtcore.errors import LopsideError, log
 from mtcore.modelfile import ModelFile
 from mtcore.progress import progress
@@ -27,7 +30,7 @@ SCORERS = {
     "paper": "reorder.paper:PaperScorer",
     "encoder": "reorder.encoder:EncoderScorer",
 }
-_BATCH = 256
+BATCH = 256
 _HELD_OUT = 1000
 
 
@@ -43,27 +46,36 @@ class Reorderer:
 
     @classmethod
     def train(
-        cls, train: Examples, dev: Examples | None = None, training: Training | None = None
+        cls,
+        train: Examples,
+        dev: Examples | None = None,
+        training: Training | None = None,
+        checkpoint: Path | None = None,
     ) -> "Reorderer":
-        """Learn from linked text. With no `dev`, a sample of `train` is held out as one."""
+        """Learn from linked text. With no `dev`, a sample of `train` is held out as one.
+
+        With a `checkpoint` file, training that was cut short goes on from there.
+        """
         training = training or Training()
         if training.scorer not in SCORERS:
             raise LopsideError(
                 f"Unknown scorer {training.scorer!r}. Choose from {', '.join(SCORERS)}."
             )
-        needs_tags = train.text.tags is not None
+        needs_tags = train.text.tags is not None and not training.tagger
         train = _usable(train, "training")
         if dev is None:
             rows = np.random.default_rng(training.seed).permutation(train.links.size)
             held = max(1, min(_HELD_OUT, len(rows) // 10))
             train, dev = train.take(np.sort(rows[held:])), train.take(rows[:held])
         dev = _usable(dev, "dev", fewest=1)
-        if training.tagger and not needs_tags:
+        if training.tagger and train.text.tags is None:
             tag = SpacyTagger(training.tagger).tag
             train, dev = (
                 Examples(Text(text.words, tag(text.words)), links) for text, links in (train, dev)
             )
-        scorer, history = pkgutil.resolve_name(SCORERS[training.scorer]).train(train, dev, training)
+        state = Checkpoint(checkpoint, training, *train.links, *dev.links, _digest(train.text))
+        learner = pkgutil.resolve_name(SCORERS[training.scorer])
+        scorer, history = learner.train(train, dev, training, state)
         calibration, quality = calibrate(scorer.score(dev.text), dev.links)
         log.info("On dev, reordering removes %.1f%% of the crossings", quality.uncrossed)
         record = {"sentences": train.links.size, "passes": history, "dev": quality._asdict()}
@@ -71,14 +83,14 @@ class Reorderer:
 
     @classmethod
     def load(cls, path: Path) -> "Reorderer":
-        file = ModelFile.load(path, SCORERS)
-        return cls(
-            pkgutil.resolve_name(SCORERS[file.kind]).load(file),
-            Calibration(**file.header["calibration"]),
-            Training(**file.header["training"]),
-            file.header["needs_tags"],
-            file.header["record"],
-        )
+        with ModelFile.opened(path, SCORERS) as file:
+            return cls(
+                pkgutil.resolve_name(SCORERS[file.kind]).load(file),
+                Calibration(**file.header["calibration"]),
+                Training(**file.header["training"]),
+                file.header["needs_tags"],
+                file.header["record"],
+            )
 
     def save(self, path: Path) -> None:
         header, arrays = self.scorer.dump()
@@ -107,13 +119,13 @@ class Reorderer:
             )
             return found.values + np.repeat(starts[rows], found.lengths)
 
-        batches = slices(len(starts), _BATCH)
+        batches = slices(len(starts), BATCH)
         parts = thread_map(solve, progress(batches, "Reordering", len(batches)), threads)
         return orders.with_values(np.concatenate([orders.values[:0], *parts], dtype=np.int32))
 
     def problems(self, text: Text) -> Iterator[Problem]:
         """Each sentence's ordering problem. Time grows as the cube of its length."""
-        for rows in slices(len(text.words), _BATCH):
+        for rows in slices(len(text.words), BATCH):
             batch = self._problems(text.take(range(rows.start, rows.stop)))
             yield from (problem_at(batch, index) for index in range(len(batch.lengths)))
 
@@ -123,11 +135,11 @@ class Reorderer:
         return [[next(problems).matrix for _ in _cuts(size)] for size in text.lengths]
 
     def _problems(self, text: Text) -> Problems:
-        if self.needs_tags != (text.tags is not None):
+        if self.training.tagger:
+            text = Text(text.words, text.tags or self._tagger.tag(text.words))
+        elif self.needs_tags != (text.tags is not None):
             had, remedy = ("with", "Give") if self.needs_tags else ("without", "Leave out")
             raise LopsideError(f"The model was trained {had} a file of tags. {remedy} --tags.")
-        if self.training.tagger and not self.needs_tags:
-            text = Text(text.words, self._tagger.tag(text.words))
         return Problems.of(self.scorer.score(text), self.calibration)
 
     @cached_property
@@ -144,6 +156,13 @@ def _usable(examples: Examples, name: str, fewest: int = 2) -> Examples:
         message = "Leaving out %d %s sentences with no links or over %d tokens"
         log.warning(message, len(lengths) - len(rows), name, MAX_TOKENS)
     return examples.take(rows)
+
+
+def _digest(text: Text) -> int:
+    digest = 0
+    for sentence in chain(text.words, text.tags or ()):
+        digest = zlib.crc32(" ".join(sentence).encode(), digest)
+    return digest
 
 
 def _cuts(size: int) -> list[slice]:

@@ -8,11 +8,13 @@ from typing import Any, NamedTuple, Protocol, Self
 import numpy as np
 
 from mtcore.arrays import Array, Ragged
+from mtcore.checkpoint import Checkpoint
 from mtcore.links import check_links, read_links
 from mtcore.modelfile import ModelFile
 from mtcore.reading import read_lines
 from mtcore.text import Sentence, check_lengths, read_sentences, split_lines
-from reorder.problem import PairScores
+from reorder.problem import Calibration, PairScores, Problems
+from reorder.quality import order_quality
 from third_party.extras import require_extra
 from third_party.tokenizer import splitter
 
@@ -51,6 +53,8 @@ class Training:
     encoder: str = "FacebookAI/xlm-roberta-base"
     encoder_layers: int | None = None
     seed: int = 1
+    mixed_shards: int = 1
+    """Parts of the corpus that `linear` learns from at once, mixing their weights."""
 
     def check(self) -> None:
         """Fail now if a library is missing, and not after the corpus has been aligned."""
@@ -66,7 +70,9 @@ History = list[dict[str, float]]
 
 class PairScorer(Protocol):
     @classmethod
-    def train(cls, train: Examples, dev: Examples, training: Training) -> tuple[Self, History]: ...
+    def train(
+        cls, train: Examples, dev: Examples, training: Training, checkpoint: Checkpoint
+    ) -> tuple[Self, History]: ...
 
     @classmethod
     def load(cls, file: ModelFile) -> Self: ...
@@ -76,6 +82,12 @@ class PairScorer(Protocol):
 
     def score(self, text: Text) -> PairScores:
         """Scores for sentences of at most `MAX_TOKENS` words."""
+
+
+def review(scorer: PairScorer, dev: Examples) -> dict[str, float]:
+    """The quality of a scorer that is not yet calibrated."""
+    orders = Problems.of(scorer.score(dev.text), Calibration()).solve(steps=1)
+    return order_quality(orders, dev.links)._asdict()
 
 
 def with_tags(

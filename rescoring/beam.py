@@ -1,86 +1,142 @@
-"""Beam search over the orders of a bag of words (Hasler et al. 2017), for many bags at once."""
+"""One step of beam search over the orders of a bag (Hasler et al. 2017, section 3).
 
-from collections.abc import Sequence
+Both heuristics rank a hypothesis by its score less an estimate for each unit that it has used.
+`unigram` fixes the estimates. `upper-bound` raises each to the best score seen for its unit.
+"""
+
 from typing import NamedTuple
 
 import numpy as np
 
 from mtcore.arrays import Array
-from mtcore.text import Sentence
-from mtcore.threads import slices
-from rescoring.wordmodel import WordModel
+from mtcore.hashing import SEED, claim, empty_index, mix
+from mtcore.heap import drop_best, heapify, new_heap
+from mtcore.jit import kernel, leaf
 
-_PREFIXES_AT_ONCE = 2048
-
-
-class Ordering(NamedTuple):
-    score: float
-    slots: list[int]
+_ALMOST_ALL = 1 - 1e-4  # under `upper-bound` many hypotheses tie, and then their scores decide
 
 
-def order_bags(
-    bags: Sequence[Sentence],
-    models: Sequence[tuple[WordModel, float]],
-    beam: int,
-    max_shift: int | None = None,
-) -> list[list[Ordering]]:
-    """Up to `beam` distinct orders of each bag, best first, under a weighted sum of models.
-
-    With `max_shift`, no word ends further than that from its place in the bag as given.
-    """
-    results: list[list[Ordering]] = [[] for _ in bags]
-    sizes = np.array([len(bag) for bag in bags])
-    for size in np.unique(sizes[sizes > 0]):
-        rows = np.flatnonzero(sizes == size)
-        for part in slices(len(rows), max(1, _PREFIXES_AT_ONCE // beam)):
-            batch = [bags[row] for row in rows[part]]
-            scores, paths = _search(batch, models, beam, size if max_shift is None else max_shift)
-            for row, *found in zip(rows[part], scores.tolist(), paths.tolist(), strict=True):
-                results[row] = [
-                    Ordering(*one) for one in zip(*found, strict=True) if one[0] > -np.inf
-                ]
-    return results
+class Rules(NamedTuple):
+    width: int
+    max_shift: int
+    recombines: bool
+    heuristic_weight: float
+    learns_estimates: bool
 
 
-def _search(
-    bags: Sequence[Sentence], models: Sequence[tuple[WordModel, float]], beam: int, max_shift: int
+class Bag(NamedTuple):
+    firsts: Array  # for each slot, the first slot that has the same unit; -1 for padding
+    estimates: Array  # read at those first slots
+
+
+class Beam(NamedTuple):
+    scores: Array
+    paths: Array  # [prefix, position]: slots
+
+
+@kernel
+def open_slots(beam: Beam, firsts: Array, max_shift: int) -> Array:
+    """[prefix, slot]. A unit's copies go in turn, so that each order of the bag has one path."""
+    size, position = len(firsts), beam.paths.shape[1]
+    is_open, seen = np.zeros((len(beam.scores), size), np.bool_), np.empty(size, np.bool_)
+    for prefix in np.flatnonzero(beam.scores > -np.inf):
+        row, overdue = is_open[prefix], position - max_shift
+        row[: position + max_shift + 1], seen[:] = True, False
+        for slot in beam.paths[prefix]:
+            row[slot] = False
+        if overdue >= 0 and row[overdue]:
+            row[overdue + 1 :] = False
+        for slot in range(size):
+            row[slot] &= firsts[slot] >= 0
+            if row[slot]:
+                row[slot], seen[firsts[slot]] = not seen[firsts[slot]], True
+    return is_open
+
+
+@kernel
+def prune(
+    beam: Beam, bag: Bag, is_open: Array, steps: Array, states: Array, rules: Rules
 ) -> tuple[Array, Array]:
-    """Scores [bag, rank] and slots [bag, rank, position]. A rank with no order scores -inf."""
-    size, rows = len(bags[0]), np.arange(len(bags))[:, None]
-    states = [(model.begin(bags), weight) for model, weight in models]
-    earlier_copy = np.array([_earlier_copies(bag) for bag in bags])[:, None]
-    scores, paths = np.zeros((len(bags), 1)), np.zeros((len(bags), 1, 0), np.int64)
-    used = np.zeros((len(bags), 1, size), bool)
-    for position in range(size):
-        steps = sum(weight * state.next_scores() for state, weight in states)
-        allowed = _allowed(used, earlier_copy, position, max_shift)
-        extended = np.where(allowed, scores[..., None] + steps, -np.inf).reshape(len(bags), -1)
-        best = np.argsort(-extended, axis=1, kind="stable")[:, :beam]
-        parents, slots = np.divmod(best, size)
-        scores, paths = extended[rows, best], np.dstack([paths[rows, parents], slots])
-        used = used[rows, parents] | (slots[..., None] == np.arange(size))
-        states = [(state.extend(parents, slots), weight) for state, weight in states]
-    scores = scores + sum(weight * state.end_scores() for state, weight in states)
-    ranks = np.argsort(-scores, axis=1, kind="stable")
-    return scores[rows, ranks], paths[rows, ranks]
+    """The prefix and slot of each extension that survives, best first.
+
+    `steps` and `states` are [prefix, slot]. Of extensions with one bag and state, only one does.
+    """
+    size, used = len(bag.firsts), np.zeros(len(beam.scores), np.int64)
+    if rules.learns_estimates:
+        _raise_estimates(bag, is_open, steps)
+    estimates = _ALMOST_ALL * rules.heuristic_weight * bag.estimates[bag.firsts]
+    heap, count = new_heap(is_open.sum()), 0
+    for prefix in range(len(beam.scores)):
+        rank = beam.scores[prefix]
+        for slot in beam.paths[prefix]:
+            rank -= estimates[slot]
+            used[prefix] += mix(SEED, slot)
+        for slot in range(size):
+            if is_open[prefix, slot]:
+                heap.priorities[count] = rank + steps[prefix, slot] - estimates[slot]
+                heap.items[count], count = prefix * size + slot, count + 1
+    heapify(heap, count)
+    index, kept = empty_index(np.empty(rules.width, np.int64)), 0
+    chosen = np.empty(rules.width, np.int64)
+    while count and kept < rules.width:
+        prefix, slot = divmod(heap.items[0], size)
+        chosen[kept], count = heap.items[0], drop_best(heap, count)
+        index.keys[kept] = mix(used[prefix] + mix(SEED, slot), states[prefix, slot])
+        kept += not rules.recombines or claim(index, kept) == kept
+    return chosen[:kept] // size, chosen[:kept] % size
 
 
-def _earlier_copies(bag: Sentence) -> list[int]:
-    """For each slot, the nearest earlier slot with the same word, or -1."""
-    last: dict[str, int] = {}
-    copies = []
-    for slot, word in enumerate(bag):
-        copies.append(last.get(word, -1))
-        last[word] = slot
-    return copies
+@leaf
+def _raise_estimates(bag: Bag, is_open: Array, steps: Array) -> None:
+    for prefix in range(len(is_open)):
+        for slot, first in enumerate(bag.firsts):
+            if is_open[prefix, slot]:
+                bag.estimates[first] = max(bag.estimates[first], steps[prefix, slot])
 
 
-def _allowed(used: Array, earlier_copy: Array, position: int, max_shift: int) -> Array:
-    """A word's copies go in order, so that each order of the words has one path."""
-    in_turn = (earlier_copy < 0) | np.take_along_axis(used, earlier_copy, axis=2)
-    slots = np.arange(used.shape[2])
-    allowed = ~used & in_turn & (slots <= position + max_shift)
-    if position >= max_shift:  # the slot that can wait no longer must go now
-        overdue = position - max_shift
-        allowed &= used[..., overdue, None] | (slots == overdue)
-    return allowed
+@kernel
+def extend_beam(beam: Beam, steps: Array, parents: Array, slots: Array) -> Beam:
+    position = beam.paths.shape[1]
+    scores, paths = np.empty(len(slots)), np.empty((len(slots), position + 1), np.int64)
+    for k in range(len(slots)):
+        scores[k] = beam.scores[parents[k]] + steps[parents[k], slots[k]]
+        for place in range(position):
+            paths[k, place] = beam.paths[parents[k], place]
+        paths[k, position] = slots[k]
+    return Beam(scores, paths)
+
+
+@kernel
+def prune_batch(
+    beams: Beam, bags: Bag, steps: Array, history: int, rules: Rules
+) -> tuple[Array, Array, Array]:
+    """`prune` with a leading axis of bags, and the last `history` units as the state.
+
+    Returns parents, slots and scores. A bag with fewer survivors is padded with scores of -inf.
+    """
+    shape = (len(steps), rules.width)
+    parents, slots = np.zeros(shape, np.int64), np.zeros(shape, np.int64)
+    scores, width = np.full(shape, -np.inf), 1
+    for row in range(len(steps)):
+        beam = Beam(beams.scores[row], beams.paths[row])
+        bag = Bag(bags.firsts[row], bags.estimates[row])
+        is_open = open_slots(beam, bag.firsts, rules.max_shift)
+        states = _last_units(beam.paths, bag.firsts, history)
+        origins, chosen = prune(beam, bag, is_open, steps[row], states, rules)
+        for k in range(len(chosen)):
+            parents[row, k], slots[row, k] = origins[k], chosen[k]
+            scores[row, k] = beam.scores[origins[k]] + steps[row, origins[k], chosen[k]]
+        width = max(width, len(chosen))
+    return parents[:, :width].copy(), slots[:, :width].copy(), scores[:, :width].copy()
+
+
+@kernel
+def _last_units(paths: Array, firsts: Array, history: int) -> Array:
+    states = np.empty((len(paths), len(firsts)), np.int64)
+    for prefix in range(len(paths)):
+        state = SEED
+        for slot in paths[prefix, max(0, paths.shape[1] + 1 - history) :]:
+            state = mix(state, firsts[slot])
+        for slot in range(len(firsts)):
+            states[prefix, slot] = mix(state, firsts[slot])
+    return states

@@ -1,4 +1,6 @@
-"""The paired permutation test (Riezler and Maxwell 2005), over any number of runs."""
+"""The paired permutation test (Riezler and Maxwell 2005) and the bootstrap, over many runs."""
+
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -8,6 +10,7 @@ from mtcore.threads import slices
 
 _TOLERANCE = 1e-9
 _TRIALS_AT_ONCE = 1000
+_RESAMPLES = 1000
 
 
 def permutation_test(
@@ -42,6 +45,28 @@ def permutation_test(
         swaps = random.integers(2, size=(part.stop - part.start, len(changes)), dtype=bool)
         count += int(np.sum(gaps(swaps) >= observed))
     return (count + 1) / (trials + 1)
+
+
+def bootstrap_scores(metric: int, systems: Sequence[Array], seed: int = 1) -> list[Array]:
+    """Each system's mean score on the same resamplings of the sentences (Koehn 2004)."""
+    size, random = systems[0].shape[1], np.random.default_rng(seed)
+    draws = (
+        np.bincount(random.integers(size, size=size), minlength=size) for _ in range(_RESAMPLES)
+    )
+    counts = np.array(list(draws), float)
+    return [_mean_scores(metric, (counts @ runs).transpose(1, 0, 2)) for runs in systems]
+
+
+def interval(resampled: Array) -> list[float]:
+    """The middle 95%."""
+    return np.percentile(resampled, [2.5, 97.5]).tolist()
+
+
+def holm(p_values: Sequence[float]) -> list[float]:
+    """Holm's (1979) correction for making all these comparisons at once."""
+    ranks, adjusted = np.argsort(p_values), np.empty(len(p_values))
+    adjusted[ranks] = np.maximum.accumulate(np.sort(p_values) * np.arange(len(ranks), 0, -1))
+    return np.minimum(adjusted, 1).tolist()
 
 
 def _mean_scores(metric: int, totals: Array) -> Array:

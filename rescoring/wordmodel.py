@@ -1,28 +1,67 @@
-"""The protocol of a word-ordering model. All scores are natural logs."""
+"""The protocol of a word-ordering model. All scores are natural logs.
+
+A bag is a list of units: words, or several words with spaces between that move as one. Whatever
+pieces a model cuts a unit into, the search sees it whole.
+"""
 
 from collections.abc import Sequence
-from typing import Protocol
+from typing import Literal, NamedTuple, Protocol
 
 from mtcore.arrays import Array
 from mtcore.text import Sentence
+
+Sources = Sequence[Sentence] | None
+
+
+class Traits(NamedTuple):
+    kind: str
+    reads: Literal["nothing", "bag", "source"]
+    """What it sees beside the words so far."""
+    history: int
+    """How many last words stand for its state, when hypotheses recombine."""
+    capacity: int = 16_384
+    """How many prefixes it should hold at once."""
 
 
 class Prefixes(Protocol):
     """A model's state for some partial orders of each bag in a batch."""
 
     def next_scores(self) -> Array:
-        """[bag, prefix, slot]: the score of the slot's word coming next, if it is unused."""
+        """[bag, prefix, slot]: the score of the slot's unit coming next, if it is unused.
 
-    def extend(self, parents: Array, slots: Array) -> "Prefixes":
-        """New prefix [bag, k] is the old prefix `parents[bag, k]` and then `slots[bag, k]`."""
+        The part for a unit's later pieces may be an estimate, which `extend` corrects.
+        """
+
+    def extend(self, parents: Array, slots: Array) -> tuple["Prefixes", Array | float]:
+        """New prefix [bag, k] is the old prefix `parents[bag, k]` and then `slots[bag, k]`.
+
+        Bags past the end of `parents` are finished, and drop out. Also returns what to add to the
+        scores that `next_scores` gave for those steps.
+        """
 
     def end_scores(self) -> Array:
         """[bag, prefix]: the score of ending here."""
 
 
 class WordModel(Protocol):
-    def score(self, sentences: Sequence[Sentence]) -> Array:
+    @property
+    def traits(self) -> Traits: ...
+
+    def score(self, sentences: Sequence[Sentence], sources: Sources = None) -> Array:
         """Each sentence's score, which is the sum of its step scores."""
 
-    def begin(self, bags: Sequence[Sentence]) -> Prefixes:
-        """One empty prefix for each bag. The bags have one size, and their order says nothing."""
+    def unigrams(self, units: Sequence[str]) -> Array:
+        """Each unit's score out of context."""
+
+    def begin(self, bags: Sequence[Sentence], sources: Sources = None) -> Prefixes:
+        """One empty prefix for each bag. The order of a bag says nothing."""
+
+
+def padded_bags(bags: Sequence[Sentence]) -> list[Sentence]:
+    """Bags of one size. The search never chooses a slot that was added."""
+    size = max(map(len, bags))
+    return [bag + [""] * (size - len(bag)) for bag in bags]
+
+
+Mix = Sequence[tuple[WordModel, float]]
+"""Models and their weights in a log-linear combination."""

@@ -1,52 +1,109 @@
-"""Stages that score and compare systems. Only these read the test references."""
+"""Stages that score and compare systems on the test set. Nothing that they make reaches a model."""
 
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
 
+from mtcore.align.aligner import align
+from mtcore.align.diagonal import DiagonalAligner
+from mtcore.errors import require_same_length
+from mtcore.links import write_links
+from mtcore.metrics import METRICS
 from mtcore.reading import read_lines
 from mtcore.text import read_sentences
 from mtcore.writing import write_json, write_lines
 from rescoring.compare import compare
-from tasks.stage import Stage, Value
-from tasks.text import LearnSpelling
-from tasks.translation import OUTPUT
-from third_party.scoring import Scoring
+from rescoring.nbest.table import plain_text, read_references
+from tasks.stage import File, Stage, Value
+from tasks.text import SIDES, LearnSpelling, Prepare
+from third_party.scoring import Scoring, Statistics
 from third_party.tokenizer import detokenize
 
+TRANSLATION = "translation"
+_PAIRS_TO_ALIGN_WITH = 100_000
 
-class Score(Stage):
-    """The detokenised `translation` of any stage with a test `OUTPUT`, and its statistics."""
 
-    run_of_system: Stage = Value()
+class Scored(Stage):
+    """One run's `TRANSLATION`, as it was scored, with its statistics and their signatures."""
+
+    def statistics(self) -> Statistics:
+        return dict(np.load(self.folder / "statistics.npz"))
+
+    def _write(
+        self, folder: Path, lines: list[str], scoring: Scoring, metrics: tuple[str, ...]
+    ) -> None:
+        write_lines(folder / TRANSLATION, lines)
+        np.savez(
+            folder / "statistics.npz", allow_pickle=False, **scoring.statistics(lines, metrics)
+        )
+        signatures = scoring.signatures()
+        write_json(folder / "signatures.json", {name: signatures[name] for name in metrics})
+
+
+class Score(Scored):
+    """Scores an engine's output once it is detokenised."""
+
+    output_file: File = Value()
     spelling: LearnSpelling = Value()
     tokenizer: str = Value()
 
     def build(self, folder: Path) -> None:
         corpus, spelling = self.spelling.corpus, self.spelling.of("target")
         language = corpus.languages[1]
-        output = read_sentences(self.run_of_system.folder / OUTPUT)
+        output = read_sentences(self.output_file.path)
         translation = [detokenize(spelling.decode(tokens), language) for tokens in output]
         reference = read_lines(corpus.folder / "test.reference")
         if not corpus.is_raw:
-            reference = [
-                detokenize(t, language) for t in read_sentences(corpus.folder / "test.target")
-            ]
-        scoring = Scoring(reference, self.spelling.casing == "lower", self.tokenizer)
-        write_lines(folder / "translation", translation)
-        np.savez(folder / "statistics.npz", allow_pickle=False, **scoring.statistics(translation))
-        write_json(folder / "signatures.json", scoring.signatures())
+            tokens = read_sentences(corpus.folder / "test.target")
+            reference = [detokenize(sentence, language) for sentence in tokens]
+        scoring = Scoring([reference], self.spelling.casing == "lower", self.tokenizer)
+        self._write(folder, translation, scoring, METRICS)
+
+
+class ScoreText(Scored):
+    """Scores an output as it is, but for escapes and subword marks."""
+
+    output_file: File = Value()
+    references: tuple[File, ...] = Value()
+    lowercase: bool = Value(default=False)
+    tokenizer: str = Value(default="none")
+    metrics: tuple[str, ...] = Value(default=METRICS)
+
+    def build(self, folder: Path) -> None:
+        paths, lines = [file.path for file in self.references], read_lines(self.output_file.path)
+        scoring = read_references(paths, self.lowercase, self.tokenizer)
+        require_same_length(("the output", len(lines)), (paths[0], len(scoring.references[0])))
+        self._write(folder, list(map(plain_text, lines)), scoring, self.metrics)
 
 
 class Compare(Stage):
     """`systems.json`: each named system's runs against those of the first."""
 
-    systems: tuple[tuple[str, tuple[Score, ...]], ...] = Value()
+    systems: tuple[tuple[str, tuple[Scored, ...]], ...] = Value()
     trials: int = Value()
+    stepwise: bool = Value(default=False, description="also test each against the one before")
 
     def build(self, folder: Path) -> None:
-        statistics = [
-            (name, [dict(np.load(run.folder / "statistics.npz")) for run in runs])
-            for name, runs in self.systems
-        ]
-        write_json(folder / "systems.json", compare(statistics, self.trials))
+        systems = [(name, [run.statistics() for run in runs]) for name, runs in self.systems]
+        rows = compare(systems, self.trials)
+        for row, pair in zip(rows[1:], pairwise(systems) if self.stepwise else (), strict=False):
+            row["bleu"]["p_of_step"] = compare(pair, self.trials)[1]["bleu"]["p"]
+        for row, (_, runs) in zip(rows, self.systems, strict=True):
+            row["translations"] = [f"stages/{run.name}/{TRANSLATION}" for run in runs]
+        write_json(folder / "systems.json", rows)
+
+
+class AlignTest(Stage):
+    """`test.links`, for the report to draw."""
+
+    corpus: Prepare = Value()
+
+    def build(self, folder: Path) -> None:
+        train, test = (
+            [read_sentences(self.corpus.folder / f"{split}.{side}") for side in SIDES]
+            for split in ("train", "test")
+        )
+        sides = (own + more[:_PAIRS_TO_ALIGN_WITH] for own, more in zip(test, train, strict=True))
+        links = align(next(sides), next(sides), DiagonalAligner())
+        write_links(folder / "test.links", links.take(np.arange(len(test[0]))))

@@ -13,6 +13,7 @@ from reorder.filter import Filter
 from reorder.markup import Conventions
 from reorder.permutations import permute_file
 from reorder.reorderer import Reorderer
+from tasks.config import check_config
 
 
 class ReorderCorpus(luigi.Task):
@@ -42,6 +43,7 @@ class ReorderCorpus(luigi.Task):
             return False
 
     def run(self) -> None:
+        check_config(self)
         self._receipt.unlink(missing_ok=True)
         paths = {key: Path(target.path) for key, target in self.output().items()}
         model, conventions = Reorderer.load(Path(self.model)), Conventions(self.factors)

@@ -1,65 +1,88 @@
-"""Stages that rescore n-best lists. They import torch only as they run, after any fork."""
+"""Stages that rescore n-best lists."""
 
+from itertools import islice
 from pathlib import Path
 
 from mtcore.engine import NBEST
 from mtcore.nbest import read_nbest, write_nbest
-from mtcore.ngram.arpa import load_arpa
-from mtcore.progress import progress
-from mtcore.system import format_weights
-from mtcore.text import read_sentences, write_sentences
+from mtcore.weights import write_weights
 from mtcore.writing import write_lines
-from rescoring.features import MOVED, MOVED_START, add_score, expand
-from rescoring.ngram import NgramWordModel
-from rescoring.rerank import rerank, tune_weights
-from rescoring.settings import Bag2seqTraining, Expansion
-from tasks.stage import Stage, Value
-from tasks.text import Spell
-from tasks.translation import OUTPUT, Decode
-
-_BAG2SEQ, _NGRAM = "Bag2seq0", "Ngram0"
-
-
-class TrainBag2seq(Stage):
-    text: Spell = Value()
-    training: Bag2seqTraining = Value()
-
-    def build(self, folder: Path) -> None:
-        from rescoring.bag2seq import Bag2seq
-
-        Bag2seq.train(read_sentences(self.text.folder / "train"), self.training).save(
-            folder / "model"
-        )
+from rescoring.nbest.ablation import steps_of, tune_steps
+from rescoring.nbest.choosing import oracle
+from rescoring.nbest.features import read_batches, rescore
+from rescoring.nbest.table import Table, read_references
+from rescoring.settings import Expansion, Reranking
+from tasks.ordering import OUTPUT, Model, load_models
+from tasks.shards import Sharded, Share
+from tasks.stage import File, Stage, Value
 
 
-class Rescore(Stage):
-    """The lists with re-permutations and the word-ordering models' scores added."""
+class Rescore(Sharded):
+    """The lists with the models' scores. Those that read no more than a bag guide any expansion."""
 
-    lists: Decode = Value()
-    model: TrainBag2seq = Value()
-    expansion: Expansion = Value()
+    lists: File = Value()
+    source: File | None = Value()
+    models: tuple[Model, ...] = Value()
+    expansion: Expansion | None = Value()
 
-    def build(self, folder: Path) -> None:
-        from rescoring.bag2seq import Bag2seq
+    uses_threads = uses_gpu = True
 
-        bag2seq = Bag2seq.load(self.model.folder / "model")
-        ngram = NgramWordModel(load_arpa(self.lists.system.language_model.path))
-        given = progress(read_nbest(self.lists.folder / NBEST), "Rescoring lists")
-        lists = expand(given, ngram, [bag2seq], self.expansion)
-        write_nbest(folder / NBEST, add_score(add_score(lists, _NGRAM, ngram), _BAG2SEQ, bag2seq))
+    def build_share(self, folder: Path, share: Share) -> None:
+        files = self.lists.path, self.source.path if self.source else None
+        batches, models = read_batches(*files), load_models(self.models)
+        if share.shards > 1:
+            own = share.of(sum(1 for _ in read_batches(*files)))
+            batches = islice(batches, own.start, own.stop)
+        guides = [model for model in models if model.traits.kind in ("ngram", "bag2seq")]
+        lists = rescore(batches, models, self.expansion, guides, self.workspace.threads)
+        write_nbest(folder / NBEST, lists)
 
 
 class Rerank(Stage):
-    """The `weights` tuned on dev, and the test `OUTPUT` that they choose."""
+    """For each step k of the ablation, `weights.k` tuned on dev, and the test `output.k`."""
 
     dev: Rescore = Value()
     test: Rescore = Value()
+    references: tuple[File, ...] = Value()
+    kinds: tuple[str, ...] = Value()
+    how: Reranking = Value()
+    lowercase: bool = Value()
+    tokenizer: str = Value()
+
+    uses_threads = True
+
+    @property
+    def steps(self) -> list[str]:
+        return [name for name, _ in steps_of(self.kinds, self.dev.expansion is not None)]
 
     def build(self, folder: Path) -> None:
-        system = self.dev.lists.system
-        lists = list(read_nbest(self.dev.folder / NBEST))
-        reference = read_sentences(system.tables.target.folder / "dev")
-        start = {_BAG2SEQ: (0.0,), _NGRAM: (0.0,), MOVED: MOVED_START}
-        weights = tune_weights(lists, reference, start, system.tuning.seed)
-        write_lines(folder / "weights", format_weights(weights))
-        write_sentences(folder / OUTPUT, rerank(read_nbest(self.test.folder / NBEST), weights))
+        dev, test = (Table.of(read_nbest(one.folder / NBEST)) for one in (self.dev, self.test))
+        paths = [reference.path for reference in self.references]
+        scoring = read_references(paths, self.lowercase, self.tokenizer)
+        judged = dev.candidates(scoring, self.how.metric, (self.dev.lists.path, paths[0]))
+        steps = steps_of(self.kinds, self.dev.expansion is not None)
+        tuned = tune_steps(dev, judged, steps, self.how, self.workspace.threads)
+        for step, (later, weights) in enumerate(tuned):
+            table = test.without(later)
+            write_weights(folder / f"weights.{step}", weights)
+            write_lines(
+                folder / f"{OUTPUT}.{step}", (table.texts[k] for k in table.choose(weights))
+            )
+
+
+class Oracle(Stage):
+    """The `OUTPUT` that the test references choose: a bound on rescoring, and never a system."""
+
+    lists: Rescore = Value()
+    references: tuple[File, ...] = Value()
+    lowercase: bool = Value()
+    tokenizer: str = Value()
+
+    def build(self, folder: Path) -> None:
+        table, paths = (
+            Table.of(read_nbest(self.lists.folder / NBEST)),
+            [r.path for r in self.references],
+        )
+        scoring = read_references(paths, self.lowercase, self.tokenizer)
+        chosen = oracle(table.candidates(scoring, "bleu", (self.lists.lists.path, paths[0])))
+        write_lines(folder / OUTPUT, (table.texts[row] for row in chosen))

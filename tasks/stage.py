@@ -7,42 +7,42 @@ corpus. A changed option therefore reruns exactly what depends on it.
 import hashlib
 import json
 import shutil
-import time
 from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import luigi
 
 from mtcore.errors import LopsideError, log
-from mtcore.writing import staged, write_json
+from mtcore.threads import limit_torch
+from mtcore.writing import drafts_of, staged, write_json
+from tasks.supervision import supervised
+from tasks.workspace import Workspace, remove
 
 LAYOUT_VERSION = 1
 """Raise this when a stage's results would change, so that older folders are not reused."""
 
-
-@dataclass(frozen=True)
-class Workspace:
-    """Where and with what resources stages run. None of it changes a result."""
-
-    folder: Path
-    threads: int = 1
-    memory_mb: int = 2048
-    moses_root: Path | None = None
+COST = "stage.json"
+_LIGHT_MEGABYTES = 512
 
 
 class Value(luigi.Parameter):
     """Any hashable value whose `repr` says all about it. A stage in it becomes a requirement."""
 
     def serialize(self, value: Any) -> str:
-        return repr(value)
+        """Workers on hosts with other resources must agree on a task's id."""
+        return str(value.folder) if isinstance(value, Workspace) else repr(value)
 
 
 class Stage(luigi.Task):
     task_namespace = "lopside"
     workspace: Workspace = Value()
+
+    uses_threads = False
+    uses_gpu = False
+    holds_corpus = False
+    retry_count = 3
 
     def build(self, folder: Path) -> None:
         """Write the results into an empty folder."""
@@ -57,35 +57,70 @@ class Stage(luigi.Task):
     def __repr__(self) -> str:
         return self.name
 
+    def __truediv__(self, name: str) -> "File":
+        return File(self, name)
+
     @property
     def folder(self) -> Path:
-        return self.workspace.folder / "stages" / self.name
+        return self.workspace.stage(self.name)
+
+    @property
+    def checkpoint(self) -> Path:
+        return self.workspace.checkpoint(self.name)
+
+    @property
+    def inputs(self) -> list["Stage"]:
+        return list(dict.fromkeys(_stages_in(tuple(self.param_kwargs.values()))))
 
     def requires(self) -> list["Stage"]:
-        return list(_stages_in(tuple(self.param_kwargs.values())))
+        return self.inputs
 
+    @cached_property
     def ancestry(self) -> list["Stage"]:
         """This stage and all that it depends on, each after its inputs."""
-        earlier = (stage for required in self.requires() for stage in required.ancestry())
-        return [*dict.fromkeys(earlier), self]
+        return [*dict.fromkeys(stage for one in self.inputs for stage in one.ancestry), self]
+
+    def process_resources(self) -> dict[str, int]:
+        """Of what `[resources]` declares, at most all, since a larger claim would never run."""
+        needs = {
+            "cores": self.workspace.threads if self.uses_threads else 1,
+            "memory_mb": self.workspace.memory_mb if self.holds_corpus else _LIGHT_MEGABYTES,
+            "gpus": int(self.uses_gpu),
+        }
+        totals = luigi.configuration.get_config().getintdict("resources")
+        return {
+            key: min(need, totals[key]) for key, need in needs.items() if need and key in totals
+        }
 
     def output(self) -> luigi.LocalTarget:
         return luigi.LocalTarget(str(self.folder))
 
     def run(self) -> None:
-        log.info("%s ...", self.name)
-        start = time.monotonic()
-        with staged(self.folder) as draft:
-            draft.mkdir()
-            try:
-                self.build(draft)
-            except LopsideError as error:
-                raise LopsideError(f"{error}{self._keep_logs(draft)}") from None
-            write_json(draft / "stage.json", {"seconds": round(time.monotonic() - start, 1)})
-        log.info("%s took %.0f s", self.name, time.monotonic() - start)
+        with self.workspace.lock(self.name):
+            if not self.folder.exists():  # another run may have held the lock
+                for leftover in (*drafts_of(self.folder), *drafts_of(self.checkpoint)):
+                    remove(leftover)
+                self._make()
+            self.checkpoint.unlink(missing_ok=True)
 
     def read_json(self, name: str) -> Any:
         return json.loads((self.folder / name).read_bytes())
+
+    def _make(self) -> None:
+        log.info("%s ...", self.name, extra={"stage": self.name})
+        limit_torch(self.workspace.threads)
+        with staged(self.folder) as draft:
+            draft.mkdir()
+            try:
+                with supervised(self) as cost:
+                    self.build(draft)
+            except LopsideError as error:
+                raise LopsideError(f"{error}{self._keep_logs(draft)}") from None
+            write_json(draft / COST, self._total(cost))
+        log.info("%s took %.0f s", self.name, cost["seconds"])
+
+    def _total(self, cost: dict[str, float]) -> dict[str, float]:
+        return cost
 
     def _keep_logs(self, draft: Path) -> str:
         kept = self.workspace.folder / "failed" / self.name
@@ -94,6 +129,17 @@ class Stage(luigi.Task):
             kept.mkdir(parents=True, exist_ok=True)
             shutil.copy(file, kept)
         return f"\nThe logs are in {kept}" if logs else ""
+
+
+class File(NamedTuple):
+    """One of a stage's results, written `stage / name`."""
+
+    stage: Stage
+    name: str
+
+    @property
+    def path(self) -> Path:
+        return self.stage.folder / self.name
 
 
 def _stages_in(value: object) -> Iterator[Stage]:

@@ -30,6 +30,8 @@ class Prepare(Stage):
     encoding: str = Value()
     cleaning: Cleaning = Value()
 
+    holds_corpus = True
+
     def build(self, folder: Path) -> None:
         tokenizers = [splitter(name) if self.is_raw else split_escaped for name in self.languages]
         given = [*zip(SPLITS, self.files, strict=True)][::-1]  # the small ones fail sooner
@@ -47,8 +49,8 @@ class Prepare(Stage):
         sizes = {name: len(splits[name]) for name in SPLITS}
         write_json(folder / "corpus.json", {"read": read, "dropped": dropped, "pairs": sizes})
 
-    def source(self, split: str) -> Text:
-        words, tags = self.folder / f"{split}.source", self.folder / f"{split}.tags"
+    def source(self, split: str, tags: Path | None = None) -> Text:
+        words, tags = self.folder / f"{split}.source", tags or self.folder / f"{split}.tags"
         return with_tags(read_sentences(words), words, tags if tags.exists() else None)
 
 
@@ -86,13 +88,15 @@ class Spell(Stage):
 
 
 class Align(Stage):
-    """`train.links` and `dev.links`. The test set is never aligned."""
+    """`train.links` and `dev.links`. The test set is left out."""
 
     source: Spell = Value()
     target: Spell = Value()
     aligner: str = Value()
     heuristic: str = Value()
     seed: int = Value()
+
+    uses_threads = holds_corpus = True
 
     def build(self, folder: Path) -> None:
         source, target = (

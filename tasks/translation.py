@@ -6,16 +6,20 @@ from pathlib import Path
 from mtcore import engine
 from mtcore.builtin import BuiltinEngine
 from mtcore.engine import AlignedFiles, Engine, Tuning
-from mtcore.nbest import read_nbest
+from mtcore.nbest import read_nbest, renumber_file
+from mtcore.reading import read_lines
 from mtcore.system import LINEAR_ORDERING, REORDERING, START_WEIGHTS, System, read_ini, write_ini
 from mtcore.text import write_sentences
+from mtcore.writing import write_lines
+from tasks.ordering import OUTPUT
 from tasks.reordering import TrainReorderer
-from tasks.stage import Stage, Value, Workspace
+from tasks.shards import Sharded, Share
+from tasks.stage import Stage, Value
 from tasks.text import Spell
+from tasks.workspace import Workspace
 from third_party.moses import MosesEngine
 
 ENGINES = ("builtin", "moses")
-OUTPUT = "output"
 
 
 def make_engine(name: str, workspace: Workspace) -> Engine:
@@ -28,6 +32,8 @@ class TrainLanguageModel(Stage):
     engine: str = Value()
     text: Spell = Value()
     order: int = Value()
+
+    holds_corpus = True
 
     def build(self, folder: Path) -> None:
         tool = make_engine(self.engine, self.workspace)
@@ -46,6 +52,8 @@ class TrainTables(Stage):
     target: Spell = Value()
     links: Stage = Value()
 
+    uses_threads = holds_corpus = True
+
     def build(self, folder: Path) -> None:
         sides = self.source.folder / "train", self.target.folder / "train"
         corpus = AlignedFiles(*sides, self.links.folder / "train.links")
@@ -63,6 +71,8 @@ class Tune(Stage):
     pop_limit: int = Value()
     tuning: Tuning = Value()
 
+    uses_threads = True
+
     def build(self, folder: Path) -> None:
         weights = {
             name: start for name, start in START_WEIGHTS.items() if self.msd or name != REORDERING
@@ -79,25 +89,33 @@ class Tune(Stage):
         tuned = self.engine_for("dev").tune(system, *dev, self.tuning, folder)
         write_ini(replace(system, weights=tuned), folder / "moses.ini")
 
-    def engine_for(self, split: str) -> Engine:
+    def engine_for(self, split: str, rows: range | None = None) -> Engine:
         if self.ordering is None:
             return make_engine(self.tables.engine, self.workspace)
-        matrices = self.ordering.load().matrices(self.ordering.corpus.source(split))
-        return BuiltinEngine(self.workspace.threads, matrices=matrices)
+        matrices = self.ordering.load().matrices(self.ordering.source(split))
+        own = matrices[rows.start : rows.stop] if rows else matrices
+        return BuiltinEngine(self.workspace.threads, matrices=own)
 
 
-class Decode(Stage):
+class Decode(Sharded):
     """A split's n-best lists, and the best of each as `OUTPUT`."""
 
     system: Tune = Value()
     split: str = Value()
     nbest: int = Value()
 
-    def build(self, folder: Path) -> None:
-        system, source = read_ini(self.system.folder / "moses.ini"), self.system.tables.source
-        self.system.engine_for(self.split).decode(
-            system, source.folder / self.split, self.nbest, folder
-        )
+    uses_threads = True
+
+    def build_share(self, folder: Path, share: Share) -> None:
+        lines = read_lines(self.system.tables.source.folder / self.split)
+        rows, source = share.of(len(lines)), folder / "source"
+        if not rows:
+            return
+        write_lines(source, (lines[row] for row in rows))
+        system = read_ini(self.system.folder / "moses.ini")
+        self.system.engine_for(self.split, rows).decode(system, source, self.nbest, folder)
         write_sentences(
             folder / OUTPUT, (one[0].tokens for one in read_nbest(folder / engine.NBEST))
         )
+        if rows.start:
+            renumber_file(folder / engine.NBEST, rows.start)

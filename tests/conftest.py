@@ -1,6 +1,7 @@
 import os
 import subprocess
 import sys
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -10,11 +11,16 @@ from mtcore.align.aligner import align
 from mtcore.align.diagonal import DiagonalAligner
 from mtcore.links import write_links
 from mtcore.text import write_sentences
+from mtcore.threads import limit_torch
 from pipeline.demo import generate
 from reorder.reorderer import Reorderer
 from reorder.scorer import Examples, Text
+from rescoring.models.catalogue import load_model, train_model
+from rescoring.settings import LmTraining
 
 SHARED = Path(__file__).parents[2] / "shared"
+
+limit_torch(1)  # the models are too small for more
 
 
 @pytest.fixture(scope="session")
@@ -70,6 +76,48 @@ def files(tmp_path_factory, corpus, model):
     write_links(folder / "train.links", corpus[2])
     model.save(folder / "model")
     return folder
+
+
+@pytest.fixture(scope="session")
+def causal_model(tmp_path_factory, corpus):
+    """The folder of a tiny, untrained GPT-2."""
+    import tokenizers
+    import transformers
+
+    folder, pieces = tmp_path_factory.mktemp("gpt"), tokenizers.ByteLevelBPETokenizer()
+    text = map(" ".join, corpus[1])
+    pieces.train_from_iterator(text, 300, show_progress=False, special_tokens=["<e>"])
+    tokenizer = transformers.PreTrainedTokenizerFast(tokenizer_object=pieces, eos_token="<e>")
+    tokenizer.save_pretrained(folder)
+    transformers.set_seed(1)
+    sizes = {"n_embd": 16, "n_layer": 2, "n_head": 2, "initializer_range": 0.3}
+    transformers.GPT2LMHeadModel(transformers.GPT2Config(vocab_size=300, **sizes)).save_pretrained(
+        folder
+    )
+    return folder
+
+
+@pytest.fixture(scope="session")
+def word_models(request, tmp_path_factory, corpus):
+    """Small word-ordering models of English by name, each of which has been saved and loaded."""
+    variants = {
+        "ngram": {"order": 3},
+        "published": {"kind": "bag2seq", "softmax": "full", "tied": False},
+        "rnnlm pieces": {"layers": 2, "embedding": 16, "softmax": "full"},
+    }
+
+    @cache
+    def word_model(name):
+        if name == "pretrained":
+            return load_model(request.getfixturevalue("causal_model"))
+        kind, *cut = name.split()
+        options = {"kind": kind, "width": 32, "noise": 32, "passes": 1 if cut else 4, "rate": 0.02}
+        training = LmTraining.of(**options | variants.get(name, {}), pieces=80 if cut else 0)
+        path = tmp_path_factory.mktemp("models") / "model"
+        train_model(training, corpus[1][:1500], corpus[0][:1500]).save(path)
+        return load_model(path)
+
+    return word_model
 
 
 @pytest.fixture(scope="session")

@@ -1,100 +1,208 @@
-from itertools import permutations
+import json
+import subprocess
 
 import numpy as np
 import pytest
+import sacrebleu
 
-from mtcore.nbest import Hypothesis
-from mtcore.ngram.estimate import estimate
-from mtcore.ngram.model import NgramModel
-from rescoring.bag2seq import Bag2seq
-from rescoring.beam import order_bags
-from rescoring.features import MOVED, MOVED_START, add_score, expand
-from rescoring.ngram import NgramWordModel
-from rescoring.rerank import TOTAL, rerank, tune_weights
-from rescoring.settings import Bag2seqTraining, Expansion
+from mtcore.errors import LopsideError
+from mtcore.nbest import Hypothesis, read_nbest
+from mtcore.reading import read_lines
+from mtcore.text import write_sentences
+from mtcore.weights import read_weights
+from mtcore.writing import write_lines
+from rescoring.nbest.choosing import oracle, rerank
+from rescoring.nbest.features import MOVED, Batch, read_batches, rescore
+from rescoring.nbest.table import TOTAL, Table, read_references
+from rescoring.nbest.tuning import tune_weights
+from rescoring.settings import Expansion, Reranking
+from third_party.scoring import Scoring
 
-BAG = ["the", "book", "the", "unseen", "novel"]
+MARIAN = [
+    "0 ||| old the letter ||| F0= -1.5 ||| -0.5",
+    "0 ||| the let@@ ter ||| 0-0 1-1 ||| WordScores= -1 -2 ||| F0= -3 F1= -4 ||| -0.7",
+    "2 |||  ||| 0.1,0.9 0.5,0.5 ||| F0= -2 ||| -2",
+]
+JSON_LINES = [
+    '{"id": 0, "text": "old the letter", "score": -0.5, "note": ["a ||| ä"]}',
+    '{"id": 0, "text": "the let@@ ter", "score": -0.7, "features": {"F0": -3, "F1": [-4]}}',
+    '{"id": 2, "text": ""}',
+]
 
 
-@pytest.fixture(scope="module")
-def bag2seq(corpus, tmp_path_factory):
-    path = tmp_path_factory.mktemp("bag2seq") / "model"
-    Bag2seq.train(corpus[1][:1500], Bag2seqTraining(width=32, passes=8)).save(path)
-    return Bag2seq.load(path)
+def best(lists, *options):
+    return [one[0].tokens if one else [] for one in rerank(lists, *options)]
 
 
-@pytest.fixture(scope="module")
-def ngram(corpus):
-    return NgramWordModel(NgramModel.build(*estimate(corpus[1][:1500], 3)))
-
-
-def test_bag2seq_ignores_the_order_of_its_input(bag2seq, corpus, random):
-    sentence, results = corpus[1][1500], []
-    for _ in range(4):
-        bag = random.permutation(sentence).tolist()
-        (found,) = order_bags([bag], [(bag2seq, 1)], beam=3)
-        results.append([([bag[slot] for slot in slots], score) for score, slots in found])
-    assert all(
-        other == [(text, pytest.approx(s, abs=1e-4)) for text, s in results[0]] for other in results
+def tuned(lists, references, **options):
+    table, how = Table.of(lists), Reranking(**options)
+    judged = table.candidates(
+        Scoring([list(map(" ".join, references))], tokenizer="none"), how.metric
     )
+    return tune_weights(table, judged, how)
 
 
-def test_bag2seq_is_a_distribution_over_the_orders_of_a_bag(bag2seq):
-    orders = [list(order) for order in set(permutations(BAG))]
-    assert np.exp(bag2seq.score(orders)).sum() == pytest.approx(1, abs=1e-4)
+@pytest.mark.parametrize("lines", [MARIAN, JSON_LINES], ids=["Marian", "JSON"])
+def test_lists_of_neural_systems_are_scored_expanded_and_reranked(word_models, tmp_path, lines):
+    write_lines(tmp_path / "lists", lines)
+    model, given = word_models("ngram"), list(read_nbest(tmp_path / "lists"))
+    assert [str(one) for entries in given for one in entries] == lines
+    scored = list(rescore(read_batches(tmp_path / "lists", None), [model, model]))
+    assert list(scored[0][1].features) == ["F0", "F1", "Ngram0", "Ngram1"]
+    assert scored[0][1].total == -0.7
+    assert scored[0][0].features["Ngram0"] == pytest.approx(model.score([given[0][0].tokens]), 1e-5)
+    assert best(scored, {"F1": (-1,)}) == [["the", "let@@", "ter"], [], []]
+    grown = list(rescore([Batch(given, None)], [model], Expansion()))
+    assert ["the", "old", "letter"] in [one.tokens for one in grown[0]]
+    assert all("ter" not in one.tokens or "let@@ ter" in str(one) for one in grown[0])
+    with pytest.raises(LopsideError, match="already have Ngram0"):
+        list(rescore([Batch(scored, None)], [model], Expansion()))
 
 
-def test_bag2seq_learns_the_grammar(bag2seq, corpus, random):
-    sentences = corpus[1][1500:]
-    shuffled = [random.permutation(sentence).tolist() for sentence in sentences]
-    assert np.mean(bag2seq.score(sentences) > bag2seq.score(shuffled) + 3) > 0.95
+def test_real_lists_lose_nothing_and_can_be_reranked(shared, word_models):
+    paths = [path for path in (shared / "data/nbest").glob("*/*") if "nbest" in path.name]
+    assert len(paths) == 8
+    for path in paths:
+        scored = list(rescore(read_batches(path, None), [word_models("ngram")]))
+        entries = [one for own in scored for one in own]
+        added = (f" Ngram0= {one.features['Ngram0'][0]:.6g}" for one in entries)
+        restored = [str(one).replace(text, "") for one, text in zip(entries, added, strict=True)]
+        assert restored == read_lines(path)
+        assert best(scored) == [own[0].tokens for own in scored]
+        ranked = rerank(scored, {"Ngram0": (1,)})
+        assert all((np.diff([o.features["Ngram0"][0] for o in own]) <= 0).all() for own in ranked)
 
 
-def test_a_score_does_not_depend_on_its_batch(bag2seq, corpus):
-    sentences = [*corpus[1][:5], [], ["the"], ["the", "old"] * 200]
-    alone = [bag2seq.score([sentence])[0] for sentence in sentences]
-    assert bag2seq.score(sentences) == pytest.approx(alone, abs=1e-3)
+def test_moses_tunes_on_scored_lists(shared, moses_root, run, files, tmp_path):
+    folder = shared / "data/nbest/en-sw"
+    run("lopside", "lm", "train", "ngram", folder / "src.en", "-o", tmp_path / "lm")
+    run(
+        "lopside",
+        "nbest",
+        "expand",
+        "-m",
+        "lm",
+        "-i",
+        folder / "nbest.gz",
+        "-o",
+        "lists",
+        cwd=tmp_path,
+    )
+    (tmp_path / "init.opt").write_text("".join(f"{f'{value} ' * 18}\n" for value in (0.1, 0, 1)))
+    extractor = ["extractor", "-r", folder / "ref.sw", "-n", "lists", "-S", "s", "-F", "f"]
+    for program, *flags in (extractor, ["mert", "-d", "18", "-n", "1", "-S", "s", "-F", "f"]):
+        subprocess.run([moses_root / "bin" / program, *flags], cwd=tmp_path, check=True)
+    assert "Moved0_2 Ngram0_0" in read_lines(tmp_path / "f")[0]
+    assert len((tmp_path / "weights.txt").read_text().split()) == 18
 
 
-@pytest.mark.parametrize("max_shift", [None, 1, 2])
-def test_an_unbounded_beam_equals_brute_force(bag2seq, ngram, max_shift):
-    bags = [BAG, [], BAG[::-1], ["the"]]
-    results = order_bags(bags, [(bag2seq, 0.7), (ngram, 0.4)], 120, max_shift)
-    assert results[1] == []
-    for bag, found in zip(bags[::2] + bags[3:], results[::2] + results[3:], strict=True):
-        allowed = {
-            tuple(bag[slot] for slot in order)
-            for order in permutations(range(len(bag)))
-            if all(abs(slot - place) <= (max_shift or 9) for place, slot in enumerate(order))
-        }
-        texts = [[bag[slot] for slot in slots] for _, slots in found]
-        assert sorted(map(tuple, texts)) == sorted(allowed)
-        expected = 0.7 * bag2seq.score(texts) + 0.4 * ngram.score(texts)
-        assert [score for score, _ in found] == pytest.approx(
-            sorted(expected, reverse=True), abs=1e-3
-        )
+def test_a_new_order_inherits_scores_and_can_keep_phrases_whole(word_models):
+    model, words = word_models("ngram"), ["old", "letter", "the", "bought"]
+    parent = Hypothesis.of(0, words, {"LM0": [-9], "TM0": [1, 2]}, -2, "0=0-1 1=2 2=3")
+    ((first, *children),) = rescore([Batch([[parent]], None)], [model], Expansion(1, 9, None, True))
+    assert (first.features[MOVED], first.fields[4]) == ([0, 0, 0], " 0=0-1 1=2 2=3")
+    assert len(children) == 5
+    for child in children:
+        gain = child.features["Ngram0"][0] - first.features["Ngram0"][0]
+        assert "old letter" in str(child)
+        assert (child.features["TM0"], child.total, len(child.fields)) == ([1, 2], -2, 4)
+        assert child.features["LM0"] == pytest.approx([gain - 9], abs=1e-3)
+        assert child.features[MOVED][::2] == pytest.approx([1, gain], abs=1e-3)
 
 
-def test_rescoring_repairs_lists_in_which_no_order_is_right(bag2seq, ngram, corpus):
+@pytest.mark.parametrize(
+    "options", [{}, {"optimiser": "mira", "metric": "chrf"}, {"samples": 0, "metric": "ter"}]
+)
+def test_rescoring_repairs_lists_in_which_no_order_is_right(word_models, corpus, options):
     references = corpus[1][1500:]
     lists = [
-        [Hypothesis.of(k, [b, a, *rest], {"LM0": [-1]}, -2, "0=0")]
+        [Hypothesis.of(k, [b, a, *rest], {"LM0": [-1]}, -2)]
         for k, (a, b, *rest) in enumerate(references)
     ]
     lists[7] = []
-    grown = list(
-        add_score(expand(lists, ngram, [bag2seq], Expansion(max_shift=1)), "Bag0", bag2seq)
+    models = [word_models("ngram"), word_models("bag2seq")]
+    grown = list(rescore([Batch(lists, None)], models, Expansion(max_shift=1)))
+    assert best(grown) == best(grown, {TOTAL: (1,)}) == best(lists)
+    chosen = best(grown[50:], tuned(grown[:50], references[:50], **options))
+    assert sum(map(list.__eq__, chosen, references[50:])) > 40
+
+
+def test_the_guard_resists_features_that_are_noise(corpus, random):
+    """The decoder's total is a fair guide, and forty other features mean nothing."""
+
+    def entries(k, words):
+        for _ in range(20):
+            wrong = random.random(len(words)) < 0.3
+            text, noise = np.where(wrong, "x", words).tolist(), {"Noise0": random.normal(size=40)}
+            yield Hypothesis.of(k, text, noise, random.normal() * 2 - wrong.sum())
+
+    references = corpus[1][:330]
+    lists = [list(entries(*pair)) for pair in enumerate(references)]
+    guarded, plain = (
+        sum(
+            words.count("x")
+            for words in best(lists[30:], tuned(lists[:30], references[:30], samples=n))
+        )
+        for n in (24, 0)
     )
-    parent, child = grown[0][:2]
-    assert (parent.features[MOVED], parent.fields[4]) == ([0, 0, 0], " 0=0")
-    assert (child.features["LM0"], child.features[MOVED][0], child.total, len(child.fields)) == (
-        [-1],
-        1,
-        -2,
-        4,
+    assert guarded < plain
+
+
+def test_minimum_bayes_risk_equals_a_plain_version(random):
+    metric = sacrebleu.BLEU(tokenize="none", smooth_method="add-k", effective_order=True)
+    for _ in range(10):
+        texts = [" ".join(random.choice(list("abc"), random.integers(4, 9))) for _ in range(8)]
+        entries = [Hypothesis.of(0, text.split(), {}, random.normal()) for text in texts]
+        gains = [
+            sum(
+                np.exp(0.5 * other.total) * metric.sentence_score(text, [rival]).score
+                for other, rival in zip(entries, texts, strict=True)
+            )
+            for text in texts
+        ]
+        assert best([entries], None, 0.5) == [texts[np.argmax(gains)].split()]
+
+
+def test_the_oracle_scores_as_sacrebleu_does_with_three_references(shared):
+    folder = shared / "data/nbest/three-references"
+    scoring, table = (
+        read_references(sorted(folder.glob("ref.*"))),
+        Table.of(read_nbest(folder / "nbest.txt")),
     )
-    assert rerank(grown, {TOTAL: (1,)}) == [one[0].tokens if one else [] for one in lists]
-    chosen = rerank(
-        grown[50:], tune_weights(grown[:50], references[:50], {"Bag0": (0,), MOVED: MOVED_START})
+    judged = table.candidates(scoring, "bleu")
+    chosen = oracle(judged)
+    output = [table.texts[row] for row in chosen]
+    expected = sacrebleu.corpus_bleu(output, scoring.references, tokenize="none").score
+    assert judged.merit_of(chosen) == pytest.approx(expected)
+    pairs = ((a, b) for a in range(table.offsets[1]) for b in range(*table.offsets[1:]))
+    assert expected == pytest.approx(
+        max(judged.merit_of(np.array(pair)) for pair in pairs), abs=0.5
     )
-    assert sum(a == b for a, b in zip(chosen, references[50:], strict=True)) > 40
+
+
+def test_the_commands_pipe_together(run, word_models, corpus, tmp_path):
+    def lopside(line, text="", **options):
+        return run("lopside", *line.split(), input=text, cwd=tmp_path, **options)
+
+    references = corpus[1][1500:]
+    write_sentences(tmp_path / "ref", references)
+    write_sentences(tmp_path / "src", corpus[0][1500:])
+    for name in ("ngram", "seq2seq"):
+        word_models(name).save(tmp_path / name)
+    lists = "".join(
+        f"{k} ||| {' '.join([b, a, *rest])} ||| F0= 0 ||| 0\n"
+        for k, (a, b, *rest) in enumerate(references)
+    )
+    grown = lopside("nbest expand -m ngram --max-shift 1", lists).stdout
+    scored = lopside("nbest score -m seq2seq --source src", grown).stdout
+    lopside("nbest tune ref ref -o weights", scored)
+    assert {TOTAL, "Seq2seq0"} < set(read_weights(tmp_path / "weights"))
+    lopside("nbest rerank -o before", scored)
+    lopside("nbest rerank --weights weights -o after", scored)
+    rows = json.loads(lopside("compare ref before after --format json").stdout)["systems"]
+    assert rows[1]["bleu"]["score"] > rows[0]["bleu"]["score"] + 10
+    assert "Oracle bleu" in lopside("nbest rerank --oracle ref", scored).stderr
+    ranked = lopside("nbest rerank --sort --mbr", scored).stdout
+    assert sorted(ranked.splitlines()) == sorted(scored.splitlines())
+    assert "no feature" in lopside("nbest rerank --weights weights", lists, status=1).stderr
+    assert "ref has 100" in lopside("nbest tune ref", lists.splitlines()[0], status=1).stderr

@@ -9,6 +9,7 @@ from mtcore.mert import Candidates, mert
 from mtcore.metrics import BLEU, METRICS
 from mtcore.vocabulary import Vocabulary
 from rescoring.compare import compare
+from rescoring.significance import holm
 from third_party.scoring import Scoring
 
 SACREBLEU = {
@@ -29,7 +30,7 @@ def lines(random):
 
 
 def compared(reference, baseline, system, **options):
-    scoring = Scoring(reference)
+    scoring = Scoring([reference])
     sides = [
         (name, list(map(scoring.statistics, runs))) for name, runs in enumerate((baseline, system))
     ]
@@ -61,6 +62,26 @@ def test_scores_and_p_agree_with_sacrebleu_and_exact_enumeration(lines, metric):
     figures = compared(reference, [baseline], [system])[metric]
     assert figures["score"] == pytest.approx(score(system))
     assert figures["p"] == np.mean(np.array(gaps) >= gaps[0] - 1e-9)
+
+
+@pytest.mark.parametrize(("words", "longest"), [(3, 12), (8, 30), (30, 70), (2, 45)])
+def test_ter_and_chrf_equal_sacrebleu_with_several_references(random, words, longest):
+    def line():
+        return " ".join(map(str, random.integers(words, size=random.integers(longest))))
+
+    output, *references = ([line() for _ in range(300 // longest)] for _ in range(3))
+    statistics = Scoring(references).statistics(output)
+    for name, metric in SACREBLEU.items():
+        assert statistics[name].tolist() == metric._extract_corpus_statistics(output, references)
+
+
+def test_intervals_agree_with_sacrebleu_and_holm_with_a_worked_example(lines):
+    reference, baseline, system = (lines(200) for _ in range(3))
+    figures = compared(reference, [baseline], [system])["bleu"]
+    theirs = SACREBLEU["bleu"].corpus_score(system, [reference], n_bootstrap=1000)
+    assert np.diff(figures["interval"])[0] / 2 == pytest.approx(theirs._ci, rel=0.15)
+    assert compared(reference, [baseline], [baseline])["bleu"]["gain_interval"] == [0, 0]
+    assert holm([0.04, 0.01, 0.03, 0.5]) == pytest.approx([0.09, 0.04, 0.09, 0.5])
 
 
 def test_sampling_approaches_enumeration(lines):

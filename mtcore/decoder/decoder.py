@@ -13,9 +13,10 @@ from mtcore.errors import LopsideError, log
 from mtcore.nbest import Hypothesis
 from mtcore.ngram.arpa import load_arpa
 from mtcore.progress import progress
-from mtcore.system import LINEAR_ORDERING, UNKNOWN_PENALTY, System, Weights
+from mtcore.system import LINEAR_ORDERING, UNKNOWN_PENALTY, System
 from mtcore.text import MAX_TOKENS, Sentence
 from mtcore.threads import slices, thread_map
+from mtcore.weights import Weights
 
 Matrices = Sequence[Sequence[Array]]
 """For each sentence, the LOP matrix of each piece of `MAX_TOKENS` tokens."""

@@ -12,8 +12,9 @@ from mtcore.errors import log
 from mtcore.hashing import hash_rows, mix_arrays, number
 from mtcore.mert import Candidates, mert
 from mtcore.mira import mira
-from mtcore.system import UNKNOWN_PENALTY, Weights
+from mtcore.system import UNKNOWN_PENALTY
 from mtcore.text import Sentence
+from mtcore.weights import Weights
 
 _CONVERGED = 0.05
 """Stop when the pool promises less BLEU than this over the translations just made."""

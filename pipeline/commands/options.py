@@ -7,6 +7,7 @@ from typing import Annotated, Literal
 from typer import Option
 
 from mtcore.threads import core_count
+from rescoring.settings import MAX_BEAM
 
 Input = Annotated[Path | None, Option("--input", "-i", help="Read this, not standard input.")]
 Output = Annotated[Path | None, Option("--output", "-o", help="Write this, not standard output.")]
@@ -22,6 +23,16 @@ Rule = Annotated[
 AlignerName = Annotated[Literal["eflomal", "builtin", "fast_align"], Option()]
 Tokenize = Annotated[str | None, Option(metavar="LANG", help="The source is raw: tokenise it.")]
 TokenizeTarget = Annotated[str | None, Option(metavar="LANG", help="So is the target.")]
+
+Models = Annotated[
+    list[str],
+    Option("--model", "-m", help="A model file, an ARPA or KenLM file, or hf:NAME. Repeatable."),
+]
+Source = Annotated[Path | None, Option(help="The source sentences, for a seq2seq model.")]
+Lowercase = Annotated[bool, Option("--lowercase", help="Ignore letter case.")]
+BleuTokenizer = Annotated[str, Option(help="sacrebleu's tokeniser for BLEU.")]
+Beam = Annotated[int, Option(min=1, max=MAX_BEAM)]
+MaxShift = Annotated[int | None, Option(min=1, help="No word moves further than this.")]
 
 CORES = core_count()
 

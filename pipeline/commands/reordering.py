@@ -37,6 +37,9 @@ def train(
     rule: Rule = "paper",
     encoder: Annotated[str | None, Option(help="A Hugging Face name or folder.")] = None,
     encoder_layers: Annotated[int | None, Option(min=1, help="Keep only its first layers.")] = None,
+    mixed_shards: Annotated[
+        int, Option(min=1, max=32, help="Parts that `linear` learns from at once.")
+    ] = 1,
     aligner: AlignerName = "eflomal",
     tokenize: Tokenize = None,
     tokenize_target: TokenizeTarget = None,
@@ -48,6 +51,8 @@ def train(
 
     Example: lopside train train.de train.en -o de-en.lop
     """
+    from mtcore.checkpoint import checkpoint_beside
+    from mtcore.threads import limit_torch
     from mtcore.writing import check_writable
     from reorder.corpus import read_training
     from reorder.reorderer import Reorderer
@@ -57,16 +62,25 @@ def train(
     if bool(dev) != bool(dev_links) or bool(dev_tags) != bool(dev and tags):
         raise BadParameter("--dev goes with --dev-links, and with --dev-tags if there are --tags.")
     training = Training(
-        scorer, passes, rule, tagger, encoder or Training.encoder, encoder_layers, seed
+        scorer,
+        passes,
+        rule,
+        tagger,
+        encoder or Training.encoder,
+        encoder_layers,
+        seed,
+        mixed_shards,
     )
     training.check()
     check_writable(output)
+    limit_torch(threads)
     held = (
         read_examples(dev, dev_links, dev_tags, encoding, tokenize) if dev and dev_links else None
     )
     linker, languages = links or make_aligner(aligner, threads, seed), (tokenize, tokenize_target)
     examples = read_training(source, target, linker, tags, languages, encoding)
-    Reorderer.train(examples, held, training).save(output)
+    with checkpoint_beside(output) as checkpoint:
+        Reorderer.train(examples, held, training, checkpoint).save(output)
 
 
 def apply(

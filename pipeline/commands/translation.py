@@ -1,15 +1,17 @@
-"""Commands that translate, compare translations, and check the outside tools."""
+"""Commands that translate, and compare translations."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 from typer import Argument, Option
 
 from pipeline.commands.options import (
     CORES,
+    BleuTokenizer,
     Encoding,
     Input,
     Json,
+    Lowercase,
     Output,
     Seed,
     Tags,
@@ -62,8 +64,12 @@ def compare(
     reference: Path,
     baseline: str,
     systems: Annotated[list[str], Argument(help="Part a system's tuning runs by commas.")],
-    lowercase: Annotated[bool, Option("--lowercase", help="Ignore letter case.")] = False,
-    bleu_tokenizer: Annotated[str, Option(help="sacrebleu's tokeniser for BLEU.")] = "13a",
+    more_references: Annotated[
+        list[Path] | None, Option("--reference", help="One more reference. Repeatable.")
+    ] = None,
+    format: Literal["text", "json", "markdown", "latex"] = "text",
+    lowercase: Lowercase = False,
+    bleu_tokenizer: BleuTokenizer = "13a",
     trials: Annotated[int, Option(min=1, max=1_000_000)] = 10_000,
     seed: Seed = 1,
     json: Json = False,
@@ -74,36 +80,18 @@ def compare(
 
     Example: lopside compare test.en base.1,base.2,base.3 new.1,new.2,new.3
     """
-    from mtcore.reading import read_lines
+    from mtcore.reading import read_parallel
     from mtcore.writing import write_json, write_lines
-    from pipeline.console import format_table, systems_table
+    from pipeline.tables import FORMATS, LEGEND, systems_table
     from rescoring.compare import compare_files
     from third_party.scoring import Scoring
 
-    scoring = Scoring(read_lines(reference, encoding), lowercase, bleu_tokenizer)
+    references = read_parallel([reference, *(more_references or ())], encoding)
+    scoring = Scoring(references, lowercase, bleu_tokenizer)
     rows = compare_files(scoring, reference, [baseline, *systems], trials, seed, encoding)
-    if json:
+    if json or format == "json":
         write_json(output, {"systems": rows, "signatures": scoring.signatures()})
     else:
         signatures = (f"{name}: {text}" for name, text in scoring.signatures().items())
-        write_lines(output, [*format_table(systems_table(rows)), "", *signatures])
-
-
-def doctor(
-    moses_root: Annotated[Path | None, Option(envvar="MOSES_ROOT")] = None,
-    json: Json = False,
-) -> None:
-    """Check the outside tools. Exits with 1 if one that you have set up does not work.
-
-    Example: lopside doctor --moses-root ~/mosesdecoder
-    """
-    from mtcore.writing import write_json, write_lines
-    from third_party.doctor import examine
-
-    findings = examine(moses_root)
-    if json:
-        write_json(None, [finding._asdict() for finding in findings])
-    else:
-        write_lines(None, (f"{status:<8}{tool:<14}{detail}" for tool, status, detail in findings))
-    if any(finding.status == "broken" for finding in findings):
-        raise SystemExit(1)
+        notes = ["", LEGEND, *signatures] if format == "text" else []
+        write_lines(output, [*FORMATS[format](systems_table(rows)), *notes])

@@ -1,17 +1,21 @@
 """AdaGrad on the logistic loss, with one step for each sentence."""
 
 import math
+from collections.abc import Callable
 
 import numpy as np
 
 from mtcore.arrays import Array, Ragged
 from mtcore.jit import kernel, leaf
+from mtcore.progress import progress
+from mtcore.threads import core_count, slices, thread_map
 from reorder.labels import OUTPUTS, Targets, pair_labels
 from reorder.lexicon import IS_PUNCTUATION
 from reorder.linear.features import Features, gap_code
 from reorder.templates import LEFT, RIGHT, hash_sides
 
 _START_SQUARES = 5.0  # so that a rare feature cannot learn one sentence's noise
+_SENTENCES_PER_MIX = 5000
 
 
 def new_table(rows: int) -> Array:
@@ -19,6 +23,45 @@ def new_table(rows: int) -> Array:
     table = np.zeros((rows, 8), np.float32)
     table[:, 4:] = _START_SQUARES
     return table
+
+
+def mix_shards(
+    learn: Callable[[Array, Array, Array], None],
+    sentences: Array,
+    table: Array,
+    rates: Array,
+    shards: int,
+) -> None:
+    """One pass. Shards learn side by side on copies of the table, which are mixed at intervals.
+
+    A weight moves by the shards' steps, each weighted by the evidence that its shard has for it.
+    """
+
+    def learn_copy(rows: Array) -> Array:
+        copy = table if shards == 1 else table.copy()
+        learn(sentences[rows], copy, rates[rows])
+        return copy
+
+    rounds = slices(len(sentences), shards * _SENTENCES_PER_MIX)
+    for part in progress(rounds, "Linear, this pass", len(rounds)):
+        rows = (np.arange(part.start + shard, part.stop, shards) for shard in range(shards))
+        copies = tuple(thread_map(learn_copy, rows, min(shards, core_count())))
+        if shards > 1:
+            _mix(table, np.stack(copies))
+
+
+@kernel
+def _mix(table: Array, copies: Array) -> None:
+    for row in range(len(table)):
+        for output in range(OUTPUTS):
+            weight, squares = table[row, output], table[row, 4 + output]
+            steps, evidence = 0.0, squares
+            for shard in range(len(copies)):
+                seen = copies[shard, row, 4 + output]
+                steps += (copies[shard, row, output] - weight) * math.sqrt(seen)
+                evidence += seen - squares
+            table[row, output] += steps / math.sqrt(evidence * math.sqrt(len(copies)))
+            table[row, 4 + output] = evidence
 
 
 @kernel

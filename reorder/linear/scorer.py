@@ -1,12 +1,13 @@
 """The linear scorer. Its three weights for a feature share one integer, and add up together."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, Self
 
 import numpy as np
 
 from mtcore.arrays import Array, Ragged
+from mtcore.checkpoint import Checkpoint
 from mtcore.errors import log
 from mtcore.jit import kernel, leaf
 from mtcore.modelfile import ModelFile
@@ -14,10 +15,9 @@ from reorder.labels import FOLLOWS, KEEPS, OUTPUTS, PRECEDES, targets_of
 from reorder.lexicon import IS_PUNCTUATION, Lexicon
 from reorder.linear import features as default
 from reorder.linear.features import Features, compile_features, describe, gap_code
-from reorder.linear.learning import learn_pass, new_table
-from reorder.problem import Calibration, PairScores, Problems
-from reorder.quality import order_quality
-from reorder.scorer import Examples, History, Text, Training
+from reorder.linear.learning import learn_pass, mix_shards, new_table
+from reorder.problem import PairScores
+from reorder.scorer import Examples, History, Text, Training, review
 from reorder.templates import LEFT, RIGHT, hash_sides, table_rows
 
 _PASSES = (2, 8)  # the fewest and the most
@@ -34,7 +34,9 @@ class LinearScorer:
     weights: Array
 
     @classmethod
-    def train(cls, train: Examples, dev: Examples, training: Training) -> tuple[Self, History]:
+    def train(
+        cls, train: Examples, dev: Examples, training: Training, checkpoint: Checkpoint
+    ) -> tuple[Self, History]:
         """The rate falls to 0 over all the passes, which averages out the noise of the links."""
         lexicon = Lexicon.learn(train.text, default.CLASS_COUNTS)
         groups = default.PAIR_TEMPLATES, default.ONWARD_TEMPLATES, default.BACKWARD_TEMPLATES
@@ -46,13 +48,19 @@ class LinearScorer:
         random, features = np.random.default_rng(training.seed), compile_features(*templates)
         schedule = np.linspace(_FIRST_RATE, 0, passes * corpus.size)
         history: History = []
-        for rates in schedule.reshape(-1, corpus.size):
-            learn_pass(features, corpus, targets, random.permutation(corpus.size), table, rates)
-            scorer = cls(lexicon, templates, pack(table))
-            orders = Problems.of(scorer.score(dev.text), Calibration()).solve(steps=1)
-            history.append(order_quality(orders, dev.links)._asdict())
-            log.info("Linear, pass %d: dev uncrossed %.1f", len(history), history[-1]["uncrossed"])
-        return scorer, history
+        if file := checkpoint.load():
+            table, history = file.arrays["table"], file.header["history"]
+        for number, rates in enumerate(schedule.reshape(-1, corpus.size), 1):
+            sentences = random.permutation(corpus.size)
+            if number <= len(history):
+                continue
+            learn = partial(learn_pass, features, corpus, targets)
+            mix_shards(learn, sentences, table, rates, training.mixed_shards)
+            history.append(review(cls(lexicon, templates, pack(table)), dev))
+            log.info("Linear, pass %d: dev uncrossed %.1f", number, history[-1]["uncrossed"])
+            if checkpoint.is_due:
+                checkpoint.save({"history": history}, {"table": table})
+        return cls(lexicon, templates, pack(table)), history
 
     @classmethod
     def load(cls, file: ModelFile) -> Self:

@@ -1,48 +1,56 @@
 """The experiment's graph of stages."""
 
 from contextlib import suppress
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
 from mtcore.corpus import Cleaning
 from mtcore.download import is_url, sha256_of
-from mtcore.engine import Tuning
+from mtcore.engine import LANGUAGE_MODEL, NBEST, Tuning
 from mtcore.errors import LopsideError
 from mtcore.locations import Location, SplitFiles
-from mtcore.threads import core_count
 from pipeline.demo import write_demo
-from pipeline.settings import Settings
+from pipeline.full.settings import Settings
+from pipeline.rescoring import ablation
 from reorder.scorer import Training
-from rescoring.settings import Bag2seqTraining, Expansion
-from tasks.evaluation import Compare, Score
-from tasks.reordering import MoveLinks, Reorder, TrainReorderer
-from tasks.rescore import Rerank, Rescore, TrainBag2seq
-from tasks.stage import Stage, Workspace
+from tasks.evaluation import AlignTest, Compare, Score
+from tasks.ordering import MODEL, OUTPUT
+from tasks.reordering import MoveLinks, Reorder, ShowMatrices, Tag, TrainReorderer
+from tasks.rescore import Rerank, Rescore
+from tasks.stage import File, Stage
 from tasks.text import SPLITS, Align, LearnSpelling, Prepare, Spell
 from tasks.translation import Decode, TrainLanguageModel, TrainTables, Tune, make_engine
 from third_party.fast_align import find_fast_align
 from third_party.scoring import Scoring
 
 
-class Plan:
-    """Making one checks the settings, the files and the outside tools, and starts no long work."""
-
+class Stages:
     def __init__(self, settings: Settings) -> None:
-        settings.check()
         self.settings = settings
         root = Path(settings.moses_root) if settings.moses_root else None
-        folder = Path(settings.work_dir).expanduser().resolve()
-        self.space = Workspace(folder, settings.threads or core_count(), settings.memory_mb, root)
+        self.space = replace(settings.workspace, moses_root=root)
         make_engine(settings.engine, self.space).check()
         if settings.aligner == "fast_align":
             find_fast_align()
-        Scoring([""], tokenizer=settings.bleu_tokenizer)
-        seeds = range(settings.seed, settings.seed + settings.seeds)
+        Scoring([[""]], tokenizer=settings.bleu_tokenizer)
+        names, seeds = settings.system_names, range(settings.seed, settings.seed + settings.seeds)
         systems = tuple(
-            (name, tuple(self._score(name, seed) for seed in seeds))
-            for name in settings.system_names
+            (name, tuple(self._score(self._output(name, seed)) for seed in seeds)) for name in names
         )
         self.comparison = Compare(self.space, systems, settings.trials)
+        self.goals: list[Stage] = [self.comparison]
+        self.reorders = not all(name.startswith("original") for name in names)
+        if self.reorders:
+            self.test_links = AlignTest(self.space, self.corpus)
+            self.matrices = ShowMatrices(self.space, self.reorderer)
+            self.goals += [self.orders, self.test_links, self.matrices]
+        self.ablation = None
+        if "rescored" in names:
+            references = (Spell(self.space, self._spelling, "target") / "test",)
+            runs = list(map(self._reranked, seeds))
+            self.ablation = ablation(runs, references, self._score, settings.trials)
+            self.goals.append(self.ablation)
 
     @cached_property
     def corpus(self) -> Prepare:
@@ -72,15 +80,20 @@ class Plan:
             given.scorer,
             given.scorer_passes or None,
             given.rule if given.scorer == "paper" else Training.rule,
-            given.tagger or None,
+            None if given.tags else given.tagger or None,
             given.encoder,
             given.encoder_layers or None,
             given.seed,
+            given.mixed_shards,
         )
         words = LearnSpelling(self.space, self.corpus, given.casing, 0)
         training.check()
-        links, contents = self._links(words, None), _contents(given.tagger, given.encoder)
-        return TrainReorderer(self.space, self.corpus, links, training, contents)
+        links, tags = self._links(words, None), None
+        if training.tagger:
+            tags = Tag(self.space, self.corpus, training.tagger, _contents(training.tagger))
+        return TrainReorderer(
+            self.space, self.corpus, links, tags, training, _contents(given.encoder)
+        )
 
     @cached_property
     def orders(self) -> Reorder:
@@ -117,26 +130,39 @@ class Plan:
             tuning=Tuning(given.optimiser, given.tuning_iterations, given.nbest, seed),
         )
 
-    def _reranked(self, system: Tune) -> Rerank:
-        given = self.settings
-        training = Bag2seqTraining(given.bag2seq_width, given.bag2seq_passes, given.seed)
-        model = TrainBag2seq(self.space, system.tables.target, training)
-        expansion = Expansion(given.rescore_top, given.rescore_beam, given.rescore_max_shift)
-        lists = (
-            Decode(self.space, system, split, given.rescore_nbest) for split in ("dev", "test")
-        )
-        return Rerank(self.space, *(Rescore(self.space, one, model, expansion) for one in lists))
+    def _reranked(self, seed: int) -> Rerank:
+        """seq2seq reads the source in its own order, and so owes nothing to the reorderer."""
+        given, system = self.settings, self._tuned("reordered-msd", seed)
+        source, target = self._sides(self._spelling, None)
+        corpus = target / "train", source / "train"
+        trained = (given.word_model(kind, corpus) / MODEL for kind in given.model_kinds)
+        models = (system.language_model / LANGUAGE_MODEL, *trained)
 
-    def _score(self, name: str, seed: int) -> Score:
-        output: Stage
+        def rescored(split: str) -> Rescore:
+            lists = Decode(self.space, system, split, given.rescore_nbest) / NBEST
+            return Rescore(self.space, lists, source / split, models, given.expansion)
+
+        return Rerank(
+            self.space,
+            rescored("dev"),
+            rescored("test"),
+            references=(target / "dev",),
+            kinds=("ngram", *given.model_kinds),
+            how=given.reranking(seed),
+            lowercase=False,
+            tokenizer="none",
+        )
+
+    def _output(self, name: str, seed: int) -> File:
         if name == "rescored":
-            output = self._reranked(self._tuned("reordered-msd", seed))
-        else:
-            output = Decode(self.space, self._tuned(name, seed), "test", 1)
+            run = self._reranked(seed)
+            return run / f"{OUTPUT}.{len(run.steps) - 1}"
+        return Decode(self.space, self._tuned(name, seed), "test", 1) / OUTPUT
+
+    def _score(self, output: File) -> Score:
         return Score(self.space, output, self._spelling, self.settings.bleu_tokenizer)
 
 
-def _contents(*names: str) -> tuple[str, ...]:
-    """The hashes of the files of any pretrained model that is a local folder."""
-    files = (file for name in names if name for file in sorted(Path(name).rglob("*")))
-    return tuple(sha256_of(file) for file in files if file.is_file())
+def _contents(name: str) -> tuple[str, ...]:
+    """The hashes of the files of a pretrained model, if it is a local folder."""
+    return tuple(sha256_of(file) for file in sorted(Path(name).rglob("*")) if file.is_file())

@@ -1,0 +1,1 @@
+"""`FullExperiment`: from a parallel corpus to a table of systems and a report."""

@@ -1,0 +1,110 @@
+"""What the experiment found: as data, and as the sections of its report."""
+
+from typing import Any
+
+from mtcore.links import read_links
+from pipeline.demo import SYNTHETIC
+from pipeline.full.plan import Stages
+from pipeline.full.sentences import gain_by_reordering, sentence_browser
+from pipeline.report.page import Report, Section, answer
+from pipeline.report.plots import Plot
+from pipeline.rescoring import ablation_section, learning_curves
+from pipeline.tables import LEGEND, METRIC_NAMES, systems_table
+from reorder.permutations import identity, read_orders
+from reorder.quality import Quality, order_quality
+
+Results = dict[str, Any]
+
+_SUBJECTS = {
+    "reordered-msd": "Reordering",
+    "rescored": "Reordering with rescoring",
+    "lop-feature": "The LOP matrix inside the decoder",
+    "reordered-distance": "Reordering in place of MSD",
+    "original-distance": "Dropping MSD",
+}
+
+
+def collect_results(plan: Stages) -> Results:
+    comparison = plan.comparison
+    return {
+        "synthetic": not plan.settings.train,
+        "systems": comparison.read_json("systems.json"),
+        "signatures": comparison.systems[0][1][0].read_json("signatures.json"),
+        "reordering": _reordering(plan) if plan.reorders else None,
+        "ablation": plan.ablation.read_json("systems.json") if plan.ablation else None,
+        "perplexities": learning_curves(comparison.ancestry),
+        "corpus": plan.corpus.read_json("corpus.json"),
+    }
+
+
+def make_report(plan: Stages, results: Results) -> Report:
+    baseline, named = results["systems"][0], {one["name"]: one for one in results["systems"]}
+    answers = [answer(s, named[name], baseline) for name, s in _SUBJECTS.items() if name in named]
+    signatures = (f"{METRIC_NAMES[key]}: {text}" for key, text in results["signatures"].items())
+    notes = [
+        f"Scores are for the detokenised test set, and lower TER is better. {LEGEND}",
+        *signatures,
+    ]
+    sections = [Section("Systems", notes, {"systems": systems_table(results["systems"])})]
+    if plan.reorders:
+        sections += [_gain_section(plan), _quality_section(results["reordering"])]
+    if plan.ablation:
+        sections.append(ablation_section(results))
+    return Report(
+        f"{plan.settings.source_lang} to {plan.settings.target_lang}",
+        answers or [f"The baseline scores {baseline['bleu']['score']:.2f} BLEU."],
+        _caveats(results),
+        sections,
+        sentence_browser(plan) if plan.reorders else None,
+        [_corpus_section(results["corpus"])],
+    )
+
+
+def _reordering(plan: Stages) -> Results:
+    links = read_links(plan.test_links.folder / "test.links")
+    orders = read_orders(plan.orders.folder / "test")
+    return plan.reorderer.read_json("record.json") | {
+        "model": f"stages/{plan.reorderer.name}/model",
+        "test": order_quality(orders, links)._asdict(),
+        "test, unchanged": order_quality(identity(orders.lengths), links)._asdict(),
+    }
+
+
+def _caveats(results: Results) -> list[str]:
+    lines = [SYNTHETIC] if results["synthetic"] else []
+    if results["reordering"] and results["reordering"]["dev"]["uncrossed"] <= 0:
+        lines.append("On dev, the reordering model does no better than the unchanged order.")
+    if len(results["systems"][0]["bleu"]["runs"]) == 1:
+        lines.append(
+            "One tuning run can move BLEU by a few tenths: use --seeds 3 before you publish."
+        )
+    return lines
+
+
+def _gain_section(plan: Stages) -> Section:
+    plot = Plot(
+        "Word pairs swapped in a sentence, at most", "BLEU gained", gain_by_reordering(plan)
+    )
+    note = "The gain if only sentences with up to so many swaps take the system's translation."
+    return Section("Gain by amount of reordering", [note], plots={"gain-by-reordering": plot})
+
+
+def _quality_section(record: Results) -> Section:
+    rows = [["Split", *map(str.capitalize, Quality._fields)]]
+    for split in ("dev", "test", "test, unchanged"):
+        rows.append([split, *(f"{value:.1f}" for value in record[split].values())])
+    curve = [(number, one["uncrossed"]) for number, one in enumerate(record["passes"], 1)]
+    plot = Plot("Checkpoint", "Crossings removed on dev, %", {"before calibration": curve})
+    note = (
+        "Percentages. Uncrossed is the net share of crossing word pairs removed. The test links are "
+        "model-labelled by the built-in aligner, for this page, and miss many long moves."
+    )
+    return Section("Reordering quality", [note], {"reordering": rows}, {"reordering": plot})
+
+
+def _corpus_section(corpus: Results) -> Section:
+    counts = {"read for training": corpus["read"]}
+    counts |= {f"dropped: {reason}": count for reason, count in corpus["dropped"].items()}
+    counts |= {f"used for {split}": count for split, count in corpus["pairs"].items()}
+    rows = [["Pairs", "Count"], *([name, f"{count:,}"] for name, count in counts.items())]
+    return Section("Corpus", tables={"corpus": rows})

@@ -1,0 +1,85 @@
+"""The symbols that a model reads: whole words, or SentencePiece pieces."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from itertools import chain
+
+import numpy as np
+
+from mtcore.arrays import Array, Ragged
+from mtcore.memo import memo
+from mtcore.ngram.model import END, SPECIAL_WORDS, UNKNOWN
+from mtcore.text import Sentence, respellings
+from mtcore.vocabulary import Vocabulary
+from third_party.subwords import Pieces, train_pieces
+
+MOST_PIECES = 16
+"""The rest of a longer word is not read."""
+
+
+class Alphabet:
+    """Turns units into ids. `unigrams` gives the log-probability of each id."""
+
+    def __init__(
+        self, of_word: Callable[[str], list[int]], unigrams: Callable[[], Array], end: int = END
+    ) -> None:
+        self.end, self._unigrams = end, unigrams
+        self._of_unit = memo(
+            lambda unit: [k for word in unit.split(" ") for k in of_word(word)[:MOST_PIECES]]
+        )
+
+    def units(self, units: Iterable[str]) -> Ragged:
+        return Ragged.from_rows(list(map(self._of_unit, units)))
+
+    def sentences(self, sentences: Sequence[Sentence], ended: bool = True) -> Ragged:
+        end = [self.end] if ended else []
+        return Ragged.from_rows(
+            [[*chain.from_iterable(map(self._of_unit, sentence)), *end] for sentence in sentences]
+        )
+
+    def unigrams(self, units: Sequence[str]) -> Array:
+        ids = self.units(units)
+        return np.bincount(ids.row_numbers(), self._unigrams()[ids.values], ids.size)
+
+
+class Symbols:
+    """The vocabulary of a model that Lopside trains, with its counts and any pieces."""
+
+    def __init__(self, words: Iterable[str], unigrams: Array, pieces: bytes = b"") -> None:
+        self.vocabulary, self.unigrams, self.pieces = Vocabulary(words, UNKNOWN), unigrams, pieces
+        self._split = Pieces(pieces).of_word if pieces else lambda word: [word]
+        self.alphabet = Alphabet(self._of_word, lambda: unigrams)
+
+    @classmethod
+    def learn(
+        cls, sentences: Sequence[Sentence], pieces: int, most: int | None = None
+    ) -> "Symbols":
+        """With `most`, words seen once are left out too, so that the model meets unknown ones."""
+        model = train_pieces(sentences, pieces) if pieces else b""
+        split = Pieces(model).split if pieces else list
+        counts = Counter(chain.from_iterable(map(split, sentences)))
+        total, fewest = counts.total(), 2 if most else 1
+        common = (word for word, count in counts.most_common() if count >= fewest)
+        words = [word for word in common if word not in SPECIAL_WORDS][:most]
+        known = [counts[word] for word in words]
+        frequencies = np.array([total - sum(known) + 1, 1, len(sentences), *known], np.float32)
+        return cls([*SPECIAL_WORDS, *words], np.log(frequencies / frequencies.sum()), model)
+
+    @classmethod
+    def load(cls, words: list[str], arrays: dict[str, Array], side: str) -> "Symbols":
+        unigrams, pieces = arrays.pop(f"{side} unigrams"), arrays.pop(f"{side} pieces")
+        if unigrams.shape != (len(words),) or tuple(words[: END + 1]) != SPECIAL_WORDS:
+            raise ValueError("the vocabulary does not fit its counts")
+        return cls(words, unigrams, pieces.tobytes())
+
+    def dump(self, side: str) -> dict[str, Array]:
+        pieces = np.frombuffer(self.pieces, np.uint8)
+        return {f"{side} unigrams": self.unigrams, f"{side} pieces": pieces}
+
+    def _of_word(self, word: str) -> list[int]:
+        """By the first spelling that is known. `<s>` and `</s>` as text are unknown words."""
+        options = (
+            [k if k > END else UNKNOWN for k in self.vocabulary.ids(self._split(spelling)).tolist()]
+            for spelling in respellings(word)
+        )
+        return min(options, key=lambda ids: ids.count(UNKNOWN))

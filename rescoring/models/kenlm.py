@@ -1,0 +1,60 @@
+"""A user's binary KenLM model as a word-ordering model. It is far slower than its ARPA file."""
+
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+
+from mtcore.arrays import Array
+from mtcore.text import Sentence
+from rescoring.wordmodel import Sources, Traits, padded_bags
+from third_party.kenlm import KenLM
+
+
+@dataclass(frozen=True)
+class KenlmWordModel:
+    model: KenLM
+
+    @property
+    def traits(self) -> Traits:
+        return Traits("ngram", "nothing", max(self.model.order - 1, 1))
+
+    def score(self, sentences: Sequence[Sentence], sources: Sources = None) -> Array:
+        steps = (self.model.advance(self.model.start, " ".join(words)) for words in sentences)
+        return np.array([score + self.model.end(state) for score, state in steps])
+
+    def unigrams(self, units: Sequence[str]) -> Array:
+        return np.array([sum(map(self.model.unigram, unit.split(" "))) for unit in units])
+
+    def begin(self, bags: Sequence[Sentence], sources: Sources = None) -> "_Prefixes":
+        states = [[self.model.start] for _ in bags]
+        return _Prefixes(cache(self.model.advance), self.model.end, padded_bags(bags), states)
+
+
+@dataclass(frozen=True)
+class _Prefixes:
+    advance: Callable[[Hashable, str], tuple[float, Hashable]]
+    end: Callable[[Hashable], float]
+    bags: Sequence[Sentence]
+    states: list[list[Hashable]]
+
+    def next_scores(self) -> Array:
+        return np.array(
+            [
+                [[self.advance(state, unit)[0] for unit in bag] for state in states]
+                for bag, states in zip(self.bags, self.states, strict=True)
+            ]
+        )
+
+    def extend(self, parents: Array, slots: Array) -> tuple["_Prefixes", float]:
+        states = [
+            [self.advance(old[parent], bag[slot])[1] for parent, slot in steps]
+            for bag, old, steps in zip(
+                self.bags, self.states, np.dstack([parents, slots]), strict=False
+            )
+        ]
+        return _Prefixes(self.advance, self.end, self.bags[: len(states)], states), 0.0
+
+    def end_scores(self) -> Array:
+        return np.array([list(map(self.end, states)) for states in self.states])

@@ -1,0 +1,78 @@
+"""What the neural word models have in common: they read a context, and then one token at a time."""
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from mtcore import neural
+from mtcore.arrays import Array, Ragged
+
+Tensors = tuple[Tensor, ...]
+
+EXCLUDED = -1e9
+
+
+class Network(nn.Module):
+    """A memory's tensors are [row, ...] and a state's are [row, prefix, ...]. Padding is -1."""
+
+    def encode(self, contexts: Tensor) -> Tensors:
+        """The memory of each row's bag or source."""
+        return (contexts,)
+
+    def start(self, memory: Tensors, length: int) -> Tensors:
+        """One empty prefix for each row, which will grow to at most `length` tokens."""
+        raise NotImplementedError
+
+    def step(self, memory: Tensors, state: Tensors, tokens: Tensor) -> Tensors:
+        """The state after [row, prefix] tokens. It may write into the old one."""
+        raise NotImplementedError
+
+    def scores(self, memory: Tensors, state: Tensors, tokens: Tensor) -> Tensor:
+        """[row, prefix, token]: the score of each of a row's tokens coming next."""
+        raise NotImplementedError
+
+    def loss(self, contexts: Tensor, tokens: Tensor) -> Tensor:
+        """Summed over the tokens. Outside training it is minus their exact log-probability."""
+        raise NotImplementedError
+
+    def score_rows(self, contexts: Ragged, context_of: Array, rows: Ragged) -> Array:
+        """Walk down the tree of the rows' prefixes, so that what they share is computed once."""
+        tokens, totals = rows.grid(-1), np.zeros(rows.size)
+        memory = self.encode(neural.padded(contexts, -1))
+        state = self.start(memory, tokens.shape[1])
+        nodes, owners = context_of.astype(np.int64), np.arange(contexts.size)
+        for column in tokens.T:
+            live = np.flatnonzero(column >= 0)
+            edges, nodes[live] = np.unique(nodes[live] << 32 | column[live], return_inverse=True)
+            parents, words = edges >> 32, neural.tensor(edges & 0xFFFFFFFF)[:, None]
+            owners = owners[parents]
+            own, state = take(memory, owners), take(state, parents)
+            totals[live] += self.scores(own, state, words).flatten().cpu().numpy()[nodes[live]]
+            state = self.step(own, state, words)
+        return totals
+
+
+def take(tensors: Tensors, rows: Array | Tensor) -> Tensors:
+    index = torch.as_tensor(rows, device=tensors[0].device)
+    return tuple(tensor.index_select(0, index) for tensor in tensors)
+
+
+class LockedDropout(nn.Dropout):
+    """One mask for all the positions of a row (Gal and Ghahramani 2016), which is also cheaper."""
+
+    def forward(self, input: Tensor) -> Tensor:
+        if not self.training:
+            return input
+        return input * functional.dropout(torch.ones_like(input[:, :1]), self.p)
+
+
+def lstm_step(lstm: nn.LSTM, inputs: Tensor, hidden: Tensor, cell: Tensor) -> Tensors:
+    """From inputs [row, prefix, width] and states [row, prefix, layer, width], the next states."""
+    states = []
+    for layer, weights in enumerate(lstm.all_weights):
+        previous = [part[:, :, layer].flatten(0, 1) for part in (hidden, cell)]
+        flat = torch.lstm_cell(inputs.flatten(0, 1), previous, *weights)  # type: ignore[arg-type]
+        states.append([part.unflatten(0, inputs.shape[:2]) for part in flat])
+        inputs = states[-1][0]
+    return tuple(torch.stack(parts, dim=2) for parts in zip(*states, strict=True))

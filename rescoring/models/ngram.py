@@ -1,0 +1,164 @@
+"""A Kneser-Ney n-gram model as a word-ordering model, with a search that never leaves Numba."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+
+from mtcore.arrays import Array, Ragged
+from mtcore.jit import kernel
+from mtcore.modelfile import ModelFile
+from mtcore.ngram.arpa import read_arpa, write_arpa
+from mtcore.ngram.estimate import estimate
+from mtcore.ngram.model import (
+    END,
+    Automaton,
+    NgramModel,
+    Ngrams,
+    advance,
+    advance_span,
+    start_state,
+)
+from mtcore.text import Sentence
+from rescoring.beam import Bag, Beam, Rules, extend_beam, open_slots, prune
+from rescoring.models.alphabet import Symbols
+from rescoring.settings import LmTraining
+from rescoring.wordmodel import Sources, Traits, padded_bags
+from third_party.subwords import Pieces
+
+
+@dataclass(frozen=True)
+class NgramWordModel:
+    symbols: Symbols
+    orders: list[Ngrams]
+    training: LmTraining | None = None
+
+    @classmethod
+    def train(cls, sentences: Sequence[Sentence], training: LmTraining) -> "NgramWordModel":
+        symbols = Symbols.learn(sentences, training.pieces)
+        split = Pieces(symbols.pieces).split if training.pieces else list
+        return cls(symbols, estimate(list(map(split, sentences)), training.order)[1], training)
+
+    @classmethod
+    def of_arpa(cls, path: Path) -> "NgramWordModel":
+        """With no counts to go by, the heuristic takes the file's 1-gram scores."""
+        vocabulary, orders = read_arpa(path)
+        unigrams = np.zeros(len(vocabulary), np.float32)
+        unigrams[orders[0].words[:, 0]] = orders[0].scores * np.log(10)
+        return cls(Symbols(vocabulary.words, unigrams), orders)
+
+    @classmethod
+    def load(cls, file: ModelFile) -> "NgramWordModel":
+        training = LmTraining(**file.header["training"])
+        symbols = Symbols.load(file.header["words"], file.arrays, "target")
+        orders = [
+            Ngrams(*(file.arrays[f"{order} {column}"] for column in Ngrams._fields))
+            for order in range(1, training.order + 1)
+        ]
+        return cls(symbols, orders, training)
+
+    def save(self, path: Path) -> None:
+        """As an ARPA file, for other tools, if its name has the suffix .arpa."""
+        if ".arpa" in path.suffixes or self.training is None:
+            return write_arpa(path, self.symbols.vocabulary, self.orders)
+        arrays = {
+            f"{order} {column}": values
+            for order, ngrams in enumerate(self.orders, 1)
+            for column, values in ngrams._asdict().items()
+        }
+        header = {"words": self.symbols.vocabulary.words, "training": asdict(self.training)}
+        return ModelFile("ngram", header, arrays | self.symbols.dump("target")).save(path)
+
+    @property
+    def traits(self) -> Traits:
+        return Traits("ngram", "nothing", max(len(self.orders) - 1, 1))
+
+    def score(self, sentences: Sequence[Sentence], sources: Sources = None) -> Array:
+        return self._model.score(self.symbols.alphabet.sentences(sentences, ended=False))
+
+    def unigrams(self, units: Sequence[str]) -> Array:
+        return self.symbols.alphabet.unigrams(units)
+
+    def begin(self, bags: Sequence[Sentence], sources: Sources = None) -> "_Prefixes":
+        units = self.symbols.alphabet.units(unit for bag in padded_bags(bags) for unit in bag)
+        states = np.full((len(bags), 1), start_state(self._model.automaton), np.int32)
+        return _Prefixes(self._model.automaton, units, states, np.zeros((*states.shape, 0), int))
+
+    def search(self, units: Sentence, bag: Bag, weight: float, rules: Rules) -> Beam:
+        """The final beam of this model alone. Hypotheses recombine by its exact state."""
+        ids = self.symbols.alphabet.units(units)
+        return _search(self._model.automaton, ids, bag, float(weight), rules)
+
+    @cached_property
+    def _model(self) -> NgramModel:
+        return NgramModel.build(self.symbols.vocabulary, self.orders)
+
+
+class _Prefixes:
+    def __init__(self, automaton: Automaton, units: Ragged, states: Array, paths: Array) -> None:
+        self._automaton, self._units, self._states, self._paths = automaton, units, states, paths
+        is_open = np.ones((*states.shape, units.size // len(states)), bool)
+        np.put_along_axis(is_open, paths, False, axis=2)
+        self._scores, self._next_states = _advance_batch(automaton, units, states, is_open)
+
+    def next_scores(self) -> Array:
+        return self._scores
+
+    def extend(self, parents: Array, slots: Array) -> tuple["_Prefixes", float]:
+        bags = np.arange(len(parents))[:, None]
+        states = np.ascontiguousarray(self._next_states[bags, parents, slots])
+        paths = np.dstack([self._paths[bags, parents], slots])
+        units = Ragged(
+            self._units.values, self._units.offsets[: self._scores[0, 0].size * len(bags) + 1]
+        )
+        return _Prefixes(self._automaton, units, states, paths), 0.0
+
+    def end_scores(self) -> Array:
+        return _end_scores(self._automaton, self._states.ravel()).reshape(self._states.shape)
+
+
+@kernel
+def _search(model: Automaton, units: Ragged, bag: Bag, weight: float, rules: Rules) -> Beam:
+    beam = Beam(np.zeros(1), np.zeros((1, 0), np.int64))
+    states = np.full(1, start_state(model), np.int32)
+    for _ in bag.firsts:
+        is_open = open_slots(beam, bag.firsts, rules.max_shift)
+        steps, following = _advance_open(model, units, states, is_open)
+        steps *= weight
+        parents, slots = prune(beam, bag, is_open, steps, following, rules)
+        beam = extend_beam(beam, steps, parents, slots)
+        states = following.ravel()[parents * len(bag.firsts) + slots]
+    return Beam(beam.scores + weight * _end_scores(model, states), beam.paths)
+
+
+@kernel
+def _advance_open(
+    model: Automaton, units: Ragged, states: Array, is_open: Array
+) -> tuple[Array, Array]:
+    """[prefix, slot]: scores and next states. One slot at a time, whose arcs stay in the cache."""
+    scores, following = np.zeros(is_open.shape), np.zeros(is_open.shape, np.int32)
+    for slot in range(is_open.shape[1]):
+        start, end = units.offsets[slot], units.offsets[slot + 1]
+        for prefix, state in enumerate(states):
+            if is_open[prefix, slot]:
+                step = advance_span(model, state, units.values, start, end)
+                scores[prefix, slot], following[prefix, slot] = step
+    return scores, following
+
+
+@kernel
+def _advance_batch(
+    model: Automaton, units: Ragged, states: Array, is_open: Array
+) -> tuple[Array, Array]:
+    scores, following = np.empty(is_open.shape), np.empty(is_open.shape, np.int32)
+    for bag in range(len(states)):
+        own = Ragged(units.values, units.offsets[bag * is_open.shape[2] :])
+        scores[bag], following[bag] = _advance_open(model, own, states[bag], is_open[bag])
+    return scores, following
+
+
+@kernel
+def _end_scores(model: Automaton, states: Array) -> Array:
+    return np.array([advance(model, state, END)[0] for state in states])

@@ -1,0 +1,60 @@
+"""Any Hugging Face causal language model as a word-ordering model, with cached keys and values."""
+
+from functools import cache
+
+import torch
+from torch import Tensor
+
+from mtcore import neural
+from mtcore.arrays import Array
+from rescoring.models.alphabet import Alphabet
+from rescoring.models.network import Network, Tensors
+from rescoring.models.neural import NeuralWordModel
+from rescoring.wordmodel import Traits
+from third_party.huggingface import CausalModel
+
+_SAMPLES, _SAMPLE_LENGTH = 32, 32
+
+
+def load_pretrained(name: str) -> NeuralWordModel:
+    model = CausalModel(name, neural.device())
+    network = _Causal(model)
+    alphabet = Alphabet(model.ids, cache(network.unigrams), model.end)
+    return NeuralWordModel(Traits("pretrained", "nothing", 4, 128), network, alphabet, None)
+
+
+class _Causal(Network):
+    """A state is the next token's log-probabilities, the keys and values, and their number."""
+
+    def __init__(self, model: CausalModel) -> None:
+        super().__init__()
+        self.model = model
+
+    def start(self, memory: Tensors, length: int) -> Tensors:
+        begins = torch.full_like(memory[0][:, 0], self.model.begin)
+        scores, first = self.model.step(begins, None, torch.zeros_like(begins))
+        past = first.new_zeros(*first.shape[:-1], length + 1, first.shape[-1])
+        past[..., 0, :] = first
+        return scores[:, None], past[:, None], torch.ones_like(begins)[:, None]
+
+    def step(self, memory: Tensors, state: Tensors, tokens: Tensor) -> Tensors:
+        past, lengths = state[1].flatten(0, 1), state[2].flatten()
+        scores, newest = self.model.step(tokens.flatten(), past, lengths)
+        past[torch.arange(len(past), device=past.device), :, :, :, lengths] = newest
+        return tuple(part.unflatten(0, tokens.shape) for part in (scores, past, lengths + 1))
+
+    def scores(self, memory: Tensors, state: Tensors, tokens: Tensor) -> Tensor:
+        return state[0].take_along_dim(tokens[:, None], dim=2)
+
+    @torch.inference_mode()
+    def unigrams(self) -> Array:
+        """The mean of its predictions over text that it writes itself."""
+        memory = (torch.zeros(_SAMPLES, 1, dtype=torch.long, device=neural.device()),)
+        state, random = self.start(memory, _SAMPLE_LENGTH), torch.Generator().manual_seed(0)
+        total = torch.zeros(state[0].shape[-1])
+        for _ in range(_SAMPLE_LENGTH):
+            chances = state[0][:, 0].exp().cpu()
+            total += chances.mean(dim=0) / _SAMPLE_LENGTH
+            tokens = torch.multinomial(chances, 1, generator=random)
+            state = self.step(memory, state, tokens.to(neural.device()))
+        return total.clamp(min=1e-12).log().numpy()

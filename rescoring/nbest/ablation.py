@@ -1,0 +1,42 @@
+"""What each step of rescoring adds: the features come in one at a time, and are tuned each time."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from mtcore.mert import Candidates
+from mtcore.weights import Weights
+from rescoring.nbest.features import MOVED
+from rescoring.nbest.table import Table
+from rescoring.nbest.tuning import DECODER, tune_weights
+from rescoring.settings import Reranking
+
+Step = tuple[str, tuple[str, ...]]
+"""A name, and the features that come in with it."""
+
+
+def steps_of(kinds: Sequence[str], is_expanded: bool) -> list[Step]:
+    """Steps for models of these kinds. An n-gram model comes with the new orders that need it."""
+    steps: list[Step] = [
+        (f"+ {kind}", (f"{kind.capitalize()}{kinds[:k].count(kind)}",))
+        for k, kind in enumerate(kinds)
+    ]
+    if is_expanded:
+        ngrams = [names[0] for label, names in steps if label == "+ ngram"]
+        steps = [step for step in steps if step[0] != "+ ngram"]
+        steps.insert(int("bag2seq" in kinds), ("+ re-permutation", (MOVED, *ngrams)))
+    return [("decoder 1-best", ()), ("+ retuning", ()), *steps]
+
+
+def tune_steps(
+    dev: Table, judged: Candidates, steps: Sequence[Step], how: Reranking, threads: int = 1
+) -> Iterator[tuple[list[str], Weights]]:
+    """For each step, the features that are still to come, and the weights of those so far."""
+    for done in range(1, len(steps) + 1):
+        later = [name for _, names in steps[done:] for name in names]
+        table, own = dev.without(later), judged
+        if MOVED in later:
+            rows = np.flatnonzero(dev.columns[MOVED][:, 0] == 0)
+            own = judged._replace(statistics=judged.statistics[rows], offsets=table.offsets)
+        untuned = {name: values for name, values in DECODER.items() if name in table.columns}
+        yield later, tune_weights(table, own, how, threads=threads) if done > 1 else untuned

@@ -1,0 +1,45 @@
+"""What surrounds a running stage: progress for luigid, its cost, and an end with its worker."""
+
+import logging
+import multiprocessing
+import os
+import resource
+import sys
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import luigi
+
+from mtcore.errors import log
+
+_BYTES_PER_UNIT = 1 if sys.platform == "darwin" else 1024
+
+
+class _Status(logging.Handler):
+    def __init__(self, task: luigi.Task) -> None:
+        super().__init__()
+        self._task = task
+
+    def emit(self, record: logging.LogRecord) -> None:
+        if getattr(self._task, "set_status_message", None):
+            self._task.set_status_message(record.getMessage())
+            if (percent := getattr(record, "percent", None)) is not None:
+                self._task.set_progress_percentage(percent)
+
+
+@contextmanager
+def supervised(task: luigi.Task) -> Iterator[dict[str, float]]:
+    """Afterwards the dictionary has the `seconds`, and the peak `megabytes` of any one process."""
+    if parent := multiprocessing.parent_process():
+        threading.Thread(target=lambda: (parent.join(), os._exit(1)), daemon=True).start()
+    status, start, cost = _Status(task), time.monotonic(), dict[str, float]()
+    log.addHandler(status)
+    try:
+        yield cost
+    finally:
+        log.removeHandler(status)
+    usages = map(resource.getrusage, (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN))
+    cost["seconds"] = round(time.monotonic() - start, 1)
+    cost["megabytes"] = max(usage.ru_maxrss for usage in usages) * _BYTES_PER_UNIT >> 20
