@@ -1,7 +1,9 @@
 """What the benchmarks share: CPU time, data files, and rows of results."""
 
+import os
 import resource
-from collections.abc import Callable
+import subprocess
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TypeVar
 
@@ -18,6 +20,16 @@ def timed(function: Callable[..., Result], *arguments: object) -> tuple[Result, 
     start = cpu_seconds()
     result = function(*arguments)
     return result, cpu_seconds() - start
+
+
+def run_measured(command: Sequence[object], folder: Path) -> tuple[float, float]:
+    """The CPU seconds and peak gigabytes of a program."""
+    quiet = dict.fromkeys(("stdout", "stderr"), subprocess.DEVNULL)
+    process = subprocess.Popen(list(map(str, command)), cwd=folder, **quiet)
+    _, status, usage = os.wait4(process.pid, 0)
+    if status:
+        raise SystemExit(f"{command} failed")
+    return usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 2**20
 
 
 def data_file(folder: Path, name: str) -> Path:

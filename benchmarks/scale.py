@@ -5,8 +5,6 @@ its own way, so that the vocabulary and the tables grow too.
 """
 
 import argparse
-import os
-import subprocess
 import sys
 import tempfile
 import zlib
@@ -14,7 +12,7 @@ from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
-from measure import show
+from measure import run_measured, show
 
 from mtcore.reading import read_batches
 from mtcore.writing import write_batches
@@ -46,15 +44,6 @@ def copies(path: Path, count: int, most_lines: int) -> Iterator[list[str]]:
             yield [" ".join([marked.get(word, word) for word in words]) for words in batch]
 
 
-def measure(arguments: list[str], folder: Path) -> tuple[float, float]:
-    """CPU seconds and peak gigabytes of a Python process."""
-    process = subprocess.Popen([sys.executable, *arguments], cwd=folder, stderr=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        raise SystemExit(f"{arguments} failed")
-    return usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 2**20
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("sides", nargs=2, type=Path)
@@ -73,7 +62,7 @@ def main() -> None:
             for name, path in zip("fe", options.sides, strict=True):
                 write_batches(Path(work, name), copies(path, count, lines))
             for name, arguments in steps.items():
-                seconds, gigabytes = measure(arguments, Path(work))
+                seconds, gigabytes = run_measured([sys.executable, *arguments], Path(work))
                 if lines == sys.maxsize:  # the short first round only compiles the kernels
                     show(f"{name}, {count} copies", seconds=seconds, gigabytes=gigabytes)
             size = Path(work, "phrase-table.gz").stat().st_size

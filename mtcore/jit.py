@@ -7,12 +7,19 @@ from numba import njit
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-_COMMON = {"cache": True, "nogil": True, "error_model": "numpy"}
+_COMMON = {"nogil": True, "error_model": "numpy"}
+
+
+def _compile(function: Function, **options: bool) -> Function:
+    try:
+        return cast(Function, njit(**_COMMON, **options, cache=True)(function))
+    except RuntimeError:  # neither the installation nor the home folder can be written to
+        return cast(Function, njit(**_COMMON, **options)(function))
 
 
 def kernel(function: Function) -> Function:
     """Compile a function that may allocate arrays."""
-    return cast(Function, njit(**_COMMON)(function))
+    return _compile(function)
 
 
 def leaf(function: Function) -> Function:
@@ -21,4 +28,4 @@ def leaf(function: Function) -> Function:
     It does no reference counting, which would otherwise cost more than the work of a small
     function that takes a tuple of arrays.
     """
-    return cast(Function, njit(**_COMMON, _nrt=False, forceinline=True)(function))
+    return _compile(function, _nrt=False, forceinline=True)

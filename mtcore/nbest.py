@@ -50,6 +50,8 @@ class Entry(Protocol):
     def with_tokens(self, tokens: Sentence, changed: Features) -> Self:
         """Other text, and other values for some features. What described the old text goes."""
 
+    def renumbered(self, sentence: int) -> Self: ...
+
 
 NbestList = list[Entry]
 
@@ -99,7 +101,7 @@ class Hypothesis:
 
     def with_features(self, features: Mapping[str, Sequence[float]]) -> "Hypothesis":
         at, fields = self._scores_at, list(self.fields)
-        old = fields[at].rstrip(" ")
+        old = fields[at].rstrip(" \t")
         fields[at] = f"{old} {_format(features)}{fields[at][len(old) :]}"
         return Hypothesis(self.sentence, tuple(fields))
 
@@ -161,6 +163,9 @@ class JsonHypothesis:
         kept = {key: self.record[key] for key in ("id", "score", "features") if key in self.record}
         return JsonHypothesis(kept | {"text": " ".join(tokens)}).with_features(changed)
 
+    def renumbered(self, sentence: int) -> "JsonHypothesis":
+        return JsonHypothesis(self.record | {"id": sentence})
+
     def __str__(self) -> str:
         return json.dumps(self.record, ensure_ascii=False)
 
@@ -201,8 +206,8 @@ def write_nbest(path: Path | None, lists: Iterable[Iterable[Entry]]) -> None:
 
 def renumber_file(path: Path, first: int) -> None:
     """Make a decoder's lists count from `first`, and not from 0."""
-    lines = (line.partition(" ") for batch in read_batches(path) for line in batch)
-    write_batches(path, ([f"{int(number) + first} {rest}"] for number, _, rest in lines))
+    lists = enumerate(read_nbest(path), first)
+    write_nbest(path, ([one.renumbered(number) for one in own] for number, own in lists))
 
 
 def _parse(line: str, previous: int) -> Entry:

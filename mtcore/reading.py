@@ -46,6 +46,8 @@ def read_lines(path: Path | None, encoding: str = "utf-8") -> list[str]:
 
 def read_parallel(paths: Sequence[Path], encoding: str = "utf-8") -> list[list[str]]:
     """The lines of files that must be equally long."""
+    if not paths:
+        raise LopsideError("No file is named. Give one or more.")
     files = [read_lines(path, encoding) for path in paths]
     require_same_length(*zip(paths, map(len, files), strict=True))
     return files

@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
-from mtcore.errors import line_error, require_same_length
+from mtcore.errors import LopsideError, line_error, require_same_length
 from mtcore.progress import progress
 from mtcore.reading import read_lines
 from mtcore.writing import write_lines
@@ -44,6 +44,13 @@ def split_lines(
     spellings: dict[str, str] = {}  # one string for each word saves most of the memory
     rows = map(split, progress(lines, "Tokenising lines"))
     return [list(map(spellings.setdefault, tokens, tokens)) for tokens in rows]
+
+
+def split_given(lines: Iterable[str]) -> list[Sentence]:
+    """Lines from a Python caller, which may still have their ends."""
+    if isinstance(lines, str):
+        raise LopsideError(f"Expected lines, but got the string {lines[:40]!r}. Give a list.")
+    return split_lines(line.rstrip("\r\n") for line in lines)
 
 
 def read_sentences(path: Path | None, encoding: str = "utf-8") -> list[Sentence]:

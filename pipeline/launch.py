@@ -4,15 +4,20 @@ import logging
 import os
 import signal
 import sys
+from functools import partial
 from pathlib import Path
 
 import luigi
 
-from mtcore.errors import LopsideError
+from mtcore.errors import LopsideError, log
 from mtcore.threads import core_count, default_threads
 from pipeline.console import Display, show_progress
 
 _FAILURES = ("task_failed", "missing_data", "scheduling_error")
+_REMEDIES = {
+    luigi.Event.PROCESS_FAILURE: "If it ran out of memory, run again with fewer --workers.",
+    luigi.Event.TIMEOUT: "If it was only slow, run again with a longer --worker-timeout.",
+}
 _SCHEDULER_OPTIONS = ("scheduler_host", "scheduler_port", "scheduler_url")
 
 
@@ -75,12 +80,13 @@ def _quieten_luigi(display: Display) -> None:
     logger.addFilter(_without_traceback)
     logger.addHandler(display)
     logger.setLevel(logging.WARNING)
-    luigi.Task.event_handler(luigi.Event.PROCESS_FAILURE)(_report_death)
+    for event, remedy in _REMEDIES.items():
+        luigi.Task.event_handler(event)(partial(_report_end, remedy))
 
 
-def _report_death(task: luigi.Task, reason: str) -> None:
-    remedy = "If it ran out of memory, use fewer --workers. Run again to go on."
-    logging.getLogger("luigi-interface").error("Error: %s. %s", reason.rstrip("."), remedy)
+def _report_end(remedy: str, task: luigi.Task, reason: str) -> None:
+    cause = reason.replace(f"Task {task.task_id}", repr(task)).rstrip(".")
+    log.error("Error: %s. %s", cause, remedy)
 
 
 def _without_traceback(record: logging.LogRecord) -> bool:

@@ -11,6 +11,7 @@ from typing import Any, Protocol
 import luigi
 
 from mtcore.errors import LopsideError
+from mtcore.hashing import table_size
 from mtcore.locations import Location, SplitFiles
 from mtcore.writing import write_json, write_lines
 from pipeline.console import end_status, expect_stages
@@ -52,6 +53,7 @@ class TopTask(Options):
 
     def requires(self) -> list[Stage]:
         with suppress(LopsideError):
+            table_size(0)  # sets Numba up once, and not in the process of each stage
             return self.plan.goals
         return []
 

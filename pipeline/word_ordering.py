@@ -64,7 +64,7 @@ class _Plan:
         first = _TABLE_1 + ["pretrained"] * bool(given.pretrained)
         first += [f"{others}seq2seq" for others in _BILINGUAL if given.source_lang]
         third, tunable = _SINGLES + _ENSEMBLES + _MIXES, (*HEURISTICS, _TUNED)
-        layouts = [
+        layouts: list[tuple[str, int, list[str], tuple[str, ...]]] = [
             ("1", 12, first, (_TUNED,)),
             ("2", given.large_beam, _SINGLES, HEURISTICS),
             *(("3", beam, third, tunable) for beam in (5, 64)),

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import repeat
 from pathlib import Path
 
 from mtcore.companion import Companion
@@ -46,7 +47,7 @@ class Filter:
             if self.raw_language:
                 lines = list(map(" ".join, map(splitter(self.raw_language), lines)))
             tag_rows, label_rows = (
-                file.take(len(lines)) or [None] * len(lines) for file in (tag_file, chunk_file)
+                file.take(len(lines)) or repeat(None, len(lines)) for file in (tag_file, chunk_file)
             )
             is_simple = not (tags or chunks) and self.conventions.is_simple("\n".join(lines))
             if is_simple and self.nbest == 1 and self.format in ORDER_FORMATS:

@@ -16,10 +16,10 @@ from mtcore.checkpoint import Checkpoint
 from mtcore.errors import LopsideError, log
 from mtcore.modelfile import ModelFile
 from mtcore.progress import progress
-from mtcore.text import MAX_TOKENS, Sentence
+from mtcore.text import MAX_TOKENS, Sentence, check_lengths, split_given
 from mtcore.threads import slices, thread_map
 from reorder.calibrate import calibrate
-from reorder.permutations import identity
+from reorder.permutations import identity, permute
 from reorder.problem import Calibration, Problem, Problems, problem_at
 from reorder.scorer import Examples, PairScorer, Text, Training
 from third_party.spacy_tagger import SpacyTagger
@@ -82,8 +82,8 @@ class Reorderer:
         return cls(scorer, calibration, training, needs_tags, record)
 
     @classmethod
-    def load(cls, path: Path) -> "Reorderer":
-        with ModelFile.opened(path, SCORERS) as file:
+    def load(cls, path: str | Path) -> "Reorderer":
+        with ModelFile.opened(Path(path), SCORERS) as file:
             return cls(
                 pkgutil.resolve_name(SCORERS[file.kind]).load(file),
                 Calibration(**file.header["calibration"]),
@@ -92,7 +92,7 @@ class Reorderer:
                 file.header["record"],
             )
 
-    def save(self, path: Path) -> None:
+    def save(self, path: str | Path) -> None:
         header, arrays = self.scorer.dump()
         header |= {
             "calibration": self.calibration._asdict(),
@@ -100,7 +100,13 @@ class Reorderer:
             "needs_tags": self.needs_tags,
             "record": self.record,
         }
-        ModelFile(self.training.scorer, header, arrays).save(path)
+        ModelFile(self.training.scorer, header, arrays).save(Path(path))
+
+    def reorder(self, lines: Sequence[str], tags: Sequence[str] | None = None) -> list[str]:
+        """Each line with its tokens in the new order."""
+        words = split_given(lines)
+        orders = self.orders(words, None if tags is None else split_given(tags))
+        return list(map(" ".join, permute(words, orders)))
 
     def orders(
         self,
@@ -110,6 +116,8 @@ class Reorderer:
     ) -> Ragged:
         """Each sentence's permutation: item k is the index of the word to put at position k."""
         text = Text(sentences, tags)
+        if tags is not None:
+            check_lengths(tags, "tags", text.lengths.tolist(), "the text")
         orders = identity(text.lengths)
         pieces, starts = _pieces(text)
 

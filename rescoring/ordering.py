@@ -14,7 +14,7 @@ from mtcore.threads import slices, thread_map
 from rescoring.beam import Bag, Beam, Rules, prune_batch
 from rescoring.models.ngram import NgramWordModel
 from rescoring.settings import Search
-from rescoring.wordmodel import Mix, Sources, WordModel
+from rescoring.wordmodel import Mix, Prefixes, Sources, WordModel
 
 _MOST_BAGS = 512
 
@@ -135,7 +135,7 @@ def _search_mix(
 ) -> Iterator[Beam]:
     """Each bag's final beam, from the last bag, which is the smallest, to the first."""
     history, weights = max(model.traits.history for model, _ in mix), [w for _, w in mix]
-    states = [model.begin(batch, sources) for model, _ in mix]
+    states: Sequence[Prefixes] = [model.begin(batch, sources) for model, _ in mix]
     scores, paths = np.zeros((len(batch), 1)), np.zeros((len(batch), 1, 0), np.int64)
     for position in range(1, len(batch[0]) + 1):
         steps = _mixed(weights, [state.next_scores()[: len(scores)] for state in states])

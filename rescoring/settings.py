@@ -81,7 +81,7 @@ _WMT = {
 PRESETS: dict[str, dict[str, dict[str, Any]]] = {
     "default": {
         "nplm": {"embedding": 128},
-        "bag2seq": {"softmax": "bag", "width": 160, "embedding": 160, "dropout": 0.1},
+        "bag2seq": {"softmax": "bag", "width": 160, "embedding": 160},
         "seq2seq": {"width": 192, "embedding": 192},
     },
     "paper-wmt": _WMT,
@@ -141,3 +141,7 @@ class Reranking:
     features: tuple[str, ...] = ()
     """Tune only these. The others count through the decoder's total."""
     seed: int = 1
+
+    def __post_init__(self) -> None:
+        if self.metric not in ("bleu", "chrf", "ter") or self.optimiser not in ("mert", "mira"):
+            raise LopsideError("Tune for bleu, chrf or ter, with mert or mira.")

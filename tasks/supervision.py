@@ -29,11 +29,16 @@ class _Status(logging.Handler):
                 self._task.set_progress_percentage(percent)
 
 
+def _end_with(parent: multiprocessing.process.BaseProcess) -> None:
+    parent.join()
+    os._exit(1)
+
+
 @contextmanager
 def supervised(task: luigi.Task) -> Iterator[dict[str, float]]:
     """Afterwards the dictionary has the `seconds`, and the peak `megabytes` of any one process."""
     if parent := multiprocessing.parent_process():
-        threading.Thread(target=lambda: (parent.join(), os._exit(1)), daemon=True).start()
+        threading.Thread(target=_end_with, args=[parent], daemon=True).start()
     status, start, cost = _Status(task), time.monotonic(), dict[str, float]()
     log.addHandler(status)
     try:

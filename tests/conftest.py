@@ -9,9 +9,11 @@ import pytest
 
 from mtcore.align.aligner import align
 from mtcore.align.diagonal import DiagonalAligner
+from mtcore.errors import log
 from mtcore.links import write_links
 from mtcore.text import write_sentences
 from mtcore.threads import limit_torch
+from pipeline import cli
 from pipeline.demo import generate
 from reorder.reorderer import Reorderer
 from reorder.scorer import Examples, Text
@@ -118,6 +120,24 @@ def word_models(request, tmp_path_factory, corpus):
         return load_model(path)
 
     return word_model
+
+
+@pytest.fixture
+def lopside(monkeypatch, capfd, tmp_path):
+    """Run a `lopside` command line in `tmp_path`, and in this process, which is far quicker."""
+
+    def lopside(line, status=0):
+        monkeypatch.chdir(tmp_path)
+        monkeypatch.setattr(sys, "argv", ["lopside", *line.split()])
+        capfd.readouterr()
+        with pytest.raises(SystemExit) as exit:
+            cli.main()
+        printed = capfd.readouterr()
+        assert exit.value.code == status, printed.err
+        return printed.err if status else printed.out
+
+    yield lopside
+    log.handlers.clear()
 
 
 @pytest.fixture(scope="session")

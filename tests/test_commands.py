@@ -1,11 +1,16 @@
+import configparser
 import json
 import os
+import re
 import subprocess
 import sys
 
 import pytest
+import typer
 
 from mtcore.reading import read_lines
+from pipeline import FullExperiment
+from pipeline.cli import app
 
 GERMAN = "Der Bäcker hat den alten Brief gekauft .\n"
 MOVED = "Der Bäcker hat gekauft den alten Brief .\n"
@@ -100,6 +105,46 @@ def test_doctor_names_what_an_installation_lacks(run, tmp_path):
     assert "bin/kbmira" in findings["Moses"]["detail"]
 
 
-@pytest.mark.parametrize("command", ["align", "train", "apply", "permute", "translate", "compare"])
-def test_help_has_an_example(run, command):
-    assert f"Example: lopside {command}" in run("lopside", command, "--help").stdout
+def command_lines(group, words=()):
+    yield " ".join(words)
+    for name, command in getattr(group, "commands", {}).items():
+        yield from command_lines(command, (*words, name))
+
+
+@pytest.mark.parametrize("command", list(command_lines(typer.main.get_command(app))))
+def test_help_has_an_example(lopside, command):
+    expected = f"Example: lopside {command}" if command else "Example: luigi"
+    assert expected in lopside(f"{command} --help")
+
+
+def test_help_loads_no_heavy_library(run):
+    done = run("python", "-X", "importtime", "-m", "pipeline", "nbest", "tune", "--help")
+    assert not {"numpy", "numba", "torch", "luigi"} & set(done.stderr.split())
+
+
+def test_compare_prints_a_hostile_name_as_text_in_each_format(lopside, tmp_path):
+    for name in ("ref", "a_b|<i>&%"):
+        (tmp_path / name).write_text("one two three four\n")
+    assert r"| a\_b\|\<i\>\&% |" in lopside("compare ref ref a_b|<i>&% --format markdown")
+    latex = lopside("compare ref ref a_b|<i>&% --reference ref --format latex")
+    assert r"a\_b\textbar{}\textless{}i\textgreater{}\&\% & 100.00" in latex
+
+
+def test_init_writes_a_configuration_that_makes_a_plan(lopside, files, tmp_path):
+    lopside(f"init {files}/train de en --tokenize")
+    text, parameters = (tmp_path / "luigi.cfg").read_text(), dict(FullExperiment.get_params())
+    config = configparser.ConfigParser()
+    config.read_string(re.sub(r"(?m)^# (\w+ =)", r"\1", text))
+    options = {
+        name: parameters[name].parse(text) for name, text in config["FullExperiment"].items()
+    }
+    assert set(options) == set(parameters)
+    expected = FullExperiment(train=f"{files}/train", tokenize=True).plan.goals
+    assert FullExperiment(**options).plan.goals == expected
+    assert "exists" in lopside(f"init {files}/train de en", status=1)
+    assert "no file absent.de" in lopside("init absent de en -o other", status=1)
+
+
+def test_a_missing_extra_is_an_error_with_the_install_command(lopside, files, monkeypatch):
+    monkeypatch.setitem(sys.modules, "transformers", None)
+    assert "pip install 'transformers>=" in lopside("order -m hf:gpt2", status=1)

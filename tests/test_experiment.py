@@ -1,4 +1,5 @@
 import configparser
+import hashlib
 import json
 import os
 import shutil
@@ -10,6 +11,7 @@ from pathlib import Path
 
 import luigi
 import pytest
+from playwright.sync_api import sync_playwright
 
 from mtcore.reading import read_lines
 from mtcore.text import unescape
@@ -27,7 +29,9 @@ aligner = builtin
 tuning_iterations = 2
 nbest = 20
 rescore_nbest = 10
-bag2seq_width = 16
+rescore_models = bag2seq
+model_width = 16
+model_passes = 2
 """
 
 
@@ -82,8 +86,43 @@ def test_hostile_and_empty_lines_come_through_as_text(results, folder):
             "",
         )
     report = (folder / "my wörk/report.html").read_text()
-    assert "&lt;script&gt;alert(1)" in report
-    assert "<script" not in report
+    assert "<script>alert" not in report
+
+
+def test_results_record_the_inputs_versions_and_costs(results, folder):
+    assert (
+        results["inputs"]["dev.de"] == hashlib.sha256((folder / "dev.de").read_bytes()).hexdigest()
+    )
+    assert (results["versions"]["luigi"], results["settings"]["nbest"]) == (luigi.__version__, 20)
+    assert all(stage["megabytes"] > 20 and stage["seconds"] >= 0 for stage in results["stages"])
+
+
+def test_the_report_can_be_searched_and_sorted_and_needs_no_network(results, folder):
+    program = shutil.which("chromium") or shutil.which("google-chrome")
+    if not program:
+        pytest.skip("needs Chromium")
+    requests, surprises = [], []
+    with sync_playwright() as driver:
+        page = driver.chromium.launch(executable_path=program).new_page()
+        page.on("request", lambda request: requests.append(request.url))
+        page.on("pageerror", lambda error: surprises.append(error))
+        page.on("dialog", lambda dialog: (surprises.append(dialog), dialog.dismiss()))
+        page.goto((folder / "my wörk/report.html").as_uri())
+        assert page.inner_text(".headline").startswith("Reordering gains")
+        gains = {}
+        for order in ("gain", "loss"):
+            page.select_option("#sort", order)
+            gains[order] = list(map(float, page.locator(".gain").all_inner_texts()))
+            assert gains[order] == sorted(gains[order], reverse=order == "gain")
+        assert gains["gain"][0] > gains["loss"][0]
+        page.fill("#search", "<SCRIPT>")
+        assert page.inner_text("#count") == "1 of 62 sentences."
+        page.click(".sentence summary")
+        page.wait_for_selector(".sentence rect")
+        assert page.inner_text(".sentence").count("<script>alert(1)</script>") >= 9
+        page.set_viewport_size({"width": 360, "height": 640})
+        assert page.evaluate("document.documentElement.scrollWidth") == 360
+    assert (len(requests), surprises) == (1, [])
 
 
 def test_running_again_does_no_work_even_after_a_move(results, experiment, folder, tmp_path):
@@ -96,14 +135,20 @@ def test_running_again_does_no_work_even_after_a_move(results, experiment, folde
 
 
 def test_a_rescoring_option_reruns_only_rescoring_and_what_follows(results, experiment):
-    assert experiment("--rescore-beam", 2).stages == {"Rescore", "Rerank", "Score", "Compare"}
+    assert experiment("--rescore-beam", 2).stages == {
+        "Rescore",
+        "Rerank",
+        "Oracle",
+        "Score",
+        "Compare",
+    }
 
 
 def test_changed_text_changes_every_stage(folder, tmp_path):
     def stages():
         splits = {split: str(tmp_path / "copy" / split) for split in ("train", "dev", "test")}
         FullExperiment.clear_instance_cache()
-        return {stage.name for stage in FullExperiment(**splits).plan.comparison.ancestry()}
+        return {stage.name for stage in FullExperiment(**splits).plan.comparison.ancestry}
 
     shutil.copytree(folder, tmp_path / "copy", ignore=shutil.ignore_patterns("my*"))
     before = stages()
@@ -136,6 +181,7 @@ def test_other_routes_reach_a_report(experiment, files, tmp_path, options):
         (["--engine", "moses", "--moses-root", "."], "", "lacks scripts/training/train-model.perl"),
         (["--scorer", "best"], "", "Choose from linear"),
         ([], "[FullExperiment]\nrescore_baem = 3", "Did you mean rescore_beam?"),
+        ([], "[FullExperimnet]\nseeds = 3", "Did you mean [FullExperiment]?"),
     ],
 )
 def test_a_failure_is_one_message_and_exit_status_1(
@@ -179,7 +225,7 @@ def test_the_shipped_configurations_make_a_plan(path, tmp_path):
         name: parameters[name].parse(text) for name, text in config["FullExperiment"].items()
     }
     plan = FullExperiment(**options | {"work_dir": str(tmp_path)}).plan
-    assert {"Prepare", "Rerank"} < {type(stage).__name__ for stage in plan.comparison.ancestry()}
+    assert {"Prepare", "Rerank"} < {type(stage).__name__ for stage in plan.comparison.ancestry}
 
 
 def test_reorder_corpus_serves_another_dag_and_notices_new_input(files, tmp_path):

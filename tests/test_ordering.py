@@ -5,6 +5,7 @@ import pytest
 
 from mtcore import checkpoint, fitting
 from mtcore.errors import LopsideError
+from mtcore.neural import padded
 from mtcore.reading import read_lines
 from mtcore.text import read_sentences
 from rescoring.mixing import tune_mix, weighted
@@ -125,8 +126,6 @@ def test_shared_prefixes_score_as_the_training_loss_does(word_models, corpus, na
     if model.training.softmax == "nce":
         model.network.noise = 0  # compare exact probabilities
     try:
-        from mtcore.neural import padded
-
         sides = model.contexts(sentences, sources), model.alphabet.sentences(sentences)
         loss = model.network.loss(*(padded(side, -1) for side in sides)).item()
         assert -model.score(sentences, sources).sum() == pytest.approx(loss, rel=1e-4)

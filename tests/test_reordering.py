@@ -9,6 +9,7 @@ from itertools import combinations, pairwise
 import numpy as np
 import pytest
 
+from mtcore import checkpoint
 from mtcore.arrays import Ragged
 from mtcore.errors import LopsideError
 from mtcore.links import format_links, parse_links, read_links
@@ -188,6 +189,36 @@ def test_a_scorer_learns_the_grammar_and_only_ever_permutes(
         list(range(len(s))) for s in odd
     ]
     assert loaded.orders([]).size == 0
+
+
+def test_shards_that_mix_their_weights_learn_as_well_as_one(examples, model, monkeypatch):
+    monkeypatch.setattr(learning, "_SENTENCES_PER_MIX", 100)
+    mixed = Reorderer.train(examples, training=Training(mixed_shards=4))
+    assert (mixed.scorer.weights != model.scorer.weights).any()
+    assert mixed.record["dev"]["uncrossed"] > model.record["dev"]["uncrossed"] - 3
+
+
+@pytest.mark.parametrize("scorer", ["linear", "paper"])
+def test_training_resumes_from_a_checkpoint_of_the_same_run_only(
+    examples, scorer, tmp_path, monkeypatch, caplog
+):
+    def train(rows, state=None):
+        training = Training(scorer, passes=3)
+        return Reorderer.train(examples.take(np.arange(rows)), None, training, state).scorer.weights
+
+    def save_and_die(*arguments):
+        save(*arguments)
+        raise KeyboardInterrupt
+
+    save = checkpoint.Checkpoint.save
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(checkpoint, "INTERVAL", 0)
+        patch.setattr(checkpoint.Checkpoint, "save", save_and_die)
+        train(200, tmp_path / "state")
+    caplog.set_level("INFO", "lopside")
+    for rows in (201, 200):
+        assert (train(rows, tmp_path / "state") == train(rows)).all()
+        assert ("Resuming" in caplog.text) == (rows == 200)
 
 
 def test_a_model_that_does_not_help_says_so(examples, caplog):

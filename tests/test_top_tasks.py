@@ -1,4 +1,4 @@
-"""`RescoreNbest` and `WordOrderingExperiment`, run in this process to spare a fork for each stage."""
+"""`RescoreNbest` and `WordOrderingExperiment`, run in this process to save time."""
 
 import json
 
@@ -46,8 +46,8 @@ def test_rescore_nbest_repairs_a_users_lists_and_says_which_step_did(folder, wor
     results = results_of(rescoring(models="own"))
     steps = {step["name"]: step["bleu"] for step in results["ablation"]}
     assert list(steps) == [
-        *("decoder 1-best", "+ retuning", "+ nplm", "+ re-permutation"),
-        *("+ bag2seq", "+ rnnlm", "+ seq2seq", "oracle"),
+        *("decoder 1-best", "+ retuning", "+ nplm", "+ bag2seq"),
+        *("+ re-permutation", "+ rnnlm", "+ seq2seq", "oracle"),
     ]
     assert steps["+ retuning"]["p"] == 1
     assert steps["+ re-permutation"]["p_of_step"] < 0.01

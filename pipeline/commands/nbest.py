@@ -139,7 +139,8 @@ def rerank(
         )
         chosen = choosing.oracle(table.candidates(scoring, metric, (input, oracle[0])))
         return write_lines(output, (table.texts[row] for row in chosen))
-    ranked = choosing.rerank(lists, weights and read_weights(weights), mbr_scale if mbr else None)
+    given = read_weights(weights) if weights else None
+    ranked = choosing.rerank(lists, given, mbr_scale if mbr else None)
     if sort:
         return write_nbest(output, ranked)
-    return write_batches(output, ([" ".join(one[0].tokens) if one else ""] for one in ranked))
+    return write_batches(output, ([choosing.first_text(one)] for one in ranked))

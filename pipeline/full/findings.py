@@ -96,8 +96,8 @@ def _quality_section(record: Results) -> Section:
     curve = [(number, one["uncrossed"]) for number, one in enumerate(record["passes"], 1)]
     plot = Plot("Checkpoint", "Crossings removed on dev, %", {"before calibration": curve})
     note = (
-        "Percentages. Uncrossed is the net share of crossing word pairs removed. The test links are "
-        "model-labelled by the built-in aligner, for this page, and miss many long moves."
+        "Percentages. Uncrossed is the net share of crossing word pairs removed. The test links "
+        "are model-labelled by the built-in aligner, for this page, and miss many long moves."
     )
     return Section("Reordering quality", [note], {"reordering": rows}, {"reordering": plot})
 

@@ -77,6 +77,6 @@ def _replace_files(folder: Path, files: dict[Path, bytes]) -> None:
     for name in listing.read_text().split() if listing.exists() else ():
         (folder / name).unlink(missing_ok=True)
     write_lines(listing, map(str, files))
-    for name, content in files.items():
-        with open_output(folder / name) as stream:
+    for path, content in files.items():
+        with open_output(folder / path) as stream:
             stream.write(content)

@@ -1,7 +1,7 @@
 """Line plots, as SVG for the page and as PDF for a paper."""
 
 import io
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import cycle
 from typing import NamedTuple
 
@@ -20,7 +20,7 @@ _STYLE = {
 class Plot(NamedTuple):
     x_label: str
     y_label: str
-    lines: dict[str, Sequence[tuple[float, float]]]
+    lines: Mapping[str, Sequence[tuple[float, float]]]
     is_logarithmic: bool = False
 
 

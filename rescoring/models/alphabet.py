@@ -42,6 +42,11 @@ class Alphabet:
         return np.bincount(ids.row_numbers(), self._unigrams()[ids.values], ids.size)
 
 
+def cut(sentences: Sequence[Sentence], pieces: bytes) -> Sequence[Sentence]:
+    """The sentences in the pieces of a SentencePiece model, if there is one."""
+    return list(map(Pieces(pieces).split, sentences)) if pieces else sentences
+
+
 class Symbols:
     """The vocabulary of a model that Lopside trains, with its counts and any pieces."""
 
@@ -56,8 +61,7 @@ class Symbols:
     ) -> "Symbols":
         """With `most`, words seen once are left out too, so that the model meets unknown ones."""
         model = train_pieces(sentences, pieces) if pieces else b""
-        split = Pieces(model).split if pieces else list
-        counts = Counter(chain.from_iterable(map(split, sentences)))
+        counts = Counter(chain.from_iterable(cut(sentences, model)))
         total, fewest = counts.total(), 2 if most else 1
         common = (word for word, count in counts.most_common() if count >= fewest)
         words = [word for word in common if word not in SPECIAL_WORDS][:most]

@@ -26,7 +26,7 @@ _HELD_OUT = 1000
 
 
 class SavableModel(WordModel, Protocol):
-    def save(self, path: Path) -> None: ...
+    def save(self, path: str | Path) -> None: ...
 
 
 def read_text(

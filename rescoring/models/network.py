@@ -72,7 +72,7 @@ def lstm_step(lstm: nn.LSTM, inputs: Tensor, hidden: Tensor, cell: Tensor) -> Te
     states = []
     for layer, weights in enumerate(lstm.all_weights):
         previous = [part[:, :, layer].flatten(0, 1) for part in (hidden, cell)]
-        flat = torch.lstm_cell(inputs.flatten(0, 1), previous, *weights)  # type: ignore[arg-type]
+        flat = torch.lstm_cell(inputs.flatten(0, 1), previous, *weights)
         states.append([part.unflatten(0, inputs.shape[:2]) for part in flat])
         inputs = states[-1][0]
     return tuple(torch.stack(parts, dim=2) for parts in zip(*states, strict=True))

@@ -23,10 +23,9 @@ from mtcore.ngram.model import (
 )
 from mtcore.text import Sentence
 from rescoring.beam import Bag, Beam, Rules, extend_beam, open_slots, prune
-from rescoring.models.alphabet import Symbols
+from rescoring.models.alphabet import Symbols, cut
 from rescoring.settings import LmTraining
 from rescoring.wordmodel import Sources, Traits, padded_bags
-from third_party.subwords import Pieces
 
 
 @dataclass(frozen=True)
@@ -38,8 +37,7 @@ class NgramWordModel:
     @classmethod
     def train(cls, sentences: Sequence[Sentence], training: LmTraining) -> "NgramWordModel":
         symbols = Symbols.learn(sentences, training.pieces)
-        split = Pieces(symbols.pieces).split if training.pieces else list
-        return cls(symbols, estimate(list(map(split, sentences)), training.order)[1], training)
+        return cls(symbols, estimate(cut(sentences, symbols.pieces), training.order)[1], training)
 
     @classmethod
     def of_arpa(cls, path: Path) -> "NgramWordModel":
@@ -59,8 +57,11 @@ class NgramWordModel:
         ]
         return cls(symbols, orders, training)
 
-    def save(self, path: Path) -> None:
+    def save(self, path: str | Path) -> None:
         """As an ARPA file, for other tools, if its name has the suffix .arpa."""
+        path = Path(path)
+        if self.training:
+            self.training.check_output(path)
         if ".arpa" in path.suffixes or self.training is None:
             return write_arpa(path, self.symbols.vocabulary, self.orders)
         arrays = {

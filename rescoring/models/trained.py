@@ -82,13 +82,13 @@ class TrainedModel(NeuralWordModel):
         neural.load_weights(model.network, file.arrays)
         return model
 
-    def save(self, path: Path) -> None:
+    def save(self, path: str | Path) -> None:
         arrays, words = neural.weights_of(self.network), {}
         for side, symbols in self.symbols.items():
             arrays |= symbols.dump(side)
             words[side] = symbols.vocabulary.words
         header = {"words": words, "training": asdict(self.training), "passes": self.history}
-        ModelFile(self.training.kind, header, arrays).save(path)
+        ModelFile(self.training.kind, header, arrays).save(Path(path))
 
     @classmethod
     def _untrained(

@@ -24,7 +24,8 @@ def steps_of(kinds: Sequence[str], is_expanded: bool) -> list[Step]:
     if is_expanded:
         ngrams = [names[0] for label, names in steps if label == "+ ngram"]
         steps = [step for step in steps if step[0] != "+ ngram"]
-        steps.insert(int("bag2seq" in kinds), ("+ re-permutation", (MOVED, *ngrams)))
+        place = next((k for k, step in enumerate(steps, 1) if step[0] == "+ bag2seq"), 0)
+        steps.insert(place, ("+ re-permutation", (MOVED, *ngrams)))
     return [("decoder 1-best", ()), ("+ retuning", ()), *steps]
 
 

@@ -44,6 +44,10 @@ def rerank(
             yield [entries[k] for k in ranks] if weights or risk_scale is not None else entries
 
 
+def first_text(entries: NbestList) -> str:
+    return " ".join(entries[0].tokens) if entries else ""
+
+
 def oracle(judged: Candidates) -> Array:
     """Hypotheses with a high corpus score, found by letting each sentence improve on the rest."""
     choices = [judged.offsets[:-1].copy()]

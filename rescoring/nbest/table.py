@@ -43,7 +43,7 @@ class Table:
             sizes.append(max(len(entries), 1))
             for one in entries:
                 tokens = one.tokens
-                row: Features = {TOTAL: [one.total], LENGTH: [len(tokens)]} | one.features
+                row: Features = {TOTAL: [one.total], LENGTH: [len(tokens)], **one.features}
                 for name, values in row.items():
                     if "_" not in name or name in sparse:
                         rows, flat = cells[name, len(values)]

@@ -61,7 +61,7 @@ class _Problem:
     ) -> None:
         self._table, self._start, self._how = table, start, how
         self._names = [name for name in names if name not in start or name != TOTAL]
-        values = np.column_stack([table.scores(start), *map(table.columns.get, self._names)])
+        values = np.column_stack([table.scores(start), *(table.columns[n] for n in self._names)])
         values -= values[table.offsets[:-1]][table.sentences]
         self._scales = np.array([_typical(column) for column in values.T])
         self.candidates = judged._replace(values=(values / self._scales).astype(np.float32))
@@ -71,7 +71,14 @@ class _Problem:
         if self._how.optimiser == "mira":
             point = mira(sample, point, random)
         else:
-            point = mert(sample, point, random, restarts, threads, run and random.integers(1 << 30))
+            point = mert(
+                sample,
+                point,
+                random,
+                restarts,
+                threads,
+                int(random.integers(len(point))) if run else 0,
+            )
         return point / _typical(np.einsum("hf,f->h", self.candidates.values, point))
 
     def bagged(self, threads: int) -> tuple[float, Weights]:
