@@ -94,11 +94,7 @@ def curves_plot(curves: dict[str, list[float]]) -> dict[str, Plot]:
         f"{name} (best {min(values):.1f})": [(k, v / values[0]) for k, v in enumerate(values, 1)]
         for name, values in curves.items()
     }
-    return (
-        {"word-models": Plot("Pass", "Dev perplexity, as a share of the first", lines)}
-        if lines
-        else {}
-    )
+    return {"word-models": Plot("Pass", "Dev perplexity over the first", lines)} if lines else {}
 
 
 def ablation_section(results: dict[str, Any]) -> Section:

@@ -1,4 +1,4 @@
-"""Run the `sh` and `python` blocks of each page in turn, in a folder with the files that they name."""
+"""Run the `sh` and `python` blocks of each page, in a folder with the files that they name."""
 
 import os
 import re

@@ -47,7 +47,8 @@ def make_report(plan: Stages, results: Results) -> Report:
     ]
     sections = [Section("Systems", notes, {"systems": systems_table(results["systems"])})]
     if plan.reorders:
-        sections += [_gain_section(plan), _quality_section(results["reordering"])]
+        first_pass = int(plan.settings.scorer != "paper")  # which also reports its log-odds start
+        sections += [_gain_section(plan), _quality_section(results["reordering"], first_pass)]
     if plan.ablation:
         sections.append(ablation_section(results))
     return Report(
@@ -89,12 +90,12 @@ def _gain_section(plan: Stages) -> Section:
     return Section("Gain by amount of reordering", [note], plots={"gain-by-reordering": plot})
 
 
-def _quality_section(record: Results) -> Section:
+def _quality_section(record: Results, first_pass: int) -> Section:
     rows = [["Split", *map(str.capitalize, Quality._fields)]]
     for split in ("dev", "test", "test, unchanged"):
         rows.append([split, *(f"{value:.1f}" for value in record[split].values())])
-    curve = [(number, one["uncrossed"]) for number, one in enumerate(record["passes"], 1)]
-    plot = Plot("Checkpoint", "Crossings removed on dev, %", {"before calibration": curve})
+    curve = [(number, one["uncrossed"]) for number, one in enumerate(record["passes"], first_pass)]
+    plot = Plot("Pass", "Crossings removed on dev, %", {"before calibration": curve})
     note = (
         "Percentages. Uncrossed is the net share of crossing word pairs removed. The test links "
         "are model-labelled by the built-in aligner, for this page, and miss many long moves."

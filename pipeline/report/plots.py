@@ -32,7 +32,7 @@ def draw(plot: Plot) -> tuple[str, bytes]:
 
     svg, pdf = io.StringIO(), io.BytesIO()
     with matplotlib.rc_context(_STYLE):  # type: ignore[arg-type]
-        figure = Figure((4.6, 3), layout="constrained")
+        figure = Figure((4.6, 3.3), layout="constrained")
         axes = figure.add_subplot(xlabel=plot.x_label, ylabel=plot.y_label)
         for (label, points), colour in zip(plot.lines.items(), cycle(_COLOURS), strict=False):
             xs, ys = zip(*points, strict=True)
@@ -46,7 +46,7 @@ def draw(plot: Plot) -> tuple[str, bytes]:
                 axis.set_major_formatter(FormatStrFormatter("%g"))
                 axis.set_minor_formatter(NullFormatter())
         axes.grid(alpha=0.25)
-        axes.legend(frameon=False)
+        figure.legend(loc="outside upper right", ncols=2, frameon=False, fontsize="small")
         figure.savefig(svg, format="svg", transparent=True, metadata={"Date": None})
         figure.savefig(pdf, format="pdf", metadata={"CreationDate": None})
     element = svg.getvalue()[svg.getvalue().index("<svg") :]

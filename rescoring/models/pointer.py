@@ -1,7 +1,11 @@
 """The default bag2seq: self-attention over the bag, and a softmax over the words left in it.
 
-With no softmax over the vocabulary and no loop in training, it learns in minutes on a CPU.
+With no softmax over the vocabulary and no loop in training, it learns in minutes on a CPU. A bag
+offers few wrong words to learn from, so the decoder is also trained as a language model, whose
+scores join in the choice.
 """
+
+from dataclasses import replace
 
 import numpy as np
 import torch
@@ -11,26 +15,26 @@ from torch.nn import functional
 from mtcore import neural
 from mtcore.arrays import Array, Ragged
 from mtcore.ngram.model import BEGIN, END
-from rescoring.models.network import EXCLUDED, LockedDropout, Network, Tensors, lstm_step, take
+from rescoring.models.embedded import Embedded
+from rescoring.models.network import EXCLUDED, Tensors, lstm_step, take
 from rescoring.settings import LmTraining
 
 _HEADS = 4
 _SCORING_TOKENS = 4096
 _SMALLEST = 1e-30
+_LM_LOSS_SHARE = 0.5
 
 
-class PointerBag2seq(Network):
-    """The memory is the bag, each slot's number among the copies of its word, annotations and keys.
+class PointerBag2seq(Embedded):
+    """The memory is the bag, each slot's number among the copies of its word, annotations, keys
+    and word vectors.
 
     A state is the LSTM's, and for each slot how often its word has been used.
     """
 
     def __init__(self, training: LmTraining, unigrams: Array) -> None:
-        super().__init__()
+        super().__init__(replace(training, embedding=training.width, tied=True), unigrams)
         width = training.width
-        self.embedding = nn.Embedding(len(unigrams), width)
-        nn.init.normal_(self.embedding.weight, std=0.1)
-        self.dropout = LockedDropout(training.dropout)
         # With no positions, self-attention cannot tell one order of the bag from another.
         self.encoder = nn.ModuleList(
             nn.TransformerEncoderLayer(
@@ -43,12 +47,12 @@ class PointerBag2seq(Network):
         self.readout = nn.Linear(2 * width, width)
 
     def encode(self, contexts: Tensor) -> Tensors:
-        annotations = self._embed(contexts)
+        annotations = vectors = self._embed(contexts)
         for layer in self.encoder:
             annotations = layer(annotations, src_key_padding_mask=contexts < 0)
         copies = (contexts[:, :, None] == contexts[:, None]).tril(-1).sum(dim=2)
         copies = copies.masked_fill((contexts < 0) | (contexts == END), -1)
-        return contexts, copies, annotations, self.key(annotations)
+        return contexts, copies, annotations, self.key(annotations), vectors
 
     def start(self, memory: Tensors, length: int) -> Tensors:
         zeros, used = torch.zeros_like(memory[2][:, None, :1]), torch.zeros_like(memory[0][:, None])
@@ -64,7 +68,13 @@ class PointerBag2seq(Network):
         return chances.clamp(min=_SMALLEST).log() * (tokens != END)[:, None]
 
     def loss(self, contexts: Tensor, tokens: Tensor) -> Tensor:
-        return -self._whole(self.encode(contexts), tokens).sum()
+        hidden, real = self._read(tokens), tokens >= 0
+        loss = -self._whole(self.encode(contexts), hidden, tokens).sum()
+        return (
+            loss + _LM_LOSS_SHARE * self._contrast(hidden[real], tokens[real])
+            if self.training
+            else loss
+        )
 
     def score_rows(self, contexts: Ragged, context_of: Array, rows: Ragged) -> Array:
         """All positions at once, with each bag encoded once."""
@@ -72,7 +82,8 @@ class PointerBag2seq(Network):
         for batch in neural.batches_by_length(rows.lengths, _SCORING_TOKENS):
             bags, bag_of = np.unique(context_of[batch], return_inverse=True)
             memory = take(self.encode(neural.padded(contexts.take(bags), -1)), bag_of)
-            totals[batch] = self._whole(memory, neural.padded(rows.take(batch), -1)).cpu().numpy()
+            tokens = neural.padded(rows.take(batch), -1)
+            totals[batch] = self._whole(memory, self._read(tokens), tokens).cpu().numpy()
         return totals
 
     def _embed(self, tokens: Tensor) -> Tensor:
@@ -80,16 +91,21 @@ class PointerBag2seq(Network):
 
     def _point(self, memory: Tensors, hidden: Tensor, used: Tensor) -> Tensor:
         """[row, prefix, slot]: probabilities."""
-        _, copies, annotations, keys = memory
+        _, copies, annotations, keys, vectors = memory
         scale, bias = hidden.shape[-1] ** -0.5, torch.where(used <= copies[:, None], 0.0, EXCLUDED)
         attention = torch.baddbmm(bias, self.probe(hidden), annotations.mT, alpha=scale)
         context = attention.softmax(dim=-1) @ annotations
         wish = self.dropout(self.readout(torch.cat([hidden, context], dim=-1)).tanh())
-        return torch.baddbmm(bias, wish, keys.mT, alpha=2 * scale).softmax(dim=-1)
+        fluency = torch.baddbmm(bias, hidden, vectors.mT, alpha=0.5)
+        return torch.baddbmm(fluency, wish, keys.mT, alpha=2 * scale).softmax(dim=-1)
 
-    def _whole(self, memory: Tensors, tokens: Tensor) -> Tensor:
+    def _read(self, tokens: Tensor) -> Tensor:
+        """The decoder's state before each token."""
+        inputs = functional.pad(tokens[:, :-1], (1, 0), value=BEGIN)
+        return self.dropout(self.decoder(self._embed(inputs))[0])
+
+    def _whole(self, memory: Tensors, hidden: Tensor, tokens: Tensor) -> Tensor:
         """log P(order | bag) of each row."""
         holds = (tokens[..., None] == memory[0][:, None]).float()  # [row, position, slot]
-        hidden = self.decoder(self._embed(functional.pad(tokens[:, :-1], (1, 0), value=BEGIN)))[0]
         chances = (self._point(memory, hidden, holds.cumsum(dim=1) - holds) * holds).sum(dim=2)
         return (chances.clamp(min=_SMALLEST).log() * ((tokens >= 0) & (tokens != END))).sum(dim=1)

@@ -26,7 +26,7 @@ LOPSIDE = [sys.executable, "-m", "pipeline", "nbest"]
 
 
 def report(name: str, seconds: float, reference: Path, work: Path) -> None:
-    run_measured([*LOPSIDE, *"rerank -i lists --weights weights -o best".split()], work)
+    run_measured([*LOPSIDE, *["rerank", "-i", "lists", "--weights", "weights", "-o", "best"]], work)
     output, references = read_lines(work / "best"), [read_lines(reference)]
     score = sacrebleu.corpus_bleu(output, references, tokenize="none", force=True).score
     show(name, BLEU=score, seconds=seconds)
@@ -80,7 +80,7 @@ def main() -> None:
         write_batches(work / "lists", read_batches(options.lists))
         if options.model:
             time_scoring(options.model, work)
-        tune = [*LOPSIDE, "tune", reference, *"-i lists --threads 1 -o weights".split()]
+        tune = [*LOPSIDE, "tune", reference, *["-i", "lists", "--threads", "1", "-o", "weights"]]
         guarded, plain = tune, [*tune, "--samples", 0, "--restarts", RESTARTS]
         for name, command in {"tune": guarded, "tune --samples 0": plain}.items():
             report(name, run_measured(command, work)[0], reference, work)
