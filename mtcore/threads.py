@@ -26,6 +26,8 @@ def default_threads() -> int:
 def limit_torch(threads: int) -> None:
     """Set the threads of each torch operation, without loading torch."""
     os.environ["OMP_NUM_THREADS"] = os.environ["MKL_NUM_THREADS"] = str(threads)
+    # Threads that spin while they wait make training ten times as slow on a busy machine.
+    os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
     if torch := sys.modules.get("torch"):
         torch.set_num_threads(threads)
 

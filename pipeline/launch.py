@@ -35,8 +35,6 @@ def configure_luigi() -> None:
         for option, value in options.items():
             if not config.has_option(section, option):
                 config.set(section, option, str(value))
-    # Workers share the cores, so torch's idle threads must not spin on them.
-    os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
     _stop_quietly()
 
 

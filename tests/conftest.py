@@ -138,6 +138,7 @@ def lopside(monkeypatch, capfd, tmp_path):
 
     yield lopside
     log.handlers.clear()
+    limit_torch(1)
 
 
 @pytest.fixture(scope="session")
