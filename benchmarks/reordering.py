@@ -96,6 +96,7 @@ def main() -> None:
     parser.add_argument("language")
     parser.add_argument("--scorers", nargs="+", default=["linear", "paper"])
     parser.add_argument("--timed-lines", type=int, default=50_000)
+    parser.add_argument("--encoder", default=Training.encoder)
     options = parser.parse_args()
     log.setLevel("ERROR")  # the warm-up model, with its 50 sentences, would warn
     splits = [
@@ -107,7 +108,8 @@ def main() -> None:
     report("unchanged", identity(splits[2].text.lengths), splits[2])
     with tempfile.TemporaryDirectory() as work:
         for scorer in options.scorers:
-            run_scorer(Training(scorer), splits, options.timed_lines, Path(work))
+            training = Training(scorer, encoder=options.encoder)
+            run_scorer(training, splits, options.timed_lines, Path(work))
         if "BTG_ROOT" in os.environ:
             run_btg(Path(os.environ["BTG_ROOT"]), splits, Path(work))
 

@@ -53,6 +53,12 @@ def read_parallel(paths: Sequence[Path], encoding: str = "utf-8") -> list[list[s
     return files
 
 
+def check_start(path: Path | None, encoding: str = "utf-8") -> None:
+    """Refuse a file that is absent or begins badly, before anything slow is loaded."""
+    if path and (path.is_file() or not path.exists()):
+        next(read_batches(path, encoding), None)
+
+
 def count_lines(path: Path, encoding: str = "utf-8") -> int:
     return sum(block.data.count(b"\n") for block in read_blocks(path, encoding))
 

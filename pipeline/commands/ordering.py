@@ -132,6 +132,7 @@ def order(
     """
     from dataclasses import replace
 
+    from mtcore.reading import check_start
     from mtcore.threads import limit_torch
     from mtcore.weights import read_weights
     from mtcore.writing import write_batches
@@ -140,6 +141,7 @@ def order(
     from rescoring.models.catalogue import load_model
     from rescoring.settings import Search
 
+    check_start(input, encoding)
     limit_torch(1)
     search = Search(beam, heuristic, 1.0, recombine, max_shift)
     given = read_weights(weights) if weights else None

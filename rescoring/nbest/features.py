@@ -10,6 +10,7 @@ from mtcore.errors import LopsideError
 from mtcore.nbest import Entry, NbestList, read_nbest, write_nbest
 from mtcore.pieces import group_tokens, later_pieces
 from mtcore.progress import progress
+from mtcore.reading import check_start
 from mtcore.text import MAX_TOKENS, Sentence
 from mtcore.threads import batched, limit_torch, thread_map
 from rescoring.models.catalogue import MODEL_FEATURE, feature_names, load_model
@@ -73,6 +74,7 @@ def rescore_file(
     encoding: str = "utf-8",
 ) -> None:
     """`rescore` from a file or standard input, with the named models."""
+    check_start(lists, encoding)
     limit_torch(1)  # each of our threads takes a batch of its own
     batches, loaded = read_batches(lists, source, encoding), list(map(load_model, models))
     write_nbest(output, rescore(batches, loaded, expansion, threads=threads))
