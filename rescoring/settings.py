@@ -53,7 +53,7 @@ class LmTraining:
     def __post_init__(self) -> None:
         if self.softmax not in SOFTMAXES or (self.softmax == "bag" and self.kind != "bag2seq"):
             raise LopsideError(f"{self.kind} has no {self.softmax} softmax. Choose nce or full.")
-        if self.width % 4:
+        if self.softmax == "bag" and self.width % 4:
             raise LopsideError(f"The width is {self.width}. Give a multiple of 4.")
 
     @property

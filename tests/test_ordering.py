@@ -11,7 +11,7 @@ from mtcore.text import read_sentences
 from rescoring.mixing import tune_mix, weighted
 from rescoring.models.catalogue import load_model, train_model
 from rescoring.ordering import order_bags, order_words
-from rescoring.settings import HEURISTICS, LmTraining, Search
+from rescoring.settings import HEURISTICS, KINDS, PRESETS, LmTraining, Search
 
 BAG = ["the", "old letter", "the", "unseenest", "novel"]
 SOURCE = ["der", "alte", "Brief"]
@@ -99,6 +99,12 @@ def test_each_neural_model_learns_the_grammar(word_models, corpus, random, name)
     model, shuffled = word_models(name), [random.permutation(s).tolist() for s in sentences]
     assert np.mean(model.score(sentences, sources) > model.score(shuffled, sources) + 3) > 0.95
     assert model.history[-1]["perplexity"] < model.history[0]["perplexity"]
+
+
+@pytest.mark.parametrize("preset", PRESETS)
+def test_each_preset_describes_each_kind_of_model(preset):
+    labels = [LmTraining.of(kind, preset).label for kind in KINDS]
+    assert ("published bag2seq" in labels) == preset.startswith("paper")
 
 
 def test_seq2seq_follows_its_source(word_models, corpus):

@@ -8,7 +8,7 @@ from mtcore.mert import Candidates
 from mtcore.weights import Weights
 from rescoring.nbest.features import MOVED
 from rescoring.nbest.table import Table
-from rescoring.nbest.tuning import DECODER, tune_weights
+from rescoring.nbest.tuning import DECODER, tune_with_merit
 from rescoring.settings import Reranking
 
 Step = tuple[str, tuple[str, ...]]
@@ -32,12 +32,21 @@ def steps_of(kinds: Sequence[str], is_expanded: bool) -> list[Step]:
 def tune_steps(
     dev: Table, judged: Candidates, steps: Sequence[Step], how: Reranking, threads: int = 1
 ) -> Iterator[tuple[list[str], Weights]]:
-    """For each step, the features that are still to come, and the weights of those so far."""
+    """For each step, the features that are left out, and the weights of the others.
+
+    A step that does no better under cross-validation repeats the one before.
+    """
+    best = -np.inf
     for done in range(1, len(steps) + 1):
         later = [name for _, names in steps[done:] for name in names]
         table, own = dev.without(later), judged
         if MOVED in later:
             rows = np.flatnonzero(dev.columns[MOVED][:, 0] == 0)
             own = judged._replace(statistics=judged.statistics[rows], offsets=table.offsets)
-        untuned = {name: values for name, values in DECODER.items() if name in table.columns}
-        yield later, tune_weights(table, own, how, threads=threads) if done > 1 else untuned
+        if done == 1:
+            kept = later, {name: w for name, w in DECODER.items() if name in table.columns}
+        else:
+            merit, weights = tune_with_merit(table, own, how, None, threads)
+            if merit > best:
+                best, kept = merit, (later, weights)
+        yield kept

@@ -34,7 +34,13 @@ def tune_weights(
     threads: int = 1,
 ) -> Weights:
     """Weights for the table's features, given its `candidates`."""
-    how = how or Reranking()
+    return tune_with_merit(table, judged, how or Reranking(), start, threads)[1]
+
+
+def tune_with_merit(
+    table: Table, judged: Candidates, how: Reranking, start: Weights | None, threads: int
+) -> tuple[float, Weights]:
+    """The weights and their merit, which is cross-validated if there are samples."""
     start = start or {name: values for name, values in DECODER.items() if name in table.columns}
     if absent := [name for name in how.features if name not in table.columns]:
         raise LopsideError(
@@ -44,13 +50,14 @@ def tune_weights(
     added = [n for n in names if n in (LENGTH, MOVED) or MODEL_FEATURE.fullmatch(n)]
     if not how.samples:
         problem = _Problem(table, judged, start, names, how)
-        return problem.weights(problem.optimise(problem.candidates, 0, how.restarts, threads))
+        point = problem.optimise(problem.candidates, 0, how.restarts, threads)
+        return problem.candidates.merit(point), problem.weights(point)
     trials = {"nothing": (judged.merit_of(table.choose(start)), start)}
     for label, chosen in {"the added features": added, "all features": names}.items():
         trials[label] = _Problem(table, judged, start, chosen, how).bagged(threads)
     figures = ", ".join(f"{label} {abs(merit):.2f}" for label, (merit, _) in trials.items())
     log.info("Cross-validated %s from tuning %s", METRICS[judged.metric], figures)
-    return max(trials.values(), key=lambda trial: trial[0])[1]
+    return max(trials.values(), key=lambda trial: trial[0])
 
 
 class _Problem:
