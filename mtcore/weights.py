@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator
 from pathlib import Path
 
-from mtcore.errors import line_error
+from mtcore.errors import LopsideError, line_error
 from mtcore.reading import read_lines
 from mtcore.writing import write_lines
 
@@ -34,6 +34,8 @@ def read_weights(path: Path) -> Weights:
                     path, number, "expected weights such as 'LM0= 0.5'. Mend the line."
                 )
             weights[label[:-1]] = values
+    if not weights:
+        raise LopsideError(f"{path} has no weights. Give lines such as 'LM0= 0.5'.")
     return weights
 
 

@@ -121,6 +121,11 @@ def test_a_filter_gives_back_each_line_with_its_own_tokens(folder, lopside, comm
     assert [unicodedata.normalize("NFC", line) for line in output[-5:]] == output[-10:-5]
 
 
+def test_an_empty_weights_file_is_not_taken_for_the_decoders_choice(folder, lopside):
+    (folder / "weights").write_text("[weight]\n")
+    assert "has no weights" in lopside("nbest rerank -i lists --weights weights", status=1)
+
+
 @pytest.mark.parametrize("command", ["apply MODEL", "order -m MODEL", "nbest score -m MODEL"])
 def test_a_truncated_or_altered_model_is_refused(folder, lopside, command):
     whole = (folder / ("lop" if "apply" in command else "lm")).read_bytes()

@@ -174,10 +174,9 @@ def test_the_oracle_scores_as_sacrebleu_does_with_three_references(shared):
     output = [table.texts[row] for row in chosen]
     expected = sacrebleu.corpus_bleu(output, scoring.references, tokenize="none").score
     assert judged.merit_of(chosen) == pytest.approx(expected)
-    pairs = ((a, b) for a in range(table.offsets[1]) for b in range(*table.offsets[1:]))
-    assert expected == pytest.approx(
-        max(judged.merit_of(np.array(pair)) for pair in pairs), abs=0.5
-    )
+    for row, sentence in enumerate(table.sentences):
+        changed = np.where(np.arange(table.size) == sentence, row, chosen)
+        assert judged.merit_of(changed) <= expected + 1e-6
 
 
 def test_the_commands_pipe_together(run, word_models, corpus, tmp_path):
