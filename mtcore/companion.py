@@ -1,6 +1,5 @@
 """A file that is read in step with a stream, and must have a line for each of its sentences."""
 
-from collections.abc import Callable
 from itertools import islice
 from pathlib import Path
 
@@ -10,21 +9,15 @@ from mtcore.text import Sentence, split_tokens
 
 
 class Companion:
-    def __init__(
-        self,
-        path: Path | None,
-        text: Path | None,
-        encoding: str,
-        split: Callable[[str], Sentence] = split_tokens,
-    ) -> None:
-        self._path, self._text, self._split, self._taken = path, name_of(text), split, 0
+    def __init__(self, path: Path | None, text: Path | None, encoding: str) -> None:
+        self._path, self._text, self._taken = path, name_of(text), 0
         self._lines = (line for batch in read_batches(path, encoding) for line in batch)
 
     def take(self, count: int) -> list[Sentence] | None:
         """The next lines, or None if there is no file."""
         if self._path is None:
             return None
-        rows = list(map(self._split, islice(self._lines, count)))
+        rows = list(map(split_tokens, islice(self._lines, count)))
         if len(rows) < count:
             raise self._mismatch(self._taken + len(rows), f"at least {self._taken + count}")
         self._taken += count

@@ -1,4 +1,4 @@
-"""A cache for functions of a token, which is twice as quick as `lru_cache` on a large corpus."""
+"""A cache for functions of a token, without `lru_cache`'s bookkeeping on each hit."""
 
 from collections.abc import Callable
 from typing import TypeVar

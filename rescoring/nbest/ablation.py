@@ -8,7 +8,7 @@ from mtcore.mert import Candidates
 from mtcore.weights import Weights
 from rescoring.nbest.features import MOVED
 from rescoring.nbest.table import Table
-from rescoring.nbest.tuning import DECODER, tune_with_merit
+from rescoring.nbest.tuning import decoder_weights, tune_with_merit
 from rescoring.settings import Reranking
 
 Step = tuple[str, tuple[str, ...]]
@@ -44,7 +44,7 @@ def tune_steps(
             rows = np.flatnonzero(dev.columns[MOVED][:, 0] == 0)
             own = judged._replace(statistics=judged.statistics[rows], offsets=table.offsets)
         if done == 1:
-            kept = later, {name: w for name, w in DECODER.items() if name in table.columns}
+            kept = later, decoder_weights(table)
         else:
             merit, weights = tune_with_merit(table, own, how, None, threads)
             if merit > best:

@@ -17,7 +17,7 @@ from mtcore.vocabulary import encode
 from mtcore.weights import Weights
 from rescoring.nbest.features import LISTS_AT_ONCE
 from rescoring.nbest.table import Table
-from rescoring.nbest.tuning import DECODER
+from rescoring.nbest.tuning import decoder_weights
 
 _MOST_RIVALS = 200
 _ORACLE_PASSES = 10
@@ -33,7 +33,7 @@ def rerank(
     """
     for batch in batched(lists, LISTS_AT_ONCE):
         table = Table.of(batch, sparse=weights or ())
-        scores = table.scores(weights or {n: w for n, w in DECODER.items() if n in table.columns})
+        scores = table.scores(weights or decoder_weights(table))
         for entries, start in zip(batch, table.offsets, strict=False):
             own = scores[start : start + len(entries)]
             ranks = np.argsort(-own, kind="stable")

@@ -21,9 +21,15 @@ from rescoring.nbest.features import MOVED
 from rescoring.nbest.table import LENGTH, TOTAL, Table
 from rescoring.settings import Reranking
 
-DECODER: Weights = {TOTAL: (1.0,), MOVED: (-1.0, 0.0, 0.0)}
-"""The decoder's choice. With no penalty a re-permutation would tie with its parent, any weight on a
-model would break all those ties at once, and tuning could not leave zero."""
+
+def decoder_weights(table: Table) -> Weights:
+    """The weights that make the decoder's own choice.
+
+    With no penalty a re-permutation would tie with its parent, any weight on a model would break
+    all those ties at once, and tuning could not leave zero.
+    """
+    weights: Weights = {TOTAL: (1.0,), MOVED: (-1.0, 0.0, 0.0)}
+    return {name: values for name, values in weights.items() if name in table.columns}
 
 
 def tune_weights(
@@ -41,7 +47,7 @@ def tune_with_merit(
     table: Table, judged: Candidates, how: Reranking, start: Weights | None, threads: int
 ) -> tuple[float, Weights]:
     """The weights and their merit, which is cross-validated if there are samples."""
-    start = start or {name: values for name, values in DECODER.items() if name in table.columns}
+    start = start or decoder_weights(table)
     if absent := [name for name in how.features if name not in table.columns]:
         raise LopsideError(
             f"The lists have no {absent[0]}. Choose from {', '.join(table.columns)}."
