@@ -83,13 +83,8 @@ def main() -> None:
         for name, tool in tools.items():
             system = train(name, tool, work)
             for seed in range(1, options.seeds + 1):
-                tuned = tune(
-                    name,
-                    tool,
-                    system,
-                    work,
-                    Tuning(options.optimiser, options.iterations, seed=seed),
-                )
+                tuning = Tuning(options.optimiser, options.iterations, seed=seed)
+                tuned = tune(name, tool, system, work, tuning)
                 decode(f"{name}: decoding, seed {seed}", tool, tuned, work)
         if "Moses" in tools:
             decode("built-in: decoding that system", builtin, tuned, work)

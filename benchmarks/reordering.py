@@ -47,10 +47,8 @@ def run_scorer(training: Training, splits: list[Examples], timed_lines: int, wor
 
 def first_line(work: Path) -> float:
     """Wall seconds from starting `lopside apply` to its first answer."""
-    start, command = (
-        time.perf_counter(),
-        [sys.executable, "-m", "pipeline", "apply", work / "model"],
-    )
+    start = time.perf_counter()
+    command = [sys.executable, "-m", "pipeline", "apply", work / "model"]
     with subprocess.Popen(
         command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0
     ) as process:

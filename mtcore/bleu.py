@@ -72,10 +72,8 @@ def _statistics(hypotheses: Ragged, sentences: Array, references: Ragged, count:
                 seen[find(index, key)] += 1
             allowed = np.maximum(allowed, seen)
         while k < len(sentences) and sentences[k] == sentence:
-            words, left = (
-                hypotheses.values[hypotheses.offsets[k] : hypotheses.offsets[k + 1]],
-                allowed.copy(),
-            )
+            words = hypotheses.values[hypotheses.offsets[k] : hypotheses.offsets[k + 1]]
+            left = allowed.copy()
             out[k, 0], out[k, 1] = len(words), _nearest_length(edges, len(words))
             for position, key in enumerate(_ngrams(words)):
                 if key != 0:

@@ -9,10 +9,8 @@ from torch import Tensor, nn
 from mtcore.arrays import Array
 from mtcore.checkpoint import Checkpoint
 from mtcore.errors import log
+from mtcore.modelfile import History
 from mtcore.progress import progress
-
-History = list[dict[str, float]]
-"""Dev figures after each pass."""
 
 _PATIENCE = 3
 _WARM_UP = 0.04

@@ -152,9 +152,8 @@ def _upper_envelope(
             if rise > 0:
                 crossing = lead / rise
             else:
-                crossing = (
-                    np.inf if lead > 0 or (lead == 0 and order[top] < order[rank]) else -np.inf
-                )
+                is_hidden = lead > 0 or (lead == 0 and order[top] < order[rank])
+                crossing = np.inf if is_hidden else -np.inf
             if crossing > froms[count - 1]:
                 break
             count, crossing = count - 1, -np.inf

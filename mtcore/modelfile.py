@@ -18,6 +18,9 @@ from mtcore.writing import staged
 
 FORMAT_VERSION = 1
 
+History = list[dict[str, float]]
+"""Dev figures after each pass of training, which a model's header keeps."""
+
 
 @dataclass(frozen=True)
 class ModelFile:

@@ -170,7 +170,7 @@ class JsonHypothesis:
         return json.dumps(self.record, ensure_ascii=False)
 
 
-def join_pieces(sentence: int, pieces: Sequence[Entry]) -> Hypothesis:
+def concatenated(sentence: int, pieces: Sequence[Entry]) -> Hypothesis:
     """One hypothesis from those for the pieces of a sentence, with their scores summed."""
     tokens = [token for piece in pieces for token in piece.tokens]
     features = {

@@ -16,11 +16,11 @@ from mtcore.arrays import Array, Ragged, offsets_of
 from mtcore.checkpoint import Checkpoint
 from mtcore.fitting import Course, fit
 from mtcore.memo import memo
-from mtcore.modelfile import ModelFile
+from mtcore.modelfile import History, ModelFile
 from mtcore.text import Sentence, unescape
 from reorder.labels import FOLLOWS, KEEPS, OUTPUTS, PRECEDES, Targets, pair_labels, targets_of
 from reorder.problem import PairScores
-from reorder.scorer import Examples, History, Text, Training, review
+from reorder.scorer import Examples, Text, Training, review
 from third_party.huggingface import build_encoder, build_tokenizer, load_encoder
 
 _WIDTH = 64

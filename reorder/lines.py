@@ -50,10 +50,8 @@ def reorder_lines(
             start, orders = len(line.chunks), [Scored(0.0, (0,))]
             if len(piece) > 1:
                 starts = list(accumulate((len(chunk.words) for chunk in piece[:-1]), initial=0))
-                problem, order = (
-                    next(problems).merged(starts),
-                    np.arange(len(piece), dtype=np.int32),
-                )
+                problem = next(problems).merged(starts)
+                order = np.arange(len(piece), dtype=np.int32)
                 solve_problem(problem, order, model.calibration.steps)
                 orders = best_orders(problem, order, count)
                 line.problems.append((start, problem))

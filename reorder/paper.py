@@ -10,7 +10,7 @@ from mtcore.checkpoint import Checkpoint
 from mtcore.errors import log
 from mtcore.hashing import mix
 from mtcore.jit import kernel, leaf
-from mtcore.modelfile import ModelFile
+from mtcore.modelfile import History, ModelFile
 from mtcore.text import normal_form
 from mtcore.vocabulary import encode
 from reorder.lexicon import TAG, WORD, Lexicon
@@ -18,7 +18,7 @@ from reorder.oracle import oracle_orders
 from reorder.permutations import invert
 from reorder.problem import Calibration, PairScores, Problems
 from reorder.quality import order_bleu, order_quality
-from reorder.scorer import Examples, History, Text, Training
+from reorder.scorer import Examples, Text, Training
 from reorder.search import UNTIL_STABLE, local_search
 from reorder.templates import (
     LEFT,
@@ -179,10 +179,8 @@ def _perceptron_pass(
     for step, sentence in enumerate(sentences):
         start, end = corpus.offsets[sentence], corpus.offsets[sentence + 1]
         tokens, wanted = corpus.values[start:end], places[start:end]
-        hashes, matrix = (
-            hash_sides(templates, tokens),
-            np.zeros((end - start, end - start), np.float32),
-        )
+        hashes = hash_sides(templates, tokens)
+        matrix = np.zeros((end - start, end - start), np.float32)
         _fill(matrix, weights, hashes, tokens)
         order = np.arange(len(tokens)).astype(np.int32)
         local_search(matrix, order, UNTIL_STABLE)

@@ -89,11 +89,9 @@ def _count(orders: Ragged, keys: Array) -> tuple[tuple[int, int, int], tuple[flo
             for first in range(second):
                 is_wrong, swapped = walk[first] > walk[second], words[first] > words[second]
                 is_fixed = swapped and walk[first] < walk[second]
-                wrong, fixed, broken = (
-                    wrong + is_wrong,
-                    fixed + is_fixed,
-                    broken + (swapped and is_wrong),
-                )
+                wrong += is_wrong
+                fixed += is_fixed
+                broken += swapped and is_wrong
                 crossed += is_fixed or (is_wrong and not swapped)
         taus += 1 - 2 * wrong / (len(words) * (len(words) - 1))
         fuzzies += _in_sequence(walk) / (len(words) + 1)

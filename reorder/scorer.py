@@ -10,7 +10,7 @@ import numpy as np
 from mtcore.arrays import Array, Ragged
 from mtcore.checkpoint import Checkpoint
 from mtcore.links import check_links, read_links
-from mtcore.modelfile import ModelFile
+from mtcore.modelfile import History, ModelFile
 from mtcore.reading import read_lines
 from mtcore.text import Sentence, check_lengths, read_sentences, split_lines
 from reorder.problem import Calibration, PairScores, Problems
@@ -62,10 +62,6 @@ class Training:
             require_extra("spacy", "spacy")
         if self.scorer == "encoder":
             require_extra("transformers", "encoder")
-
-
-History = list[dict[str, float]]
-"""Dev figures after each pass."""
 
 
 class PairScorer(Protocol):

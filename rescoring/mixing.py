@@ -13,7 +13,7 @@ from mtcore.weights import Weights
 from rescoring.models.catalogue import feature_names
 from rescoring.ordering import blind_share, evenly, order_words
 from rescoring.settings import Search
-from rescoring.wordmodel import Mix, Sources, WordModel
+from rescoring.wordmodel import Mix, Sources, WordModel, kinds_of
 
 HEURISTIC = "Heuristic0"
 _LARGEST_HEURISTIC_WEIGHT = 2.0
@@ -26,7 +26,7 @@ def weighted(
     """The mix and search that a weights file describes. With none, the models weigh the same."""
     if weights is None:
         return evenly(models), search
-    names = feature_names(models)
+    names = feature_names(kinds_of(models))
     if set(weights) - {HEURISTIC} != set(names) or any(len(v) != 1 for v in weights.values()):
         raise LopsideError(
             f"The weights are for {', '.join(weights)}, but the models need one each for "
@@ -51,7 +51,7 @@ def tune_mix(
 
     if not any(sentences):
         raise LopsideError("There is no text to tune on. Check the dev file.")
-    vocabulary, names = Vocabulary.of(sentences), [*feature_names(models), HEURISTIC]
+    vocabulary, names = Vocabulary.of(sentences), [*feature_names(kinds_of(models)), HEURISTIC]
     reference, tried = vocabulary.encode(sentences), list[tuple[float, Weights]]()
 
     def bleu(point: Array, _gradient: Array) -> float:

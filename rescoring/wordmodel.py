@@ -57,6 +57,10 @@ class WordModel(Protocol):
         """One empty prefix for each bag. The order of a bag says nothing."""
 
 
+def kinds_of(models: Sequence[WordModel]) -> list[str]:
+    return [model.traits.kind for model in models]
+
+
 def padded_bags(bags: Sequence[Sentence]) -> list[Sentence]:
     """Bags of one size. The search never chooses a slot that was added."""
     size = max(map(len, bags))

@@ -1,6 +1,6 @@
 """Stages that score and compare systems on the test set. Nothing that they make reaches a model."""
 
-from itertools import pairwise
+from itertools import chain, islice, pairwise
 from pathlib import Path
 
 import numpy as np
@@ -10,11 +10,12 @@ from mtcore.align.diagonal import DiagonalAligner
 from mtcore.errors import require_same_length
 from mtcore.links import write_links
 from mtcore.metrics import METRICS
-from mtcore.reading import read_lines
-from mtcore.text import read_sentences
+from mtcore.reading import count_lines, read_batches, read_lines
+from mtcore.text import Sentence, read_sentences, split_lines
 from mtcore.writing import write_json, write_lines
 from rescoring.compare import compare
 from rescoring.nbest.table import plain_text, read_references
+from rescoring.significance import permutation_test
 from tasks.stage import File, Stage, Value
 from tasks.text import SIDES, LearnSpelling, Prepare
 from third_party.scoring import Scoring, Statistics
@@ -87,8 +88,11 @@ class Compare(Stage):
     def build(self, folder: Path) -> None:
         systems = [(name, [run.statistics() for run in runs]) for name, runs in self.systems]
         rows = compare(systems, self.trials)
-        for row, pair in zip(rows[1:], pairwise(systems) if self.stepwise else (), strict=False):
-            row["bleu"]["p_of_step"] = compare(pair, self.trials)[1]["bleu"]["p"]
+        if self.stepwise:
+            tables = (np.stack([run["bleu"] for run in runs]) for _, runs in systems)
+            for row, (before, after) in zip(rows[1:], pairwise(tables), strict=True):
+                p = permutation_test(METRICS.index("bleu"), before, after, self.trials)
+                row["bleu"]["p_of_step"] = p
         for row, (_, runs) in zip(rows, self.systems, strict=True):
             row["translations"] = [f"stages/{run.name}/{TRANSLATION}" for run in runs]
         write_json(folder / "systems.json", rows)
@@ -100,10 +104,11 @@ class AlignTest(Stage):
     corpus: Prepare = Value()
 
     def build(self, folder: Path) -> None:
-        train, test = (
-            [read_sentences(self.corpus.folder / f"{split}.{side}") for side in SIDES]
-            for split in ("train", "test")
-        )
-        sides = (own + more[:_PAIRS_TO_ALIGN_WITH] for own, more in zip(test, train, strict=True))
-        links = align(next(sides), next(sides), DiagonalAligner())
-        write_links(folder / "test.links", links.take(np.arange(len(test[0]))))
+        source, target = map(self._with_training_text, SIDES)
+        rows = np.arange(count_lines(self.corpus.folder / "test.source"))
+        write_links(folder / "test.links", align(source, target, DiagonalAligner()).take(rows))
+
+    def _with_training_text(self, side: str) -> list[Sentence]:
+        train = chain.from_iterable(read_batches(self.corpus.folder / f"train.{side}"))
+        test = read_lines(self.corpus.folder / f"test.{side}")
+        return split_lines(chain(test, islice(train, _PAIRS_TO_ALIGN_WITH)))

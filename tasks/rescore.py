@@ -79,10 +79,8 @@ class Oracle(Stage):
     tokenizer: str = Value()
 
     def build(self, folder: Path) -> None:
-        table, paths = (
-            Table.of(read_nbest(self.lists.folder / NBEST)),
-            [r.path for r in self.references],
-        )
+        table = Table.of(read_nbest(self.lists.folder / NBEST))
+        paths = [reference.path for reference in self.references]
         scoring = read_references(paths, self.lowercase, self.tokenizer)
         chosen = oracle(table.candidates(scoring, "bleu", (self.lists.lists.path, paths[0])))
         write_lines(folder / OUTPUT, (table.texts[row] for row in chosen))

@@ -90,6 +90,7 @@ class Tune(Stage):
         write_ini(replace(system, weights=tuned), folder / "moses.ini")
 
     def engine_for(self, split: str, rows: range | None = None) -> Engine:
+        """Only the built-in decoder has the LOP feature, which needs these sentences' matrices."""
         if self.ordering is None:
             return make_engine(self.tables.engine, self.workspace)
         matrices = self.ordering.load().matrices(self.ordering.source(split))

@@ -74,10 +74,8 @@ def test_nbest_lists_equal_brute_force(toy, random, limit):
     system = replace(system, weights=weights, distortion_limit=limit, stack_size=2000)
     sentences = random.choice(list("abc"), (4, 5)).tolist()
     matrices = np.triu(random.normal(size=(4, 1, 5, 5)), 1)
-    model, lists = (
-        load_arpa(system.language_model),
-        Decoder(system, sentences, 2, matrices).nbest(8),
-    )
+    model = load_arpa(system.language_model)
+    lists = Decoder(system, sentences, 2, matrices).nbest(8)
     for words, (matrix,), found in zip(sentences, matrices, lists, strict=True):
         every = (
             plain_score(steps, scores, weights, model, matrix)

@@ -191,10 +191,8 @@ tokenized-input = {tmp_path}/dev.de
         assert read_lines(next(tmp_path.glob(pattern))) == [
             "der bäcker hat gekauft den alten brief ."
         ]
-    moved, original = (
-        read_lines(next(tmp_path.glob("corpus/demo.lowercased.*.de"))),
-        read_lines(files / "train.de"),
-    )
+    moved = read_lines(next(tmp_path.glob("corpus/demo.lowercased.*.de")))
+    original = read_lines(files / "train.de")
     assert [sorted(line.split()) for line in moved] == [
         sorted(line.lower().split()) for line in original
     ]

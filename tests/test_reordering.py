@@ -150,11 +150,9 @@ def test_the_log_odds_start_equals_a_plain_count_of_the_22_templates(random, mon
 def test_packed_linear_scores_equal_a_plain_sum_of_float_weights(model, corpus, random):
     table, text = random.normal(size=(4096, 8)).astype(np.float32), Text([max(corpus[0], key=len)])
     scorer = LinearScorer(model.scorer.lexicon, model.scorer.templates, pack(table))
-    features, tokens, size = (
-        scorer._features,
-        describe(scorer.lexicon, text).values,
-        len(text.words[0]),
-    )
+    features = scorer._features
+    tokens = describe(scorer.lexicon, text).values
+    size = len(text.words[0])
     rows = dict(
         zip(combinations(range(size), 2), learning._pair_rows(features, tokens, 4095), strict=True)
     )

@@ -165,10 +165,8 @@ def test_minimum_bayes_risk_equals_a_plain_version(random):
 
 def test_the_oracle_scores_as_sacrebleu_does_with_three_references(shared):
     folder = shared / "data/nbest/three-references"
-    scoring, table = (
-        read_references(sorted(folder.glob("ref.*"))),
-        Table.of(read_nbest(folder / "nbest.txt")),
-    )
+    scoring = read_references(sorted(folder.glob("ref.*")))
+    table = Table.of(read_nbest(folder / "nbest.txt"))
     judged = table.candidates(scoring, "bleu")
     chosen = oracle(judged)
     output = [table.texts[row] for row in chosen]

@@ -69,14 +69,12 @@ class Decoder:
     def decode(self, weights: Array, count: int = 1) -> Iterator[Decoded]:
         if not 1 <= count <= MAX_NBEST:
             raise LopsideError(f"Cannot list {count} translations. Ask for 1 to {MAX_NBEST}.")
-        system = self.system
+        system, limit = self.system, self.system.distortion_limit
         search = Search(
             self._pool.select(weights, system.table_limit),
             self._model.automaton,
             weights,
-            system.distortion_limit
-            if 0 <= system.distortion_limit < MAX_DISTORTION
-            else MAX_DISTORTION,
+            limit if 0 <= limit < MAX_DISTORTION else MAX_DISTORTION,
             system.stack_size,
             system.pop_limit or _THOROUGH_POPS_PER_STACK_ENTRY * system.stack_size,
         )

@@ -19,6 +19,7 @@ from mtcore.vocabulary import Vocabulary, encode
 MAX_SOURCE_WORDS = 20
 
 # Columns of a feature vector. The first six are the orientations, and the table's scores come last.
+FORWARD = 3  # where the orientations to the next phrase begin
 DISTORTION, LANGUAGE_MODEL, WORDS, PHRASES, UNKNOWN, LINEAR_ORDERING, TRANSLATION = range(6, 13)
 COLUMNS = {
     features.REORDERING: 0,
@@ -83,10 +84,8 @@ class OptionPool:
         sources, phrases = np.unique(np.append(table.sources, alone[copied]), return_inverse=True)
         spans = find_all(build_index(wanted.keys[sources]), span_hashes.ravel())
         order = np.argsort(phrases, kind="stable")
-        targets, model_ids = (
-            targets.with_values(words).take(order),
-            model.vocabulary.ids(vocabulary.words),
-        )
+        targets = targets.with_values(words).take(order)
+        model_ids = model.vocabulary.ids(vocabulary.words)
         return cls(
             corpus.with_values(spans.reshape(span_hashes.shape)),
             phrases[order],
@@ -105,7 +104,7 @@ class OptionPool:
         if limit:
             order = order[Ragged.from_lengths(order, np.bincount(self.phrases)).positions() < limit]
         values, words = self.values[order], self.words.take(order)
-        forward = values[:, 3:DISTORTION].ravel().view(np.int32)
+        forward = values[:, FORWARD:DISTORTION].ravel().view(np.int32)
         return Options(
             offsets_of(np.bincount(self.phrases[order])),
             values,

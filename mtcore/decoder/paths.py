@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mtcore.arrays import Array, Ragged, Record
-from mtcore.decoder.options import DISTORTION, LANGUAGE_MODEL, LINEAR_ORDERING
+from mtcore.decoder.options import DISTORTION, FORWARD, LANGUAGE_MODEL, LINEAR_ORDERING
 from mtcore.decoder.search import (
     NO_RIVAL,
     ROOT,
@@ -46,11 +46,7 @@ def translate_sentence(search: Search, source: Source, count: int) -> Translatio
             if index != ROOT:
                 step = hypotheses[index]
                 _add_features(search, source, hypotheses, step, values[k])
-                phrases[at, 0], phrases[at, 1], phrases[at, 2] = (
-                    step["option"],
-                    step["start"],
-                    step["end"],
-                )
+                phrases[at] = step["option"], step["start"], step["end"]
                 at += 1
         offsets[k + 1] = at
     return Translations(Ragged(phrases[: offsets[-1]].copy(), offsets), values)
@@ -115,7 +111,7 @@ def _add_features(
     turn = orientation(parent, step["start"], step["end"])
     out[turn] += values[step["option"], turn]
     if step["parent"] != ROOT:
-        out[3 + turn] += values[parent["option"], 3 + turn]
+        out[FORWARD + turn] += values[parent["option"], FORWARD + turn]
     out[DISTORTION] -= abs(step["start"] - parent["end"])
     out[LANGUAGE_MODEL] += step["model_score"]
     out[LINEAR_ORDERING] += swap_reward(source, parent, step["start"], step["end"])

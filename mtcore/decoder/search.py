@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mtcore.arrays import Array, Record
-from mtcore.decoder.options import DISTORTION, LANGUAGE_MODEL, LINEAR_ORDERING, Options
+from mtcore.decoder.options import DISTORTION, FORWARD, LANGUAGE_MODEL, LINEAR_ORDERING, Options
 from mtcore.hashing import claim, empty_index, mix
 from mtcore.heap import Heap, drop_best, heapify, new_heap, sink
 from mtcore.jit import kernel, leaf
@@ -144,14 +144,10 @@ def _list_extensions(
                 overlaps = parent["window"] >> (start - gap) & ((1 << length) - 1)
                 if phrase >= 0 and not overlaps and abs(start - parent["end"]) <= limit:
                     extension = extensions[count]
-                    extension["parent"], extension["start"], extension["end"] = (
-                        index,
-                        start,
-                        start + length,
-                    )
-                    extension["option"], extension["options_end"] = search.options.starts[
-                        phrase : phrase + 2
-                    ]
+                    extension["parent"] = index
+                    extension["start"], extension["end"] = start, start + length
+                    extension["option"] = search.options.starts[phrase]
+                    extension["options_end"] = search.options.starts[phrase + 1]
                     _score_extension(search, source, chart, extension)
                     heap.priorities[count], heap.items[count] = _promise(search, extension), count
                     count += 1
@@ -166,7 +162,7 @@ def _score_extension(search: Search, source: Source, chart: _Chart, extension: R
     score = parent["score"] - search.weights[DISTORTION] * abs(start - parent["end"])
     score += search.weights[LINEAR_ORDERING] * swap_reward(source, parent, start, end)
     if extension["parent"] != ROOT:
-        score += search.options.orientations[parent["option"], 3 + extension["orientation"]]
+        score += search.options.orientations[parent["option"], FORWARD + extension["orientation"]]
     left, right = _open_stretch(parent, start, end, len(source.spans))
     change = chart.future[left, start] + chart.future[end, right] - chart.future[left, right]
     extension["score"], extension["future"] = score, parent["future"] + change
@@ -211,11 +207,8 @@ def _pop_extensions(
 
 @leaf
 def _extend(search: Search, chart: _Chart, extension: Record, new: Record) -> None:
-    parent, option, options = (
-        chart.hypotheses[extension["parent"]],
-        extension["option"],
-        search.options,
-    )
+    parent = chart.hypotheses[extension["parent"]]
+    option, options = extension["option"], search.options
     start, end, gap = extension["start"], extension["end"], parent["gap"]
     window = parent["window"] | ((1 << (end - start)) - 1) << (start - gap)
     while window & 1:
@@ -256,5 +249,5 @@ def _recombine(search: Search, chart: _Chart, covered: int, first: int, end: int
 def _state_key(search: Search, hypothesis: Record) -> int:
     key = mix(search.options.state[hypothesis["option"]], hypothesis["window"])
     key = mix(mix(key, hypothesis["state"]), hypothesis["gap"] << 16 | hypothesis["end"])
-    has_orientations = search.weights[SWAP] != 0 or search.weights[3 + SWAP] != 0
+    has_orientations = search.weights[SWAP] != 0 or search.weights[FORWARD + SWAP] != 0
     return mix(key, hypothesis["start"]) if has_orientations else key

@@ -68,14 +68,8 @@ def _pair(corpus: AlignedCorpus, sentence: int) -> _Pair:
     for link in range(corpus.links.offsets[sentence], corpus.links.offsets[sentence + 1]):
         i, j = corpus.links.values[link]
         grid[i + 1, j + 1] = 1
-        source_reach[i, 0], source_reach[i, 1] = (
-            min(source_reach[i, 0], j),
-            max(source_reach[i, 1], j),
-        )
-        target_reach[j, 0], target_reach[j, 1] = (
-            min(target_reach[j, 0], i),
-            max(target_reach[j, 1], i),
-        )
+        source_reach[i] = min(source_reach[i, 0], j), max(source_reach[i, 1], j)
+        target_reach[j] = min(target_reach[j, 0], i), max(target_reach[j, 1], i)
     return _Pair(source_at, target_at, grid, source_reach, target_reach)
 
 
@@ -86,9 +80,8 @@ def _extract_from(corpus: AlignedCorpus, pair: _Pair, start: int, out: Array, co
     low, high = size, -1
     for end in range(start, min(start + MAX_PHRASE_LENGTH, len(pair.target_reach))):
         low, high = min(low, pair.target_reach[end, 0]), max(high, pair.target_reach[end, 1])
-        if not 0 <= high - low < MAX_PHRASE_LENGTH or not _stays_within(
-            pair, low, high, start, end
-        ):
+        fits = 0 <= high - low < MAX_PHRASE_LENGTH
+        if not (fits and _stays_within(pair, low, high, start, end)):
             continue
         for left in range(low, max(high - MAX_PHRASE_LENGTH, -1), -1):
             if left < low and pair.source_reach[left, 1] >= 0:

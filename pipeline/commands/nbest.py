@@ -133,10 +133,8 @@ def rerank(
         raise BadParameter("--oracle goes with none of --weights, --sort and --mbr.")
     lists = read_nbest(input, encoding)
     if oracle:
-        scoring, table = (
-            read_references(oracle, lowercase, bleu_tokenizer, encoding),
-            Table.of(lists),
-        )
+        scoring = read_references(oracle, lowercase, bleu_tokenizer, encoding)
+        table = Table.of(lists)
         chosen = choosing.oracle(table.candidates(scoring, metric, (input, oracle[0])))
         return write_lines(output, (table.texts[row] for row in chosen))
     given = read_weights(weights) if weights else None

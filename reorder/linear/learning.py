@@ -96,10 +96,8 @@ def _sum_rows(
 @kernel
 def _logits(features: Features, table: Array, rows: Array, size: int) -> Array:
     """[l, r, output]. Features of the words between are running sums, so they cost O(1) a pair."""
-    logits, behind = (
-        np.zeros((size, size, OUTPUTS), np.float32),
-        np.zeros((size, OUTPUTS), np.float32),
-    )
+    logits = np.zeros((size, size, OUTPUTS), np.float32)
+    behind = np.zeros((size, OUTPUTS), np.float32)
     pairs_end, pair = features.pairs_end, len(rows)
     for left in range(size - 2, -1, -1):
         pair -= size - 1 - left

@@ -10,14 +10,14 @@ from mtcore.arrays import Array, Ragged
 from mtcore.checkpoint import Checkpoint
 from mtcore.errors import log
 from mtcore.jit import kernel, leaf
-from mtcore.modelfile import ModelFile
+from mtcore.modelfile import History, ModelFile
 from reorder.labels import FOLLOWS, KEEPS, OUTPUTS, PRECEDES, targets_of
 from reorder.lexicon import IS_PUNCTUATION, Lexicon
 from reorder.linear import features as default
 from reorder.linear.features import Features, compile_features, describe, gap_code
 from reorder.linear.learning import learn_pass, mix_shards, new_table
 from reorder.problem import PairScores
-from reorder.scorer import Examples, History, Text, Training, review
+from reorder.scorer import Examples, Text, Training, review
 from reorder.templates import LEFT, RIGHT, hash_sides, table_rows
 
 _PASSES = (2, 8)  # the fewest and the most

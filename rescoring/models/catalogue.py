@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from pathlib import Path
 from typing import Protocol
 
@@ -98,10 +98,10 @@ def kind_of(name: str | Path) -> str:
     return ModelFile.load(Path(name), KINDS).kind if is_safetensors(Path(name)) else "ngram"
 
 
-def feature_names(models: Sequence[WordModel], taken: Collection[str] = ()) -> list[str]:
+def feature_names(kinds: Iterable[str], taken: Collection[str] = ()) -> list[str]:
     """Names in Moses' style, such as `Bag2seq0`: each kind is counted up past any `taken`."""
     counts, names = Counter[str](), list[str]()
-    for kind in (model.traits.kind.capitalize() for model in models):
+    for kind in map(str.capitalize, kinds):
         while f"{kind}{counts[kind]}" in (*taken, *names):
             counts[kind] += 1
         names.append(f"{kind}{counts[kind]}")

@@ -12,8 +12,8 @@ import torch
 from mtcore import neural
 from mtcore.arrays import Array, Ragged
 from mtcore.checkpoint import Checkpoint
-from mtcore.fitting import Course, History, fit
-from mtcore.modelfile import ModelFile
+from mtcore.fitting import Course, fit
+from mtcore.modelfile import History, ModelFile
 from mtcore.text import Sentence
 from rescoring.models.alphabet import Symbols
 from rescoring.models.attentional import PublishedBag2seq, Seq2seq

@@ -6,6 +6,7 @@ import numpy as np
 
 from mtcore.mert import Candidates
 from mtcore.weights import Weights
+from rescoring.models.catalogue import feature_names
 from rescoring.nbest.features import MOVED
 from rescoring.nbest.table import Table
 from rescoring.nbest.tuning import decoder_weights, tune_with_merit
@@ -17,10 +18,8 @@ Step = tuple[str, tuple[str, ...]]
 
 def steps_of(kinds: Sequence[str], is_expanded: bool) -> list[Step]:
     """Steps for models of these kinds. An n-gram model comes with the new orders that need it."""
-    steps: list[Step] = [
-        (f"+ {kind}", (f"{kind.capitalize()}{kinds[:k].count(kind)}",))
-        for k, kind in enumerate(kinds)
-    ]
+    named = zip(kinds, feature_names(kinds), strict=True)
+    steps: list[Step] = [(f"+ {kind}", (name,)) for kind, name in named]
     if is_expanded:
         ngrams = [names[0] for label, names in steps if label == "+ ngram"]
         steps = [step for step in steps if step[0] != "+ ngram"]
@@ -39,10 +38,8 @@ def tune_steps(
     best = -np.inf
     for done in range(1, len(steps) + 1):
         later = [name for _, names in steps[done:] for name in names]
-        table, own = dev.without(later), judged
-        if MOVED in later:
-            rows = np.flatnonzero(dev.columns[MOVED][:, 0] == 0)
-            own = judged._replace(statistics=judged.statistics[rows], offsets=table.offsets)
+        table, statistics = dev.without(later), judged.statistics[dev.rows_without(later)]
+        own = judged._replace(statistics=statistics, offsets=table.offsets)
         if done == 1:
             kept = later, decoder_weights(table)
         else:

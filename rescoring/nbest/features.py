@@ -16,7 +16,7 @@ from mtcore.threads import batched, limit_torch, thread_map
 from rescoring.models.catalogue import MODEL_FEATURE, feature_names, load_model
 from rescoring.ordering import evenly, order_bags, require_sources
 from rescoring.settings import Expansion, Search
-from rescoring.wordmodel import Sources, WordModel
+from rescoring.wordmodel import Sources, WordModel, kinds_of
 
 MOVED = "Moved0"
 """Whether a hypothesis is a re-permutation, how far its words moved, and the score they gained."""
@@ -93,8 +93,8 @@ def _naming(models: Sequence[WordModel], is_expanding: bool) -> Callable[[Batch]
                     f"The lists already have {stale[0]}, which would be wrong for a new order. "
                     "Expand the decoder's own lists, and score them afterwards."
                 )
-            settled.extend(feature_names(models, first.features))
-        return settled or feature_names(models)
+            settled.extend(feature_names(kinds_of(models), first.features))
+        return settled or feature_names(kinds_of(models))
 
     return names
 

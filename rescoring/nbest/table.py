@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
@@ -84,16 +84,17 @@ class Table:
         """The index of each sentence's best hypothesis; of equals, the first."""
         return best_in_groups(self.scores(weights), self.offsets)
 
+    def rows_without(self, names: Collection[str]) -> Array:
+        """The hypotheses that outlast these features: with `MOVED` go the re-permutations."""
+        if MOVED in names and MOVED in self.columns:
+            return np.flatnonzero(self.columns[MOVED][:, 0] == 0)
+        return np.arange(len(self.texts))
+
     def without(self, names: Collection[str]) -> "Table":
-        """With `MOVED` go the re-permutations themselves."""
-        table = replace(self, columns={n: c for n, c in self.columns.items() if n not in names})
-        if MOVED not in names or MOVED not in self.columns:
-            return table
-        rows = np.flatnonzero(self.columns[MOVED][:, 0] == 0)
-        columns = {name: column[rows] for name, column in table.columns.items()}
-        return Table(
-            [self.texts[row] for row in rows], columns, np.searchsorted(rows, self.offsets)
-        )
+        rows = self.rows_without(names)
+        columns = {name: column[rows] for name, column in self.columns.items() if name not in names}
+        texts = [self.texts[row] for row in rows]
+        return Table(texts, columns, np.searchsorted(rows, self.offsets))
 
     def candidates(
         self, scoring: Scoring, metric: str, files: tuple[Path | None, Path] | None = None
