@@ -8,8 +8,10 @@ from mtcore.errors import LopsideError
 
 KINDS = ("ngram", "nplm", "rnnlm", "bag2seq", "seq2seq")
 HEURISTICS = ("none", "unigram", "upper-bound")
-SOFTMAXES = ("bag", "nce", "full")
+SOFTMAXES = ("bag", "mixture", "nce", "full")
 MAX_BEAM = 4096
+_OWN_SOFTMAX = {"bag2seq": "bag", "seq2seq": "mixture"}
+"""What stands for our own design of a model that the paper has too."""
 
 
 @dataclass(frozen=True)
@@ -25,7 +27,8 @@ class LmTraining:
     dropout: float = 0.2
     softmax: str = "nce"
     """`full` is over the vocabulary. `nce` learns by noise-contrastive estimation to need none.
-    `bag`, for bag2seq, is over the words that are left."""
+    `bag`, for bag2seq, is over the words that are left. `mixture`, for seq2seq, is `nce` with a
+    component for each source word."""
     noise: int = 256
     tied: bool = True
     """Whether input and output share their word vectors."""
@@ -36,6 +39,8 @@ class LmTraining:
     """At most so many. By default, fewer on a larger corpus."""
     rate: float = 4e-3
     seed: int = 1
+    lookahead: int = 0
+    """With the `bag` softmax, rounds of matching the words that are left to their predecessors."""
 
     @classmethod
     def of(cls, kind: str, preset: str = "default", **changes: Any) -> "LmTraining":
@@ -51,15 +56,15 @@ class LmTraining:
         return replace(cls(kind, **PRESETS[preset].get(kind, {})), **given)
 
     def __post_init__(self) -> None:
-        if self.softmax not in SOFTMAXES or (self.softmax == "bag" and self.kind != "bag2seq"):
+        if self.softmax not in ("nce", "full", _OWN_SOFTMAX.get(self.kind)):
             raise LopsideError(f"{self.kind} has no {self.softmax} softmax. Choose nce or full.")
-        if self.softmax == "bag" and self.width % 4:
+        if self.softmax in _OWN_SOFTMAX.values() and self.width % 4:
             raise LopsideError(f"The width is {self.width}. Give a multiple of 4.")
 
     @property
     def label(self) -> str:
-        is_published = self.kind == "bag2seq" and self.softmax != "bag"
-        return "published bag2seq" if is_published else self.kind
+        is_published = self.softmax != _OWN_SOFTMAX.get(self.kind, self.softmax)
+        return f"published {self.kind}" if is_published else self.kind
 
     def check_output(self, path: Path) -> None:
         if ".arpa" in path.suffixes and (self.kind != "ngram" or self.pieces):
@@ -81,8 +86,8 @@ _WMT = {
 PRESETS: dict[str, dict[str, dict[str, Any]]] = {
     "default": {
         "nplm": {"embedding": 128},
-        "bag2seq": {"softmax": "bag", "width": 160, "embedding": 160},
-        "seq2seq": {"width": 192, "embedding": 192},
+        "bag2seq": {"softmax": "bag", "width": 160, "embedding": 160, "lookahead": 2},
+        "seq2seq": {"softmax": "mixture", "width": 192, "embedding": 192},
     },
     "paper-wmt": _WMT,
     "paper-ptb": _WMT

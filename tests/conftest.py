@@ -105,6 +105,7 @@ def word_models(request, tmp_path_factory, corpus):
     variants = {
         "ngram": {"order": 3},
         "published": {"kind": "bag2seq", "softmax": "full", "tied": False},
+        "published-seq2seq": {"kind": "seq2seq", "softmax": "nce"},
         "rnnlm pieces": {"layers": 2, "embedding": 16, "softmax": "full"},
     }
 

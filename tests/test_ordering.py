@@ -2,21 +2,25 @@ from itertools import permutations
 
 import numpy as np
 import pytest
+import torch
 
 from mtcore import checkpoint, fitting
 from mtcore.errors import LopsideError
 from mtcore.neural import padded
+from mtcore.ngram.model import END
 from mtcore.reading import read_lines
 from mtcore.text import read_sentences
 from rescoring.mixing import tune_mix, weighted
 from rescoring.models.catalogue import load_model, train_model
+from rescoring.models.lookahead import Lookahead
 from rescoring.ordering import order_bags, order_words
 from rescoring.settings import HEURISTICS, KINDS, PRESETS, LmTraining, Search
 
 BAG = ["the", "old letter", "the", "unseenest", "novel"]
 SOURCE = ["der", "alte", "Brief"]
-NEURAL = ["nplm", "rnnlm", "bag2seq", "published", "seq2seq"]
+NEURAL = ["nplm", "rnnlm", "bag2seq", "published", "seq2seq", "published-seq2seq"]
 MODELS = ["ngram", *NEURAL, "ngram pieces", "bag2seq pieces", "rnnlm pieces", "pretrained"]
+MODELS += ["seq2seq pieces"]
 
 
 def words_of(bag, slots):
@@ -107,8 +111,9 @@ def test_each_preset_describes_each_kind_of_model(preset):
     assert ("published bag2seq" in labels) == preset.startswith("paper")
 
 
-def test_seq2seq_follows_its_source(word_models, corpus):
-    model, sources, sentences = word_models("seq2seq"), corpus[0][1500:], corpus[1][1500:]
+@pytest.mark.parametrize("name", ["seq2seq", "published-seq2seq"])
+def test_seq2seq_follows_its_source(word_models, corpus, name):
+    model, sources, sentences = word_models(name), corpus[0][1500:], corpus[1][1500:]
     assert np.mean(model.score(sentences, sources) > model.score(sentences, sources[::-1])) > 0.9
     with pytest.raises(LopsideError, match="--source"):
         order_words(sentences, [(model, 1.0)])
@@ -126,7 +131,31 @@ def test_the_default_bag2seq_is_a_distribution_over_the_orders_of_a_bag(word_mod
     assert np.exp(word_models("bag2seq").score(orders)).sum() == pytest.approx(1, abs=1e-4)
 
 
-@pytest.mark.parametrize("name", NEURAL)
+def test_the_lookahead_spares_a_word_that_another_is_waiting_for():
+    # Slot 0 must be followed by 1, which may be followed by 0 or 2, which ends the sentence.
+    successors = torch.tensor([[[0, 1, 0, 0], [0.5, 0, 0.5, 0], [0, 0, 0, 1], [1, 0, 0, 0.0]]])
+    bags, lookahead = torch.tensor([[7, 8, 9, END]]), Lookahead(width=4, rounds=2)
+    is_left = torch.tensor([[[True, True, True, False], [False, True, True, False]]])
+    costs = lookahead.costs(bags, successors, is_left, torch.where(is_left, 0.0, -1e9))
+    assert costs[0, 0, 0] < costs[0, 0, 1]
+    assert costs[0, 1, 1] < costs[0, 1, 2] - 2  # with 0 used, nothing else wants 1
+
+
+@torch.inference_mode()
+def test_the_mixture_s_perplexity_is_that_of_its_step_scores(word_models, corpus):
+    model = word_models("seq2seq")
+    network, every = model.network, torch.arange(len(model.network.bias))[None]
+    source = padded(model.contexts(corpus[1][:1], corpus[0][:1]))
+    tokens = padded(model.alphabet.sentences(corpus[1][:1]))
+    memory, expected = network.encode(source), 0.0
+    state = network.start(memory, tokens.shape[1])
+    for token in tokens[0]:
+        expected -= network.scores(memory, state, every).log_softmax(-1)[0, 0, token].item()
+        state = network.step(memory, state, token.reshape(1, 1))
+    assert network.loss(source, tokens).item() == pytest.approx(expected, rel=1e-4)
+
+
+@pytest.mark.parametrize("name", [name for name in NEURAL if name != "seq2seq"])
 def test_shared_prefixes_score_as_the_training_loss_does(word_models, corpus, name):
     model, (sources, sentences) = word_models(name), (side[:30] for side in corpus[:2])
     if model.training.softmax == "nce":
@@ -141,7 +170,6 @@ def test_shared_prefixes_score_as_the_training_loss_does(word_models, corpus, na
 
 
 def test_a_pretrained_model_scores_as_it_does_without_a_cache(word_models, causal_model):
-    import torch
     from transformers import AutoModelForCausalLM, AutoTokenizer
 
     ids = AutoTokenizer.from_pretrained(causal_model).encode("<e> the old unseenest letter<e>")

@@ -76,18 +76,8 @@ def test_real_lists_lose_nothing_and_can_be_reranked(shared, word_models):
 def test_moses_tunes_on_scored_lists(shared, moses_root, run, files, tmp_path):
     folder = shared / "data/nbest/en-sw"
     run("lopside", "lm", "train", "ngram", folder / "src.en", "-o", tmp_path / "lm")
-    run(
-        "lopside",
-        "nbest",
-        "expand",
-        "-m",
-        "lm",
-        "-i",
-        folder / "nbest.gz",
-        "-o",
-        "lists",
-        cwd=tmp_path,
-    )
+    expand = ["nbest", "expand", "-m", "lm", "-o", "lists"]
+    run("lopside", *expand, "-i", folder / "nbest.gz", cwd=tmp_path)
     (tmp_path / "init.opt").write_text("".join(f"{f'{value} ' * 18}\n" for value in (0.1, 0, 1)))
     extractor = ["extractor", "-r", folder / "ref.sw", "-n", "lists", "-S", "s", "-F", "f"]
     for program, *flags in (extractor, ["mert", "-d", "18", "-n", "1", "-S", "s", "-F", "f"]):

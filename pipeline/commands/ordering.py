@@ -38,8 +38,8 @@ def train(
     layers: Annotated[int | None, Option(min=1, max=12, help="Of rnnlm and bag2seq.")] = None,
     dropout: Annotated[float | None, Option(min=0, max=0.9)] = None,
     softmax: Annotated[
-        Literal["bag", "nce", "full"] | None,
-        Option(help="bag2seq with nce or full is the published model."),
+        Literal["bag", "mixture", "nce", "full"] | None,
+        Option(help="With nce or full, bag2seq and seq2seq are as published."),
     ] = None,
     vocabulary: Annotated[int | None, Option(min=1, help="Most words of a neural model.")] = None,
     pieces: Annotated[int | None, Option(min=1, help="Use so many SentencePiece pieces.")] = None,

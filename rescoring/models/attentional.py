@@ -1,4 +1,4 @@
-"""seq2seq (Bahdanau et al. 2015), and bag2seq as published (Hasler et al. 2017).
+"""seq2seq (Bahdanau et al. 2015) and bag2seq (Hasler et al. 2017), as published.
 
 Both are an LSTM decoder with additive attention. seq2seq's encoder is a bidirectional LSTM.
 bag2seq's transforms each word by itself, and so cannot see any order.
@@ -9,7 +9,7 @@ from torch import Tensor, nn
 
 from mtcore.arrays import Array
 from rescoring.models.generator import Generator
-from rescoring.models.network import EXCLUDED, Tensors
+from rescoring.models.network import EXCLUDED, Tensors, both_ways
 from rescoring.settings import LmTraining
 
 
@@ -41,7 +41,7 @@ class _Attentional(Generator):
 
     def read(self, memory: Tensors, inputs: Tensor) -> Tensor:
         state, queries = self.blank(memory), []
-        for embedded in self.dropout(self.embedding(inputs)).split(1, dim=1):
+        for embedded in self._embed(inputs).split(1, dim=1):
             state = self._advance(memory, state, embedded)
             queries.append(state[0])
         return torch.cat(queries, dim=1)
@@ -68,7 +68,7 @@ class PublishedBag2seq(_Attentional):
         return self.encoder(self.embedding(contexts.clamp(min=0)))
 
 
-class Seq2seq(_Attentional):
+class PublishedSeq2seq(_Attentional):
     def __init__(self, training: LmTraining, unigrams: Array, source_words: int) -> None:
         super().__init__(training, unigrams)
         self.source = nn.Embedding(source_words, training.embedding)
@@ -79,9 +79,7 @@ class Seq2seq(_Attentional):
         self.norm = nn.LayerNorm(training.width)
 
     def annotate(self, contexts: Tensor) -> Tensor:
-        """Each row is reversed within its length, which is quicker than packing it."""
         embedded = self.dropout(self.source(contexts.clamp(min=0)))
-        places = torch.arange(contexts.shape[1], device=contexts.device)
-        mirror = ((contexts >= 0).sum(dim=1, keepdim=True) - 1 - places).clamp(min=0)[..., None]
-        backward = self.backward(embedded.take_along_dim(mirror, 1))[0].take_along_dim(mirror, 1)
-        return self.norm(torch.cat([self.onward(embedded)[0], backward], dim=-1))
+        return self.norm(
+            both_ways(self.onward, self.backward, embedded, (contexts >= 0).sum(dim=1))
+        )

@@ -1,6 +1,7 @@
 """Word vectors, and noise-contrastive estimation of a language model over them."""
 
 import math
+from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
@@ -9,6 +10,11 @@ from torch.nn import functional
 from mtcore.arrays import Array
 from rescoring.models.network import LockedDropout, Network
 from rescoring.settings import LmTraining
+
+
+class Words(NamedTuple):
+    vectors: Tensor
+    biases: Tensor
 
 
 class Embedded(Network):
@@ -35,14 +41,25 @@ class Embedded(Network):
     def _vectors(self, tokens: Tensor) -> Tensor:
         return (self.output or self.embedding)(tokens)
 
-    def _contrast(self, queries: Tensor, tokens: Tensor) -> Tensor:
-        """Tell each token from noise, of which the whole batch shares one sample."""
+    def _embed(self, tokens: Tensor) -> Tensor:
+        return self.dropout(self.embedding(tokens.clamp(min=0)))
+
+    def _with_noise(self, tokens: Tensor) -> tuple[Words, Words]:
+        """The tokens, and one sample of noise for them all, with biases that give log-odds."""
         noise = (0.75 * self.unigrams).softmax(dim=0)  # flattened, so rare words are drawn too
         drawn = torch.cat([tokens, torch.multinomial(noise, self.noise, replacement=True)])
         sizes = [len(tokens), self.noise]
-        vectors = self._vectors(drawn).split(sizes)
         offsets = self.bias.index_select(0, drawn) - noise[drawn].log() - math.log(self.noise)
-        biases = offsets.split(sizes)
-        real = (queries * vectors[0]).sum(dim=1) + biases[0]
-        false = functional.linear(queries, vectors[1], biases[1])
-        return -functional.logsigmoid(real).sum() - functional.logsigmoid(-false).sum()
+        real, false = map(Words, self._vectors(drawn).split(sizes), offsets.split(sizes))
+        return real, false
+
+    def _contrast(self, queries: Tensor, tokens: Tensor) -> Tensor:
+        real, false = self._with_noise(tokens)
+        return contrast(
+            (queries * real.vectors).sum(dim=1) + real.biases, functional.linear(queries, *false)
+        )
+
+
+def contrast(real: Tensor, false: Tensor) -> Tensor:
+    """The loss of telling real tokens from noise, given the log-odds of each."""
+    return -functional.logsigmoid(real).sum() - functional.logsigmoid(-false).sum()

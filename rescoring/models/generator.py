@@ -6,7 +6,7 @@ from torch.nn import functional
 
 from mtcore.ngram.model import BEGIN
 from rescoring.models.embedded import Embedded
-from rescoring.models.network import Tensors
+from rescoring.models.network import Tensors, preceding
 
 
 class Generator(Embedded):
@@ -33,8 +33,7 @@ class Generator(Embedded):
         return logits if self.noise else logits - self._all(state[0]).logsumexp(-1, keepdim=True)
 
     def loss(self, contexts: Tensor, tokens: Tensor) -> Tensor:
-        inputs = functional.pad(tokens[:, :-1].clamp(min=0), (1, 0), value=BEGIN)
-        queries = self.dropout(self.read(self.encode(contexts), inputs))[tokens >= 0]
+        queries = self.dropout(self.read(self.encode(contexts), preceding(tokens)))[tokens >= 0]
         if self.noise and self.training:
             return self._contrast(queries, tokens[tokens >= 0])
         return functional.cross_entropy(self._all(queries), tokens[tokens >= 0], reduction="sum")

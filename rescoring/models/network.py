@@ -7,10 +7,12 @@ from torch.nn import functional
 
 from mtcore import neural
 from mtcore.arrays import Array, Ragged
+from mtcore.ngram.model import BEGIN
 
 Tensors = tuple[Tensor, ...]
 
 EXCLUDED = -1e9
+_SCORING_TOKENS = 4096
 
 
 class Network(nn.Module):
@@ -53,6 +55,28 @@ class Network(nn.Module):
         return totals
 
 
+class Parallel(Network):
+    """A network that can score all the positions of a row at once, which beats sharing prefixes."""
+
+    def whole(self, memory: Tensors, tokens: Tensor) -> Tensor:
+        """[row]: the sum of its step scores."""
+        raise NotImplementedError
+
+    def score_rows(self, contexts: Ragged, context_of: Array, rows: Ragged) -> Array:
+        """The rows of a batch that have one bag or source share its encoding."""
+        totals = np.zeros(rows.size)
+        for batch in neural.batches_by_length(rows.lengths, _SCORING_TOKENS):
+            distinct, places = np.unique(context_of[batch], return_inverse=True)
+            memory = take(self.encode(neural.padded(contexts.take(distinct), -1)), places)
+            totals[batch] = self.whole(memory, neural.padded(rows.take(batch), -1)).cpu().numpy()
+        return totals
+
+
+def preceding(tokens: Tensor) -> Tensor:
+    """What a decoder reads before each token."""
+    return functional.pad(tokens[:, :-1].clamp(min=0), (1, 0), value=BEGIN)
+
+
 def take(tensors: Tensors, rows: Array | Tensor) -> Tensors:
     index = torch.as_tensor(rows, device=tensors[0].device)
     return tuple(tensor.index_select(0, index) for tensor in tensors)
@@ -65,6 +89,14 @@ class LockedDropout(nn.Dropout):
         if not self.training:
             return input
         return input * functional.dropout(torch.ones_like(input[:, :1]), self.p)
+
+
+def both_ways(onward: nn.LSTM, backward: nn.LSTM, inputs: Tensor, lengths: Tensor) -> Tensor:
+    """A bidirectional LSTM. Rows are reversed within their lengths, which beats packing them."""
+    places = torch.arange(inputs.shape[1], device=inputs.device)
+    mirror = (lengths[:, None] - 1 - places).clamp(min=0)[..., None]
+    behind = backward(inputs.take_along_dim(mirror, 1))[0].take_along_dim(mirror, 1)
+    return torch.cat([onward(inputs)[0], behind], dim=-1)
 
 
 def lstm_step(lstm: nn.LSTM, inputs: Tensor, hidden: Tensor, cell: Tensor) -> Tensors:

@@ -7,27 +7,24 @@ scores join in the choice.
 
 from dataclasses import replace
 
-import numpy as np
 import torch
 from torch import Tensor, nn
-from torch.nn import functional
 
-from mtcore import neural
-from mtcore.arrays import Array, Ragged
+from mtcore.arrays import Array
 from mtcore.ngram.model import BEGIN, END
 from rescoring.models.embedded import Embedded
-from rescoring.models.network import EXCLUDED, Tensors, lstm_step, take
+from rescoring.models.lookahead import Lookahead, succession_loss
+from rescoring.models.network import EXCLUDED, Parallel, Tensors, lstm_step, preceding
 from rescoring.settings import LmTraining
 
 _HEADS = 4
-_SCORING_TOKENS = 4096
 _SMALLEST = 1e-30
-_LM_LOSS_SHARE = 0.5
+_LM_LOSS_SHARE, _SUCCESSION_LOSS_SHARE = 0.5, 0.3
 
 
-class PointerBag2seq(Embedded):
-    """The memory is the bag, each slot's number among the copies of its word, annotations, keys
-    and word vectors.
+class PointerBag2seq(Embedded, Parallel):
+    """The memory is the bag, each slot's number among the copies of its word, annotations, keys,
+    word vectors, and any successors for the lookahead.
 
     A state is the LSTM's, and for each slot how often its word has been used.
     """
@@ -45,6 +42,7 @@ class PointerBag2seq(Embedded):
         self.decoder = nn.LSTM(width, width, batch_first=True)
         self.probe, self.key = nn.Linear(width, width), nn.Linear(width, width)
         self.readout = nn.Linear(2 * width, width)
+        self.lookahead = Lookahead(width, training.lookahead) if training.lookahead else None
 
     def encode(self, contexts: Tensor) -> Tensors:
         annotations = vectors = self._embed(contexts)
@@ -52,7 +50,12 @@ class PointerBag2seq(Embedded):
             annotations = layer(annotations, src_key_padding_mask=contexts < 0)
         copies = (contexts[:, :, None] == contexts[:, None]).tril(-1).sum(dim=2)
         copies = copies.masked_fill((contexts < 0) | (contexts == END), -1)
-        return contexts, copies, annotations, self.key(annotations), vectors
+        keys = self.key(annotations)
+        memory = contexts, copies, annotations, keys, vectors
+        if not self.lookahead:
+            return memory
+        targets = keys * keys.shape[-1] ** -0.5 + 0.5 * vectors
+        return *memory, self.lookahead.successors(contexts, annotations, targets)
 
     def start(self, memory: Tensors, length: int) -> Tensors:
         zeros, used = torch.zeros_like(memory[2][:, None, :1]), torch.zeros_like(memory[0][:, None])
@@ -67,44 +70,39 @@ class PointerBag2seq(Embedded):
         chances = self._point(memory, state[0][:, :, 0], state[2]) @ holds
         return chances.clamp(min=_SMALLEST).log() * (tokens != END)[:, None]
 
+    def whole(self, memory: Tensors, tokens: Tensor) -> Tensor:
+        return self._order_scores(memory, self._read(tokens), tokens)
+
     def loss(self, contexts: Tensor, tokens: Tensor) -> Tensor:
-        hidden, real = self._read(tokens), tokens >= 0
-        loss = -self._whole(self.encode(contexts), hidden, tokens).sum()
-        return (
-            loss + _LM_LOSS_SHARE * self._contrast(hidden[real], tokens[real])
-            if self.training
-            else loss
-        )
-
-    def score_rows(self, contexts: Ragged, context_of: Array, rows: Ragged) -> Array:
-        """All positions at once, with each bag encoded once."""
-        totals = np.zeros(rows.size)
-        for batch in neural.batches_by_length(rows.lengths, _SCORING_TOKENS):
-            bags, bag_of = np.unique(context_of[batch], return_inverse=True)
-            memory = take(self.encode(neural.padded(contexts.take(bags), -1)), bag_of)
-            tokens = neural.padded(rows.take(batch), -1)
-            totals[batch] = self._whole(memory, self._read(tokens), tokens).cpu().numpy()
-        return totals
-
-    def _embed(self, tokens: Tensor) -> Tensor:
-        return self.dropout(self.embedding(tokens.clamp(min=0)))
+        memory, hidden, real = self.encode(contexts), self._read(tokens), tokens >= 0
+        loss = -self._order_scores(memory, hidden, tokens).sum()
+        if self.training:
+            loss += _LM_LOSS_SHARE * self._contrast(hidden[real], tokens[real])
+            if self.lookahead:
+                loss += _SUCCESSION_LOSS_SHARE * succession_loss(memory[-1], contexts, tokens)
+        return loss
 
     def _point(self, memory: Tensors, hidden: Tensor, used: Tensor) -> Tensor:
         """[row, prefix, slot]: probabilities."""
-        _, copies, annotations, keys, vectors = memory
-        scale, bias = hidden.shape[-1] ** -0.5, torch.where(used <= copies[:, None], 0.0, EXCLUDED)
+        bags, copies, annotations, keys, vectors = memory[:5]
+        is_left = used <= copies[:, None]
+        scale, bias = hidden.shape[-1] ** -0.5, torch.where(is_left, 0.0, EXCLUDED)
         attention = torch.baddbmm(bias, self.probe(hidden), annotations.mT, alpha=scale)
         context = attention.softmax(dim=-1) @ annotations
-        wish = self.dropout(self.readout(torch.cat([hidden, context], dim=-1)).tanh())
+        wish = self.readout(torch.cat([hidden, context], dim=-1))
+        if self.lookahead:
+            wish = wish + self.lookahead.count(is_left)
         fluency = torch.baddbmm(bias, hidden, vectors.mT, alpha=0.5)
-        return torch.baddbmm(fluency, wish, keys.mT, alpha=2 * scale).softmax(dim=-1)
+        scores = torch.baddbmm(fluency, self.dropout(wish.tanh()), keys.mT, alpha=2 * scale)
+        if self.lookahead:
+            scores = scores - self.lookahead.costs(bags, memory[-1], is_left, scores)
+        return scores.softmax(dim=-1)
 
     def _read(self, tokens: Tensor) -> Tensor:
         """The decoder's state before each token."""
-        inputs = functional.pad(tokens[:, :-1], (1, 0), value=BEGIN)
-        return self.dropout(self.decoder(self._embed(inputs))[0])
+        return self.dropout(self.decoder(self._embed(preceding(tokens)))[0])
 
-    def _whole(self, memory: Tensors, hidden: Tensor, tokens: Tensor) -> Tensor:
+    def _order_scores(self, memory: Tensors, hidden: Tensor, tokens: Tensor) -> Tensor:
         """log P(order | bag) of each row."""
         holds = (tokens[..., None] == memory[0][:, None]).float()  # [row, position, slot]
         chances = (self._point(memory, hidden, holds.cumsum(dim=1) - holds) * holds).sum(dim=2)

@@ -27,4 +27,4 @@ class Rnnlm(Generator):
         return self.query(hidden[:, :, -1]).clone(), hidden, cell
 
     def read(self, memory: Tensors, inputs: Tensor) -> Tensor:
-        return self.query(self.lstm(self.dropout(self.embedding(inputs)))[0])
+        return self.query(self.lstm(self._embed(inputs))[0])

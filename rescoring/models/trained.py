@@ -16,7 +16,8 @@ from mtcore.fitting import Course, fit
 from mtcore.modelfile import History, ModelFile
 from mtcore.text import Sentence
 from rescoring.models.alphabet import Symbols
-from rescoring.models.attentional import PublishedBag2seq, Seq2seq
+from rescoring.models.attentional import PublishedBag2seq, PublishedSeq2seq
+from rescoring.models.mixture import MixtureSeq2seq
 from rescoring.models.network import Network
 from rescoring.models.neural import NeuralWordModel
 from rescoring.models.nplm import Nplm
@@ -109,7 +110,8 @@ class TrainedModel(NeuralWordModel):
 
 def _network(training: LmTraining, target: Symbols, source: Symbols | None) -> Network:
     if source:
-        return Seq2seq(training, target.unigrams, len(source.vocabulary))
+        seq2seq = MixtureSeq2seq if training.softmax == "mixture" else PublishedSeq2seq
+        return seq2seq(training, target.unigrams, len(source.vocabulary))
     bag2seq = PointerBag2seq if training.softmax == "bag" else PublishedBag2seq
     networks = {"nplm": Nplm, "rnnlm": Rnnlm, "bag2seq": bag2seq}
     return networks[training.kind](training, target.unigrams)
