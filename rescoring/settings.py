@@ -41,6 +41,8 @@ class LmTraining:
     seed: int = 1
     lookahead: int = 0
     """With the `bag` softmax, rounds of matching the words that are left to their predecessors."""
+    decay: float = 0.1
+    """AdamW's weight decay. With many passes, less of it keeps what is known of rare words."""
 
     @classmethod
     def of(cls, kind: str, preset: str = "default", **changes: Any) -> "LmTraining":

@@ -37,6 +37,7 @@ def train(
     width: Annotated[int | None, Option(min=8, max=8192)] = None,
     layers: Annotated[int | None, Option(min=1, max=12, help="Of rnnlm and bag2seq.")] = None,
     dropout: Annotated[float | None, Option(min=0, max=0.9)] = None,
+    decay: Annotated[float | None, Option(min=0, max=1, help="Weight decay.")] = None,
     softmax: Annotated[
         Literal["bag", "mixture", "nce", "full"] | None,
         Option(help="With nce or full, bag2seq and seq2seq are as published."),
@@ -65,6 +66,7 @@ def train(
         preset,
         **sizes,
         dropout=dropout,
+        decay=decay,
         softmax=softmax,
         pieces=pieces,
         passes=passes,

@@ -65,7 +65,11 @@ class TrainedModel(NeuralWordModel):
             seed=training.seed,
         )
         optimiser = torch.optim.AdamW(
-            network.parameters(), training.rate, (0.9, 0.99), weight_decay=0.1, fused=True
+            network.parameters(),
+            training.rate,
+            (0.9, 0.99),
+            weight_decay=training.decay,
+            fused=True,
         )
         state = Checkpoint(checkpoint, training, *learnt[0], *learnt[1], *held[1])
         model.history.extend(fit(network, optimiser, course, state))
