@@ -28,6 +28,9 @@ class Course:
     seed: int
     with_dropout: bool = True
 
+    def name_of(self, number: int) -> str:
+        return f"{self.label}, pass {number} of {len(self.passes)}"
+
 
 def fit(
     network: nn.Module, optimiser: torch.optim.Optimizer, course: Course, checkpoint: Checkpoint
@@ -41,7 +44,7 @@ def fit(
             continue
         network.train(course.with_dropout)
         left = batches[len(batches) - (end - run.steps) :]
-        for rows in progress(left, f"{course.label}, pass {number}", len(left)):
+        for rows in progress(left, course.name_of(number), len(left)):
             run.learn(rows)
             if checkpoint.is_due:
                 run.save(checkpoint)
@@ -83,7 +86,7 @@ class _Run:
         self.network.eval()
         self.history.append(self.course.review())
         name, value = next(iter(self.history[-1].items()))
-        log.info("%s, pass %d: dev %s %.2f", self.course.label, len(self.history), name, value)
+        log.info("%s: dev %s %.2f", self.course.name_of(len(self.history)), name, value)
         values = [figures[name] for figures in reversed(self.history)]
         since = values.index(max(values) if self.course.more_is_better else min(values))
         if since == 0:

@@ -30,7 +30,8 @@ class Display(logging.Handler):
         if record.levelno == logging.WARNING:
             message = f"Warning: {message}"
         if not self.is_live:
-            line = f"{time.strftime('%H:%M:%S ') if self._is_experiment else ''}{message}\n"
+            is_logged = self._is_experiment and record.levelno < logging.ERROR
+            line = f"{self._logged(message) if is_logged else message}\n"
         elif record.levelno < logging.WARNING and (is_passing or self._is_experiment):
             line = _ERASE + self._status(message)[: _columns() - 1]
         else:
@@ -38,10 +39,21 @@ class Display(logging.Handler):
         sys.stderr.write(line)
         sys.stderr.flush()
 
+    def _logged(self, message: str) -> str:
+        """The lines of workers mingle, so each names its stage."""
+        if not message.startswith(self._stage):
+            message = f"{self._stage}: {message}"
+        count = f" [{self._done}/{len(self.stages)} stages]" if self.stages else ""
+        return f"{time.strftime('%H:%M:%S')} {message}{count}"
+
+    @property
+    def _done(self) -> int:
+        return sum(folder.exists() for folder in self.stages)
+
     def _status(self, message: str) -> str:
         if not self.stages:
             return message
-        done, total = sum(folder.exists() for folder in self.stages), len(self.stages)
+        done, total = self._done, len(self.stages)
         minutes, seconds = divmod(int(time.monotonic() - self._start), 60)
         kind, detail = self._stage.partition("-")[0], message.removeprefix(self._stage).lstrip(" .")
         bar = ("#" * (_BAR * done // total)).ljust(_BAR, ".")

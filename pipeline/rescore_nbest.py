@@ -10,7 +10,13 @@ from mtcore.locations import Location
 from mtcore.reading import count_lines
 from pipeline.options import Count, names_in, text
 from pipeline.report.page import Report, answer
-from pipeline.rescoring import RescoringOptions, ablation, ablation_section, learning_curves
+from pipeline.rescoring import (
+    RescoringOptions,
+    ablation,
+    ablation_section,
+    learning_curves,
+    rescoring_caveats,
+)
 from pipeline.top import TopTask
 from rescoring.models.catalogue import HUB, kind_of
 from tasks.evaluation import ScoreText
@@ -76,7 +82,9 @@ class _Plan:
         steps = results["ablation"]
         output = Path(self.given.work_dir, results["outputs"][0])
         answers = [answer("Rescoring", steps[-2], steps[0]), f"The new 1-best is in {output}"]
-        return Report("n-best rescoring", answers, [], [ablation_section(results)])
+        return Report(
+            "n-best rescoring", answers, rescoring_caveats(steps), [ablation_section(results)]
+        )
 
     def _check(self) -> None:
         given = self.given

@@ -10,7 +10,7 @@ from mtcore.text import MAX_TOKENS
 from pipeline.options import Choice, Choices, Count, Options, names_in
 from pipeline.report.page import Section
 from pipeline.report.plots import Plot
-from pipeline.tables import LEGEND, systems_table
+from pipeline.tables import legend, systems_table
 from rescoring.settings import KINDS, PRESETS, Expansion, LmTraining, Reranking
 from tasks.evaluation import Compare, Scored
 from tasks.ordering import OUTPUT, Text, TrainWordModel
@@ -97,6 +97,13 @@ def curves_plot(curves: dict[str, list[float]]) -> dict[str, Plot]:
     return {"word-models": Plot("Pass", "Dev perplexity over the first", lines)} if lines else {}
 
 
+def rescoring_caveats(steps: Sequence[dict[str, Any]]) -> list[str]:
+    """The last step is the oracle."""
+    if steps[-2]["bleu"]["runs"] != steps[0]["bleu"]["runs"]:
+        return []
+    return ["No step of rescoring helped on dev, so the decoder's own choices stand."]
+
+
 def ablation_section(results: dict[str, Any]) -> Section:
     steps = results["ablation"]
     rows = systems_table(steps)
@@ -104,9 +111,9 @@ def ablation_section(results: dict[str, Any]) -> Section:
     for row, cell in zip(rows, ["p of step", "", *own], strict=True):
         row.insert(4, cell)
     notes = [
-        "Each row adds to the one above, and is tuned again on dev. Retuning adds no model. "
-        "The p of a step is against the row above. The oracle chooses by the test references, so "
-        "it is only a bound.",
-        LEGEND,
+        legend(steps),
+        "Each row adds to the one above, and is tuned again on dev. Retuning adds no model. A step "
+        "that does not help on dev is passed over, and repeats the row above. The p of a step is "
+        "against that row. The oracle chooses by the test references, so it is only a bound.",
     ]
     return Section("Rescoring", notes, {"rescoring": rows}, curves_plot(results["perplexities"]))

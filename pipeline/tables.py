@@ -8,10 +8,6 @@ Rows = Sequence[Sequence[str]]
 
 METRIC_NAMES = {"bleu": "BLEU", "ter": "TER", "chrf": "chrF"}
 SIGNIFICANT = 0.05
-LEGEND = (
-    "± is the standard deviation over runs, and the interval is 95%, by bootstrap. p is from "
-    "a paired permutation test against the first row, and * marks p < 0.05 after Holm's correction."
-)
 
 _LATEX = {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
 _LATEX |= {
@@ -34,6 +30,15 @@ def systems_table(systems: Sequence[dict[str, Any]]) -> list[list[str]]:
         cells.insert(1, "{:.1f}–{:.1f}".format(*system["bleu"]["interval"]))
         rows.append([system["name"], *cells])
     return rows
+
+
+def legend(systems: Sequence[dict[str, Any]]) -> str:
+    has_runs = any(system["bleu"]["spread"] is not None for system in systems)
+    return (
+        f"{'± is the standard deviation over runs. ' * has_runs}"
+        "The interval is 95%, by bootstrap. p is from a paired permutation test against the first "
+        "row, before Holm's correction. * marks p < 0.05 after it."
+    )
 
 
 def p_value(figures: dict[str, Any]) -> str:

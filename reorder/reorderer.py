@@ -31,6 +31,8 @@ SCORERS = {
     "encoder": "reorder.encoder:EncoderScorer",
 }
 BATCH = 256
+USEFUL_UNCROSSED = 2.0
+"""A model that removes a smaller percentage of the crossings leaves the text much as it was."""
 _HELD_OUT = 1000
 
 
@@ -67,6 +69,7 @@ class Reorderer:
             rows = np.random.default_rng(training.seed).permutation(train.links.size)
             held = max(1, min(_HELD_OUT, len(rows) // 10))
             train, dev = train.take(np.sort(rows[held:])), train.take(rows[:held])
+            log.info("Holding out %d sentences as a dev set", held)
         dev = _usable(dev, "dev", fewest=1)
         if training.tagger and train.text.tags is None:
             tag = SpacyTagger(training.tagger).tag
@@ -77,7 +80,10 @@ class Reorderer:
         learner = pkgutil.resolve_name(SCORERS[training.scorer])
         scorer, history = learner.train(train, dev, training, state)
         calibration, quality = calibrate(scorer.score(dev.text), dev.links)
-        log.info("On dev, reordering removes %.1f%% of the crossings", quality.uncrossed)
+        message = "Calibrated, the model removes %.1f%% of the crossings in %d dev sentences"
+        log.info(message, quality.uncrossed, dev.links.size)
+        if quality.uncrossed < USEFUL_UNCROSSED:
+            log.warning("So few are unlikely to help. Try more text, or --scorer encoder.")
         record = {"sentences": train.links.size, "passes": history, "dev": quality._asdict()}
         return cls(scorer, calibration, training, needs_tags, record)
 

@@ -6,7 +6,6 @@ from pathlib import Path
 import numpy as np
 
 from mtcore.align.aligner import align
-from mtcore.align.diagonal import DiagonalAligner
 from mtcore.errors import require_same_length
 from mtcore.links import write_links
 from mtcore.metrics import METRICS
@@ -18,11 +17,12 @@ from rescoring.nbest.table import plain_text, read_references
 from rescoring.significance import permutation_test
 from tasks.stage import File, Stage, Value
 from tasks.text import SIDES, LearnSpelling, Prepare
+from third_party.aligners import make_aligner
 from third_party.scoring import Scoring, Statistics
 from third_party.tokenizer import detokenize
 
 TRANSLATION = "translation"
-_PAIRS_TO_ALIGN_WITH = 100_000
+_PAIRS_TO_ALIGN_WITH = 50_000
 
 
 class Scored(Stage):
@@ -99,14 +99,18 @@ class Compare(Stage):
 
 
 class AlignTest(Stage):
-    """`test.links`, for the report to draw."""
+    """`test.links`, for the report to draw and to measure the reordering by."""
 
     corpus: Prepare = Value()
+    aligner: str = Value()
+
+    uses_threads = True
 
     def build(self, folder: Path) -> None:
         source, target = map(self._with_training_text, SIDES)
         rows = np.arange(count_lines(self.corpus.folder / "test.source"))
-        write_links(folder / "test.links", align(source, target, DiagonalAligner()).take(rows))
+        aligner = make_aligner(self.aligner, self.workspace.threads, logs=folder)
+        write_links(folder / "test.links", align(source, target, aligner).take(rows))
 
     def _with_training_text(self, side: str) -> list[Sentence]:
         train = chain.from_iterable(read_batches(self.corpus.folder / f"train.{side}"))

@@ -182,10 +182,11 @@ def test_the_commands_pipe_together(run, word_models, corpus, tmp_path):
     )
     grown = lopside("nbest expand -m ngram --max-shift 1", lists).stdout
     scored = lopside("nbest score -m seq2seq --source src", grown).stdout
-    lopside("nbest tune ref ref -o weights", scored)
+    assert "Warning" not in lopside("nbest tune ref ref -o weights", scored).stderr
     assert {TOTAL, "Seq2seq0"} < set(read_weights(tmp_path / "weights"))
-    lopside("nbest rerank -o before", scored)
-    lopside("nbest rerank --weights weights -o after", scored)
+    assert "new for 0 of 100" in lopside("nbest rerank -o before", scored).stderr
+    assert "No feature helps" in lopside("nbest tune ref", lists).stderr
+    assert "new for 0" not in lopside("nbest rerank --weights weights -o after", scored).stderr
     rows = json.loads(lopside("compare ref before after --format json").stdout)["systems"]
     assert rows[1]["bleu"]["score"] > rows[0]["bleu"]["score"] + 10
     assert "Oracle bleu" in lopside("nbest rerank --oracle ref", scored).stderr

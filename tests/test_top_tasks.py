@@ -10,6 +10,7 @@ from mtcore.reading import read_lines
 from mtcore.text import write_sentences
 from mtcore.writing import write_lines
 from pipeline import RescoreNbest, WordOrderingExperiment
+from pipeline.rescoring import rescoring_caveats
 
 SPLITS = {"train": slice(300), "dev": slice(300, 340), "test": slice(400, 510)}
 
@@ -54,6 +55,8 @@ def test_rescore_nbest_repairs_a_users_lists_and_says_which_step_did(folder, wor
     assert steps["decoder 1-best"]["score"] + 10 < steps["+ seq2seq"]["score"]
     assert steps["+ seq2seq"]["score"] <= steps["oracle"]["score"]
     assert len(read_lines(folder / "work" / results["outputs"][0])) == 110
+    assert not rescoring_caveats(results["ablation"])
+    assert rescoring_caveats([*results["ablation"][:2], results["ablation"][-1]])
     assert set(results["inputs"]) > {"own", "test.nbest", "train.de"}
 
     sharded = results_of(rescoring(models="own", shards=3, work_dir="sharded"))

@@ -35,9 +35,9 @@ def tune(decoder: Decoder, reference: Sequence[Sentence], tuning: Tuning, thread
         sentences = np.repeat(np.arange(len(lists)), sizes)
         statistics = bleu_statistics(words, sentences, references)
         score = bleu(statistics[offsets_of(sizes)[:-1]].sum(axis=0, dtype=np.float64))
-        log.info("Tuning, iteration %d: dev BLEU %.2f", iteration, score)
         if score > best_score:
             best, best_score = weights, score
+        log.info("Tuning, iteration %d: dev BLEU %.2f, best %.2f", iteration, score, best_score)
         if is_last:
             break
         values = np.concatenate([one.values[:, free] for one in lists], dtype=np.float32)

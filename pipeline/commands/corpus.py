@@ -61,7 +61,7 @@ def oracle(
     encoding: Encoding = "utf-8",
     output: Output = None,
 ) -> None:
-    """Print German′: the source words in the order of their links.
+    """Print the source words in the order of the target words that they link to (German′).
 
     Example: lopside oracle train.de train.links
     """

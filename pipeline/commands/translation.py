@@ -82,7 +82,7 @@ def compare(
     """
     from mtcore.reading import read_parallel
     from mtcore.writing import write_json, write_lines
-    from pipeline.tables import FORMATS, LEGEND, systems_table
+    from pipeline.tables import FORMATS, legend, systems_table
     from rescoring.compare import compare_files
     from third_party.scoring import Scoring
 
@@ -93,5 +93,5 @@ def compare(
         write_json(output, {"systems": rows, "signatures": scoring.signatures()})
     else:
         signatures = (f"{name}: {text}" for name, text in scoring.signatures().items())
-        notes = ["", LEGEND, *signatures] if format == "text" else []
+        notes = ["", legend(rows), *signatures] if format == "text" else []
         write_lines(output, [*FORMATS[format](systems_table(rows)), *notes])

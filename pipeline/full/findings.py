@@ -8,19 +8,20 @@ from pipeline.full.plan import Stages
 from pipeline.full.sentences import gain_by_reordering, sentence_browser
 from pipeline.report.page import Report, Section, answer
 from pipeline.report.plots import Plot
-from pipeline.rescoring import ablation_section, learning_curves
-from pipeline.tables import LEGEND, METRIC_NAMES, systems_table
+from pipeline.rescoring import ablation_section, learning_curves, rescoring_caveats
+from pipeline.tables import METRIC_NAMES, legend, systems_table
 from reorder.permutations import identity, read_orders
 from reorder.quality import Quality, order_quality
+from reorder.reorderer import USEFUL_UNCROSSED
 
 Results = dict[str, Any]
 
 _SUBJECTS = {
     "reordered-msd": "Reordering",
     "rescored": "Reordering with rescoring",
-    "lop-feature": "The LOP matrix inside the decoder",
-    "reordered-distance": "Reordering in place of MSD",
-    "original-distance": "Dropping MSD",
+    "lop-feature": "The reordering model inside the decoder (lop-feature)",
+    "reordered-distance": "Reordering in place of MSD (reordered-distance)",
+    "original-distance": "Dropping MSD (original-distance)",
 }
 
 
@@ -42,7 +43,9 @@ def make_report(plan: Stages, results: Results) -> Report:
     answers = [answer(s, named[name], baseline) for name, s in _SUBJECTS.items() if name in named]
     signatures = (f"{METRIC_NAMES[key]}: {text}" for key, text in results["signatures"].items())
     notes = [
-        f"Scores are for the detokenised test set, and lower TER is better. {LEGEND}",
+        legend(results["systems"]),
+        "Scores are for the detokenised test set, and lower TER is better. MSD is the decoder's "
+        "lexicalised reordering model, and a distance system has only its distance penalty.",
         *signatures,
     ]
     sections = [Section("Systems", notes, {"systems": systems_table(results["systems"])})]
@@ -73,8 +76,10 @@ def _reordering(plan: Stages) -> Results:
 
 def _caveats(results: Results) -> list[str]:
     lines = [SYNTHETIC] if results["synthetic"] else []
-    if results["reordering"] and results["reordering"]["dev"]["uncrossed"] <= 0:
-        lines.append("On dev, the reordering model does no better than the unchanged order.")
+    if results["reordering"] and results["reordering"]["dev"]["uncrossed"] < USEFUL_UNCROSSED:
+        lines.append("On dev, the reordering model does little better than the unchanged order.")
+    if results["ablation"]:
+        lines += rescoring_caveats(results["ablation"])
     if len(results["systems"][0]["bleu"]["runs"]) == 1:
         lines.append(
             "One tuning run can move BLEU by a few tenths: use --seeds 3 before you publish."
@@ -98,7 +103,7 @@ def _quality_section(record: Results, first_pass: int) -> Section:
     plot = Plot("Pass", "Crossings removed on dev, %", {"before calibration": curve})
     note = (
         "Percentages. Uncrossed is the net share of crossing word pairs removed. The test links "
-        "are model-labelled by the built-in aligner, for this page, and miss many long moves."
+        "are model-labelled, for this page alone. Automatic links miss many long moves."
     )
     return Section("Reordering quality", [note], {"reordering": rows}, {"reordering": plot})
 

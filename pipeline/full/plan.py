@@ -42,7 +42,7 @@ class Stages:
         self.goals: list[Stage] = [self.comparison]
         self.reorders = not all(name.startswith("original") for name in names)
         if self.reorders:
-            self.test_links = AlignTest(self.space, self.corpus)
+            self.test_links = AlignTest(self.space, self.corpus, settings.aligner)
             self.matrices = ShowMatrices(self.space, self.reorderer)
             self.goals += [self.orders, self.test_links, self.matrices]
         self.ablation = None

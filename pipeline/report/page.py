@@ -1,5 +1,6 @@
 """What a report holds, and how it is written."""
 
+import textwrap
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -16,7 +17,7 @@ REPORT = "report.html"
 
 @dataclass(frozen=True)
 class Section:
-    """Tables and plots go by the names of their files."""
+    """Tables and plots go by the names of their files. The first note is a table's legend."""
 
     title: str
     notes: Sequence[str] = ()
@@ -36,8 +37,9 @@ class Report:
 
     def summary(self) -> list[str]:
         """For the terminal."""
-        table = next(iter(self.sections[0].tables.values()))
-        return [*as_text(table), "", *self.answers, *self.caveats]
+        first = self.sections[0]
+        table, key = next(iter(first.tables.values())), textwrap.wrap(first.notes[0], 100)
+        return [*as_text(table), "", *key, "", *self.answers, *self.caveats]
 
 
 def answer(subject: str, system: dict[str, Any], baseline: dict[str, Any]) -> str:
@@ -46,9 +48,9 @@ def answer(subject: str, system: dict[str, Any], baseline: dict[str, Any]) -> st
     change = f"{'gains' if gain >= 0 else 'loses'} {abs(gain):.2f} BLEU"
     chance = "p < 0.001" if p < 0.001 else f"p = {p:.3f}"
     verdict = "significant" if p < SIGNIFICANT else "not significant"
-    return (
-        f"{subject} {change} against {baseline['name']}, which is {verdict} (corrected {chance})."
-    )
+    low, high = figures["gain_interval"]
+    evidence = f"corrected {chance}, 95% interval {low:+.1f} to {high:+.1f}"
+    return f"{subject} {change} against {baseline['name']}, which is {verdict} ({evidence})."
 
 
 def write_report(report: Report, results: dict[str, Any], folder: Path) -> None:

@@ -58,6 +58,7 @@ def train_model(
         rows = np.random.default_rng(0).permutation(len(text))
         held, kept = np.split(rows, [max(1, min(_HELD_OUT, len(rows) // 20))])
         text, checks = [text[row] for row in np.sort(kept)], [text[row] for row in held]
+        log.info("Holding out %d sentences as a dev set", len(checks))
     else:
         checks = _usable(training, *dev, fewest=1)
     learnt, held_out = (

@@ -31,6 +31,7 @@ def rerank(
     With a `risk_scale`, the best is the one with the most expected BLEU against the others, whose
     probabilities are the softmax of their scores times that scale (Kumar and Byrne 2004).
     """
+    changed = total = 0
     for batch in batched(lists, LISTS_AT_ONCE):
         table = Table.of(batch, sparse=weights or ())
         scores = table.scores(weights or decoder_weights(table))
@@ -41,7 +42,11 @@ def rerank(
                 top = ranks[:_MOST_RIVALS]
                 gains = _expected_bleu([table.texts[start + k] for k in top], risk_scale * own[top])
                 ranks[:_MOST_RIVALS] = top[np.argsort(-gains, kind="stable")]
-            yield [entries[k] for k in ranks] if weights or risk_scale is not None else entries
+            ranked = [entries[k] for k in ranks] if weights or risk_scale is not None else entries
+            changed += first_text(ranked) != first_text(entries)
+            total += 1
+            yield ranked
+    log.info("The best hypothesis is new for %d of %d sentences", changed, total)
 
 
 def first_text(entries: NbestList) -> str:

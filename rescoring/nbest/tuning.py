@@ -40,7 +40,14 @@ def tune_weights(
     threads: int = 1,
 ) -> Weights:
     """Weights for the table's features, given its `candidates`."""
-    return tune_with_merit(table, judged, how or Reranking(), start, threads)[1]
+    start = start or decoder_weights(table)
+    weights = tune_with_merit(table, judged, how or Reranking(), start, threads)[1]
+    if weights == start:
+        log.warning(
+            "No feature helps on these sentences, so the weights change no choice. Train the "
+            "models on more text, or tune on sentences that the decoder was not tuned on."
+        )
+    return weights
 
 
 def tune_with_merit(
@@ -58,11 +65,11 @@ def tune_with_merit(
         problem = _Problem(table, judged, start, names, how)
         point = problem.optimise(problem.candidates, 0, how.restarts, threads)
         return problem.candidates.merit(point), problem.weights(point)
-    trials = {"nothing": (judged.merit_of(table.choose(start)), start)}
-    for label, chosen in {"the added features": added, "all features": names}.items():
+    trials = {"untuned": (judged.merit_of(table.choose(start)), start)}
+    for label, chosen in {"tuning the added features": added, "tuning all": names}.items():
         trials[label] = _Problem(table, judged, start, chosen, how).bagged(threads)
-    figures = ", ".join(f"{label} {abs(merit):.2f}" for label, (merit, _) in trials.items())
-    log.info("Cross-validated %s from tuning %s", METRICS[judged.metric], figures)
+    figures = ", ".join(f"{abs(merit):.2f} {label}" for label, (merit, _) in trials.items())
+    log.info("Cross-validated %s: %s", METRICS[judged.metric], figures)
     return max(trials.values(), key=lambda trial: trial[0])
 
 
