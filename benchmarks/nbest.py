@@ -81,8 +81,8 @@ def main() -> None:
         if options.model:
             time_scoring(options.model, work)
         tune = [*LOPSIDE, "tune", reference, *["-i", "lists", "--threads", "1", "-o", "weights"]]
-        guarded, plain = tune, [*tune, "--samples", 0, "--restarts", RESTARTS]
-        for name, command in {"tune": guarded, "tune --samples 0": plain}.items():
+        plain = [*tune, "--optimiser", "mert", "--samples", 0, "--restarts", RESTARTS]
+        for name, command in {"tune": tune, "tune, plain MERT": plain}.items():
             report(name, run_measured(command, work)[0], reference, work)
         if "MOSES_ROOT" in os.environ:
             seconds = tune_with_moses(

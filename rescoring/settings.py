@@ -140,7 +140,8 @@ class Reranking:
     """How to tune the weights of n-best features."""
 
     metric: str = "bleu"
-    optimiser: str = "mert"
+    optimiser: str = "mira"
+    """MERT seldom leaves a start that it has itself tuned on the same sentences."""
     samples: int = 24
     """Bootstrap samples of dev to average over. With 0, one plain run on all of it."""
     restarts: int = 20

@@ -101,7 +101,12 @@ def test_a_new_order_inherits_scores_and_can_keep_phrases_whole(word_models):
 
 
 @pytest.mark.parametrize(
-    "options", [{}, {"optimiser": "mira", "metric": "chrf"}, {"samples": 0, "metric": "ter"}]
+    "options",
+    [
+        {},
+        {"optimiser": "mert", "metric": "chrf"},
+        {"optimiser": "mert", "samples": 0, "metric": "ter"},
+    ],
 )
 def test_rescoring_repairs_lists_in_which_no_order_is_right(word_models, corpus, options):
     references = corpus[1][1500:]

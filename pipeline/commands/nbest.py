@@ -70,12 +70,12 @@ def expand(
 def tune(
     references: list[Path],
     metric: Metric = "bleu",
-    optimiser: Literal["mert", "mira"] = "mert",
+    optimiser: Literal["mert", "mira"] = "mira",
     samples: Annotated[
         int, Option(min=0, max=1000, help="Bootstrap samples to average; 0 for one plain run.")
     ] = Reranking.samples,
     restarts: Annotated[
-        int, Option(min=0, max=1000, help="Random starts of the plain run.")
+        int, Option(min=0, max=1000, help="Random starts of a plain run of MERT.")
     ] = Reranking.restarts,
     feature: Annotated[list[str] | None, Option(help="Tune only this. Repeatable.")] = None,
     weights: Annotated[Path | None, Option(help="Start here, not at the decoder's total.")] = None,
