@@ -147,7 +147,7 @@ def test_three_workers_of_luigid_survive_the_death_of_one_mid_shard(undisturbed,
     def caught_in_a_shard():
         for worker in workers:
             last = ["", *worker.log.read_text().splitlines()][-1]
-            if " Shard-" in last and last.endswith("..."):
+            if " Shard-" in last and " ... " in last:
                 os.killpg(worker.pid, signal.SIGSTOP)
                 if list(tmp_path.glob(f"work/stages/.*.{last.split()[1]}")):
                     return worker
