@@ -2,6 +2,7 @@ import configparser
 import hashlib
 import json
 import os
+import re
 import shutil
 import signal
 import subprocess
@@ -95,6 +96,13 @@ def test_results_record_the_inputs_versions_and_costs(results, folder):
     )
     assert (results["versions"]["luigi"], results["settings"]["nbest"]) == (luigi.__version__, 20)
     assert all(stage["megabytes"] > 20 and stage["seconds"] >= 0 for stage in results["stages"])
+
+
+def test_the_report_says_which_systems_a_stage_serves(results, folder):
+    page = (folder / "my wörk/report.html").read_text()
+    served = set(re.findall(r"<tr><th>(\w+)-\w{12}</th>.*<td>(.*)</td></tr>", page))
+    assert {("Prepare", "all"), ("Tune", "reordered-msd, rescored")} < served
+    assert {systems for kind, systems in served if kind == "TrainWordModel"} == {"rescored"}
 
 
 def test_the_report_can_be_searched_and_sorted_and_needs_no_network(results, folder):

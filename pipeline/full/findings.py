@@ -1,5 +1,6 @@
 """What the experiment found: as data, and as the sections of its report."""
 
+from collections import defaultdict
 from typing import Any
 
 from mtcore.links import read_links
@@ -61,7 +62,19 @@ def make_report(plan: Stages, results: Results) -> Report:
         sections,
         sentence_browser(plan) if plan.reorders else None,
         [_corpus_section(results["corpus"])],
+        _served(plan),
     )
+
+
+def _served(plan: Stages) -> dict[str, str]:
+    systems, users = plan.comparison.systems, defaultdict[str, list[str]](list)
+    for name, runs in systems:
+        for stage in {stage.name for run in runs for stage in run.ancestry}:
+            users[stage].append(name)
+    return {
+        stage: "all" if len(names) == len(systems) else ", ".join(names)
+        for stage, names in users.items()
+    }
 
 
 def _reordering(plan: Stages) -> Results:

@@ -34,6 +34,8 @@ class Report:
     sections: list[Section]
     browser: dict[str, Any] | None = None
     closing: Sequence[Section] = ()
+    served: dict[str, str] = field(default_factory=dict)
+    """By a stage's name, the systems that rest on it."""
 
     def summary(self) -> list[str]:
         """For the terminal."""
