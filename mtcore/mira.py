@@ -8,7 +8,8 @@ from mtcore.mert import Candidates, normalised
 from mtcore.metrics import merit
 
 _PASSES = 30
-_STEP_LIMIT = 0.01
+_STEP_LIMIT, _FULL_SIZE = 0.01, 500
+"""A set of fewer sentences gets longer steps, so that a pass can move the weights as far."""
 
 
 def mira(candidates: Candidates, start: Array, random: np.random.Generator) -> Array:
@@ -19,10 +20,11 @@ def mira(candidates: Candidates, start: Array, random: np.random.Generator) -> A
     """
     weights, total, best = normalised(start), np.zeros(len(start)), normalised(start)
     best_merit = candidates.merit(best)
-    average = best
+    average, size = best, len(candidates.offsets) - 1
+    limit = _STEP_LIMIT * max(1, _FULL_SIZE / size)
     for _ in range(_PASSES):
         gains = swap_gains(candidates, candidates.choose(average))
-        _learn(candidates, gains, random.permutation(len(candidates.offsets) - 1), weights, total)
+        _learn(candidates, gains, random.permutation(size), limit, weights, total)
         average = normalised(total)
         if (reached := candidates.merit(average)) > best_merit:
             best, best_merit = average, reached
@@ -47,7 +49,7 @@ def swap_gains(candidates: Candidates, chosen: Array) -> Array:
 
 @kernel
 def _learn(
-    candidates: Candidates, gains: Array, order: Array, weights: Array, total: Array
+    candidates: Candidates, gains: Array, order: Array, limit: float, weights: Array, total: Array
 ) -> None:
     for sentence in order:
         hope, fear = _hope_and_fear(candidates, gains, sentence, weights)
@@ -55,7 +57,7 @@ def _learn(
         loss = gains[hope] - gains[fear] - (weights * change).sum()
         size = (change * change).sum()
         if loss > 0 and size > 0:
-            weights += min(_STEP_LIMIT, loss / size) * change
+            weights += min(limit, loss / size) * change
         total += weights
 
 
