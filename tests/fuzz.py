@@ -25,7 +25,7 @@ from rescoring.models.catalogue import load_model
 from rescoring.nbest.table import Table
 
 WORDS = ["a", "b", "c", "a"]
-MODELS = Path(__file__).with_name("models")
+MODELS = Path(__file__).with_name("compatibility") / "format_1/models"
 SCRAPS = [
     *(b"", b" ", b"\n", b"\r", b"\t", b"\0", b"\xff", b"|||", b"-", b"=", b".", b"e", b"0", b"-1"),
     *(b"9" * 30, b"1e999", b"nan", b"-inf", b"\\", b"[", b"{", b'"', b"null", b"[]", "²".encode()),

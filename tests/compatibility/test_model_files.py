@@ -10,7 +10,7 @@ import pytest
 
 import lopside
 
-FOLDER = Path(__file__).with_name("models")
+FOLDER = Path(__file__).with_name("format_1") / "models"
 RECORDED = json.loads((FOLDER / "recorded.json").read_text())
 
 
