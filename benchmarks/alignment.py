@@ -8,11 +8,11 @@ from pathlib import Path
 
 from measure import show, timed
 
-from mtcore.align.aligner import align
-from mtcore.arrays import Ragged
+from mtcore.align.aligner_protocol import align
 from mtcore.errors import LopsideError
-from mtcore.text import read_sentences
-from third_party.aligners import make_aligner
+from mtcore.kernels.arrays import Ragged
+from mtcore.text.tokens import read_sentences
+from third_party.aligners.aligner_table import make_aligner
 
 
 def agreement(ours: Ragged, theirs: Ragged) -> float:

@@ -12,15 +12,15 @@ from pathlib import Path
 import sacrebleu
 from measure import data_file, show, timed
 
-from mtcore import engine
-from mtcore.builtin import BuiltinEngine
-from mtcore.engine import AlignedFiles, Engine, Tuning
-from mtcore.nbest import read_nbest
-from mtcore.reading import read_lines
-from mtcore.system import START_WEIGHTS, System, write_ini
-from mtcore.text import escape
-from mtcore.writing import write_lines
-from third_party.moses import MosesEngine
+from mtcore.engine import engine_protocol as engine
+from mtcore.engine.builtin_engine import BuiltinEngine
+from mtcore.engine.engine_protocol import AlignedFiles, Engine, Tuning
+from mtcore.formats.moses_ini import START_WEIGHTS, System, write_ini
+from mtcore.formats.nbest import read_nbest
+from mtcore.io.reading import read_lines
+from mtcore.io.writing import write_lines
+from mtcore.text.tokens import escape
+from third_party.engines.moses import MosesEngine
 
 POP_LIMIT = 400
 

@@ -14,12 +14,12 @@ import numpy as np
 import sacrebleu
 from measure import run_measured, show
 
-from mtcore.metrics import BLEU
-from mtcore.nbest import read_nbest
-from mtcore.reading import read_batches, read_lines
-from mtcore.weights import read_weights, write_weights
-from mtcore.writing import write_batches
-from rescoring.significance import permutation_test
+from mtcore.formats.nbest import read_nbest
+from mtcore.formats.weights import read_weights, write_weights
+from mtcore.io.reading import read_batches, read_lines
+from mtcore.io.writing import write_batches
+from mtcore.metrics.corpus_scores import BLEU
+from mtcore.metrics.significance import permutation_test
 
 RESTARTS = 20
 LOPSIDE = [sys.executable, "-m", "pipeline", "nbest"]

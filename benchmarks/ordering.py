@@ -15,12 +15,12 @@ from pathlib import Path
 import sacrebleu
 from measure import data_file, show, timed
 
-from mtcore.text import Sentence, read_sentences, write_sentences
-from mtcore.threads import core_count, limit_torch
-from mtcore.writing import write_lines
-from rescoring.mixing import tune_mix, weighted
-from rescoring.models.catalogue import load_model, train_model
-from rescoring.ordering import order_words
+from mtcore.io.writing import write_lines
+from mtcore.kernels.threads import core_count, limit_torch
+from mtcore.text.tokens import Sentence, read_sentences, write_sentences
+from rescoring.models.model_table import load_model, train_model
+from rescoring.search.bag_search import order_words
+from rescoring.search.mix_weights import tune_mix, weighted
 from rescoring.settings import LmTraining, Search
 
 FIRST_LINES, BEAM = 300, 64

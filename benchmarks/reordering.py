@@ -15,16 +15,16 @@ from pathlib import Path
 import numpy as np
 from measure import data_file, show, timed
 
-from mtcore.arrays import Ragged
 from mtcore.errors import log
-from mtcore.text import write_sentences
-from mtcore.writing import write_batches, write_lines
-from reorder.filter import Filter
-from reorder.lexicon import TAG, Lexicon
+from mtcore.io.writing import write_batches, write_lines
+from mtcore.kernels.arrays import Ragged
+from mtcore.text.tokens import write_sentences
 from reorder.permutations import identity, read_orders
 from reorder.quality import order_quality
 from reorder.reorderer import Reorderer
-from reorder.scorer import Examples, Training, read_examples
+from reorder.scorers.scorer_protocol import Examples, Training, read_examples
+from reorder.scorers.token_attributes import TAG, Lexicon
+from reorder.stream.reordering_filter import Filter
 
 BTG_PASSES, BTG_CLASSES = 10, (50, 256)
 

@@ -14,14 +14,14 @@ from pathlib import Path
 
 from measure import run_measured, show
 
-from mtcore.reading import read_batches
-from mtcore.writing import write_batches
+from mtcore.io.reading import read_batches
+from mtcore.io.writing import write_batches
 
 COMMON_WORDS = 500
 BUILD_TABLES = """
 from pathlib import Path
-from mtcore.builtin import BuiltinEngine
-from mtcore.engine import AlignedFiles
+from mtcore.engine.builtin_engine import BuiltinEngine
+from mtcore.engine.engine_protocol import AlignedFiles
 BuiltinEngine().train_tables(AlignedFiles(*map(Path, ["f", "e", "links"])), True, Path())
 """
 

@@ -10,7 +10,7 @@ from statistics import mean
 
 from measure import show
 
-from reorder.solver import read_matrix, solve
+from reorder.lop.solver import read_matrix, solve
 
 SECONDS = {"IO": 2, "MB": 2, "xLOLIB": 10}
 

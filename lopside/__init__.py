@@ -8,8 +8,8 @@ from lopside.nbest import rerank, rescore, tune
 from lopside.ordering import load_word_model, order, train_word_model
 from lopside.reordering import train_reorderer
 from mtcore.errors import LopsideError
+from reorder.lop.solver import solve
 from reorder.reorderer import Reorderer
-from reorder.solver import solve
 from rescoring.wordmodel import WordModel
 
 __all__ = [

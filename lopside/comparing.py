@@ -4,8 +4,8 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from mtcore.errors import LopsideError, require_same_length
-from rescoring.compare import compare as compare_statistics
-from third_party.scoring import Scoring
+from rescoring.compare_systems import compare as compare_statistics
+from third_party.sacrebleu_scoring import Scoring
 
 
 def compare(

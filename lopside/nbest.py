@@ -3,11 +3,12 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from mtcore.nbest import read_nbest, write_nbest
-from mtcore.weights import Weights
-from rescoring.nbest import choosing, features
-from rescoring.nbest.table import Table, read_references
-from rescoring.nbest.tuning import tune_weights
+from mtcore.formats.nbest import read_nbest, write_nbest
+from mtcore.formats.weights import Weights
+from rescoring.nbest import reranking as choosing
+from rescoring.nbest import score_and_expand as features
+from rescoring.nbest.feature_table import Table, read_references
+from rescoring.nbest.weight_tuning import tune_weights
 from rescoring.settings import Expansion, Reranking
 from rescoring.wordmodel import WordModel
 

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from mtcore.errors import LopsideError, require_same_length
-from mtcore.pieces import whole_words
-from mtcore.text import split_given
-from rescoring.models.catalogue import SavableModel, load_model, train_model
-from rescoring.ordering import evenly, order_words
+from mtcore.text.subword_marks import whole_words
+from mtcore.text.tokens import split_given
+from rescoring.models.model_table import SavableModel, load_model, train_model
+from rescoring.search.bag_search import evenly, order_words
 from rescoring.settings import LmTraining, Search
 from rescoring.wordmodel import WordModel
 

@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 
-from mtcore.align.aligner import align
+from mtcore.align.aligner_protocol import align
 from mtcore.errors import LopsideError
-from mtcore.links import check_links, parse_links
-from mtcore.text import split_given
+from mtcore.formats.links import check_links, parse_links
+from mtcore.text.tokens import split_given
 from reorder.reorderer import Reorderer
-from reorder.scorer import Examples, Text, Training
-from third_party.aligners import make_aligner
+from reorder.scorers.scorer_protocol import Examples, Text, Training
+from third_party.aligners.aligner_table import make_aligner
 
 
 def train_reorderer(

@@ -5,9 +5,9 @@ import sys
 from typing import Any
 
 _TASKS = {
-    "FullExperiment": "pipeline.full.experiment:FullExperiment",
-    "RescoreNbest": "pipeline.rescore_nbest:RescoreNbest",
-    "WordOrderingExperiment": "pipeline.word_ordering:WordOrderingExperiment",
+    "FullExperiment": "pipeline.experiments.full_experiment:FullExperiment",
+    "RescoreNbest": "pipeline.experiments.rescore_nbest:RescoreNbest",
+    "WordOrderingExperiment": "pipeline.experiments.word_ordering:WordOrderingExperiment",
     "ReorderCorpus": "tasks.reorder_corpus:ReorderCorpus",
 }
 __all__ = list(_TASKS)
@@ -22,6 +22,6 @@ def __getattr__(name: str) -> Any:
 
 _command_line = f" {' '.join(sys.argv)} ".replace("=", " ")
 if "luigi" in sys.modules and f" --module {__name__} " in _command_line:
-    pkgutil.resolve_name("pipeline.launch:configure_luigi")()
+    pkgutil.resolve_name("pipeline.experiments.luigi_setup:configure_luigi")()
     for _name in _TASKS:
         __getattr__(_name)

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from mtcore.arrays import Array, Ragged, offsets_of
 from mtcore.errors import LopsideError
+from mtcore.kernels.arrays import Array, Ragged, offsets_of
 from reorder.permutations import sort_rows
 
 RULES = ("paper", "neighbour")

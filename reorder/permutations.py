@@ -6,12 +6,12 @@ from typing import TypeVar
 
 import numpy as np
 
-from mtcore.arrays import Array, Ragged
 from mtcore.errors import line_error
-from mtcore.links import check_links, parse_links, write_links
-from mtcore.reading import name_of, read_lines
-from mtcore.text import check_lengths, read_sentences, write_sentences
-from mtcore.writing import write_lines
+from mtcore.formats.links import check_links, parse_links, write_links
+from mtcore.io.reading import name_of, read_lines
+from mtcore.io.writing import write_lines
+from mtcore.kernels.arrays import Array, Ragged
+from mtcore.text.tokens import check_lengths, read_sentences, write_sentences
 
 Item = TypeVar("Item")
 

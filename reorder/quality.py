@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mtcore.arrays import Array, Ragged
-from mtcore.bleu import corpus_bleu
-from mtcore.jit import kernel
-from mtcore.links import check_links, read_links
-from mtcore.text import check_lengths, normal_form, read_sentences
-from mtcore.vocabulary import encode
+from mtcore.formats.links import check_links, read_links
+from mtcore.kernels.arrays import Array, Ragged
+from mtcore.kernels.jit import kernel
+from mtcore.metrics.bleu import corpus_bleu
+from mtcore.text.tokens import check_lengths, normal_form, read_sentences
+from mtcore.text.vocabulary import encode
 from reorder.oracle import UNLINKED, oracle_orders, target_keys
 from reorder.permutations import identity, permute_values, read_orders
 

@@ -11,24 +11,24 @@ from typing import Any
 
 import numpy as np
 
-from mtcore.arrays import Array, Ragged
-from mtcore.checkpoint import Checkpoint
 from mtcore.errors import LopsideError, log
-from mtcore.modelfile import ModelFile
+from mtcore.io.checkpoint import Checkpoint
+from mtcore.io.model_file import ModelFile
+from mtcore.kernels.arrays import Array, Ragged
+from mtcore.kernels.threads import slices, thread_map
 from mtcore.progress import progress
-from mtcore.text import MAX_TOKENS, Sentence, check_lengths, split_given
-from mtcore.threads import slices, thread_map
-from reorder.calibrate import calibrate
+from mtcore.text.tokens import MAX_TOKENS, Sentence, check_lengths, split_given
+from reorder.calibration import calibrate
+from reorder.lop.problem import Calibration, Problem, Problems, problem_at
 from reorder.permutations import identity, permute
-from reorder.problem import Calibration, Problem, Problems, problem_at
-from reorder.scorer import Examples, PairScorer, Text, Training
+from reorder.scorers.scorer_protocol import Examples, PairScorer, Text, Training
 from third_party.spacy_tagger import SpacyTagger
 
 # Imported on demand, so that only the encoder loads torch.
 SCORERS = {
-    "linear": "reorder.linear.scorer:LinearScorer",
-    "paper": "reorder.paper:PaperScorer",
-    "encoder": "reorder.encoder:EncoderScorer",
+    "linear": "reorder.scorers.linear:LinearScorer",
+    "paper": "reorder.scorers.paper:PaperScorer",
+    "encoder": "reorder.scorers.encoder_network:EncoderScorer",
 }
 BATCH = 256
 USEFUL_UNCROSSED = 2.0

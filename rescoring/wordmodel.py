@@ -7,8 +7,8 @@ pieces a model cuts a unit into, the search sees it whole.
 from collections.abc import Sequence
 from typing import Literal, NamedTuple, Protocol
 
-from mtcore.arrays import Array
-from mtcore.text import Sentence
+from mtcore.kernels.arrays import Array
+from mtcore.text.tokens import Sentence
 
 Sources = Sequence[Sentence] | None
 

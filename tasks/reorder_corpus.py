@@ -7,12 +7,12 @@ from typing import Any
 
 import luigi
 
-from mtcore.download import sha256_of
-from mtcore.writing import open_output, write_json
-from reorder.filter import Filter
-from reorder.markup import Conventions
+from mtcore.io.download import sha256_of
+from mtcore.io.writing import open_output, write_json
 from reorder.permutations import permute_file
 from reorder.reorderer import Reorderer
+from reorder.stream.markup import Conventions
+from reorder.stream.reordering_filter import Filter
 from tasks.config import check_config
 
 

@@ -7,17 +7,17 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from mtcore.align.aligner import align
-from mtcore.align.diagonal import DiagonalAligner
+from mtcore.align.aligner_protocol import align
+from mtcore.align.builtin_aligner import DiagonalAligner
 from mtcore.errors import log
-from mtcore.links import write_links
-from mtcore.text import write_sentences
-from mtcore.threads import limit_torch
+from mtcore.formats.links import write_links
+from mtcore.kernels.threads import limit_torch
+from mtcore.text.tokens import write_sentences
 from pipeline import cli
-from pipeline.demo import generate
+from pipeline.experiments.demo_corpus import generate
 from reorder.reorderer import Reorderer
-from reorder.scorer import Examples, Text
-from rescoring.models.catalogue import load_model, train_model
+from reorder.scorers.scorer_protocol import Examples, Text
+from rescoring.models.model_table import load_model, train_model
 from rescoring.settings import LmTraining
 
 SHARED = Path(__file__).parents[2] / "shared"

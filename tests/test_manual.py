@@ -8,8 +8,8 @@ from pathlib import Path
 
 import pytest
 
-from mtcore.reading import read_lines
-from mtcore.writing import write_lines
+from mtcore.io.reading import read_lines
+from mtcore.io.writing import write_lines
 from pipeline import FullExperiment, RescoreNbest, WordOrderingExperiment
 
 ROOT = Path(__file__).parents[1]

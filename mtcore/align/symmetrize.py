@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mtcore.arrays import Array, Ragged
 from mtcore.errors import LopsideError
-from mtcore.jit import kernel, leaf
+from mtcore.kernels.arrays import Array, Ragged
+from mtcore.kernels.jit import inline_kernel, kernel
 
 HEURISTICS = ("intersect", "union", "grow-diag", "grow-diag-final", "grow-diag-final-and")
 _INTERSECT, _UNION, _GROW, _FINAL, _FINAL_AND = range(len(HEURISTICS))
@@ -43,7 +43,7 @@ def _symmetrize(forward: Ragged, reverse: Ragged, heuristic: int, grid: _Grid) -
     return Ragged(links[: offsets[-1]].copy(), offsets)
 
 
-@leaf
+@inline_kernel
 def _mark(
     grid: _Grid, links: Ragged, sentence: int, flag: int, rows: int, columns: int
 ) -> tuple[int, int]:
@@ -54,7 +54,7 @@ def _mark(
     return rows, columns
 
 
-@leaf
+@inline_kernel
 def _list_marked(grid: _Grid, rows: int, columns: int, out: Array) -> int:
     count = 0
     for i in range(1, rows + 1):
@@ -65,7 +65,7 @@ def _list_marked(grid: _Grid, rows: int, columns: int, out: Array) -> int:
     return count
 
 
-@leaf
+@inline_kernel
 def _merge(grid: _Grid, union: Array, heuristic: int) -> None:
     for k in range(len(union)):
         i, j = union[k, 0], union[k, 1]
@@ -82,7 +82,7 @@ def _merge(grid: _Grid, union: Array, heuristic: int) -> None:
                     _choose(grid, i, j)
 
 
-@leaf
+@inline_kernel
 def _grow(grid: _Grid, union: Array) -> bool:
     grew = False
     for k in range(len(union)):
@@ -93,7 +93,7 @@ def _grow(grid: _Grid, union: Array) -> bool:
     return grew
 
 
-@leaf
+@inline_kernel
 def _touches_chosen(grid: _Grid, i: int, j: int) -> bool:
     flags = 0
     for row in range(i - 1, i + 2):
@@ -102,18 +102,18 @@ def _touches_chosen(grid: _Grid, i: int, j: int) -> bool:
     return flags >= _CHOSEN
 
 
-@leaf
+@inline_kernel
 def _free_ends(grid: _Grid, i: int, j: int) -> int:
     return 2 - int(grid.source_linked[i]) - int(grid.target_linked[j])
 
 
-@leaf
+@inline_kernel
 def _choose(grid: _Grid, i: int, j: int) -> None:
     grid.cells[i, j] |= _CHOSEN
     grid.source_linked[i] = grid.target_linked[j] = True
 
 
-@leaf
+@inline_kernel
 def _keep_chosen(grid: _Grid, union: Array) -> int:
     """Move the chosen links to the front of `union`, unshifted, and wipe the grid."""
     count = 0

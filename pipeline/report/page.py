@@ -8,9 +8,9 @@ from typing import Any
 
 import jinja2
 
-from mtcore.writing import open_output, write_lines
+from mtcore.io.writing import open_output, write_lines
 from pipeline.report.plots import Plot, draw
-from pipeline.tables import SIGNIFICANT, Rows, as_latex, as_markdown, as_text
+from pipeline.report.tables import SIGNIFICANT, Rows, as_latex, as_markdown, as_text
 
 REPORT = "report.html"
 

@@ -6,12 +6,12 @@ from itertools import chain
 
 import numpy as np
 
-from mtcore.arrays import Array, Ragged
+from mtcore.engine.ngram.automaton import END, SPECIAL_WORDS, UNKNOWN
+from mtcore.kernels.arrays import Array, Ragged
 from mtcore.memo import memo
-from mtcore.ngram.model import END, SPECIAL_WORDS, UNKNOWN
-from mtcore.text import Sentence, respellings
-from mtcore.vocabulary import Vocabulary
-from third_party.subwords import Pieces, train_pieces
+from mtcore.text.tokens import Sentence, respellings
+from mtcore.text.vocabulary import Vocabulary
+from third_party.sentencepiece_subwords import Pieces, train_pieces
 
 MOST_PIECES = 16
 """The rest of a longer word is not read."""

@@ -6,10 +6,10 @@ from functools import cache
 
 import numpy as np
 
-from mtcore.arrays import Array
-from mtcore.text import Sentence
+from mtcore.kernels.arrays import Array
+from mtcore.text.tokens import Sentence
 from rescoring.wordmodel import Sources, Traits, padded_bags
-from third_party.kenlm import KenLM
+from third_party.kenlm_binary import KenLM
 
 
 @dataclass(frozen=True)

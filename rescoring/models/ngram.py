@@ -7,12 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from mtcore.arrays import Array, Ragged
-from mtcore.jit import kernel
-from mtcore.modelfile import ModelFile
-from mtcore.ngram.arpa import read_arpa, write_arpa
-from mtcore.ngram.estimate import estimate
-from mtcore.ngram.model import (
+from mtcore.engine.ngram.automaton import (
     END,
     Automaton,
     NgramModel,
@@ -21,9 +16,14 @@ from mtcore.ngram.model import (
     advance_span,
     start_state,
 )
-from mtcore.text import Sentence
-from rescoring.beam import Bag, Beam, Rules, extend_beam, open_slots, prune
+from mtcore.engine.ngram.kneser_ney import estimate
+from mtcore.formats.arpa import read_arpa, write_arpa
+from mtcore.io.model_file import ModelFile
+from mtcore.kernels.arrays import Array, Ragged
+from mtcore.kernels.jit import kernel
+from mtcore.text.tokens import Sentence
 from rescoring.models.alphabet import Symbols, cut
+from rescoring.search.beam_step import Bag, Beam, Rules, extend_beam, open_slots, prune
 from rescoring.settings import LmTraining
 from rescoring.wordmodel import Sources, Traits, padded_bags
 

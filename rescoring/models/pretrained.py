@@ -5,11 +5,11 @@ from functools import cache
 import torch
 from torch import Tensor
 
-from mtcore import neural
-from mtcore.arrays import Array
+from mtcore.kernels.arrays import Array
+from mtcore.training import tensors
 from rescoring.models.alphabet import Alphabet
-from rescoring.models.network import Network, Tensors
-from rescoring.models.neural import NeuralWordModel
+from rescoring.networks.network import Network, Tensors
+from rescoring.networks.neural_word_model import NeuralWordModel
 from rescoring.wordmodel import Traits
 from third_party.huggingface import CausalModel
 
@@ -17,7 +17,7 @@ _SAMPLES, _SAMPLE_LENGTH = 32, 32
 
 
 def load_pretrained(name: str) -> NeuralWordModel:
-    model = CausalModel(name, neural.device())
+    model = CausalModel(name, tensors.device())
     network = _Causal(model)
     alphabet = Alphabet(model.ids, cache(network.unigrams), model.end)
     return NeuralWordModel(Traits("pretrained", "nothing", 4, 128), network, alphabet, None)
@@ -49,12 +49,12 @@ class _Causal(Network):
     @torch.inference_mode()
     def unigrams(self) -> Array:
         """The mean of its predictions over text that it writes itself."""
-        memory = (torch.zeros(_SAMPLES, 1, dtype=torch.long, device=neural.device()),)
+        memory = (torch.zeros(_SAMPLES, 1, dtype=torch.long, device=tensors.device()),)
         state, random = self.start(memory, _SAMPLE_LENGTH), torch.Generator().manual_seed(0)
         total = torch.zeros(state[0].shape[-1])
         for _ in range(_SAMPLE_LENGTH):
             chances = state[0][:, 0].exp().cpu()
             total += chances.mean(dim=0) / _SAMPLE_LENGTH
             tokens = torch.multinomial(chances, 1, generator=random)
-            state = self.step(memory, state, tokens.to(neural.device()))
+            state = self.step(memory, state, tokens.to(tensors.device()))
         return total.clamp(min=1e-12).log().numpy()

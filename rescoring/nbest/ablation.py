@@ -4,12 +4,12 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from mtcore.mert import Candidates
-from mtcore.weights import Weights
-from rescoring.models.catalogue import feature_names
-from rescoring.nbest.features import MOVED
-from rescoring.nbest.table import Table
-from rescoring.nbest.tuning import decoder_weights, tune_with_merit
+from mtcore.formats.weights import Weights
+from mtcore.tuning.mert import Candidates
+from rescoring.models.model_table import feature_names
+from rescoring.nbest.feature_table import Table
+from rescoring.nbest.score_and_expand import MOVED
+from rescoring.nbest.weight_tuning import decoder_weights, tune_with_merit
 from rescoring.settings import Reranking
 
 Step = tuple[str, tuple[str, ...]]

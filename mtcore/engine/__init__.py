@@ -1,0 +1,1 @@
+"""The protocol of a translation engine, and the built-in phrase-based one."""

@@ -1,0 +1,122 @@
+"""The n best distinct translations in a finished search.
+
+A path is an earlier path up to some hypothesis, where it takes a rival that recombined there and
+follows that rival's parents home. Each path found offers the next such detours (Eppstein 1998).
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from mtcore.engine.decoder.stack_search import (
+    NO_RIVAL,
+    ROOT,
+    Search,
+    Source,
+    orientation,
+    search_sentence,
+    swap_reward,
+)
+from mtcore.engine.decoder.translation_options import (
+    DISTORTION,
+    FORWARD,
+    LANGUAGE_MODEL,
+    LINEAR_ORDERING,
+)
+from mtcore.kernels.arrays import Array, Ragged, Record
+from mtcore.kernels.hashing import SEED, claim, empty_index, mix
+from mtcore.kernels.heap import drop_best, new_heap, push
+from mtcore.kernels.jit import inline_kernel, kernel
+
+_PATHS_PER_TRANSLATION = 20  # Moses' n-best-factor
+_DETOUR = np.dtype([("path", "i4"), ("step", "i4"), ("rival", "i4")])
+
+
+class Translations(NamedTuple):
+    """One sentence's translations, best first."""
+
+    phrases: Ragged  # [phrase, 3]: option, source start, source end
+    values: Array  # [translation, feature]
+
+
+@kernel
+def translate_sentence(search: Search, source: Source, count: int) -> Translations:
+    hypotheses, best = search_sentence(search, source)
+    paths = _distinct_paths(search, hypotheses, best, len(source.spans), count)
+    values = np.zeros((len(paths), len(search.weights)))
+    phrases, offsets = np.empty((paths.size, 3), np.int32), np.zeros(len(paths) + 1, np.int64)
+    for k in range(len(paths)):
+        at = offsets[k]
+        for index in paths[k, ::-1]:
+            if index != ROOT:
+                step = hypotheses[index]
+                _add_features(search, source, hypotheses, step, values[k])
+                phrases[at] = step["option"], step["start"], step["end"]
+                at += 1
+        offsets[k + 1] = at
+    return Translations(Ragged(phrases[: offsets[-1]].copy(), offsets), values)
+
+
+@kernel
+def _distinct_paths(search: Search, hypotheses: Array, best: int, size: int, count: int) -> Array:
+    """Rows of hypotheses, last phrase first, padded with the root."""
+    tries = count * _PATHS_PER_TRANSLATION
+    paths = np.empty((tries, size + 1), np.int32)
+    detours, heap = np.empty(tries * (size + 1) + 1, _DETOUR), new_heap(tries * (size + 1) + 1)
+    detours[0]["path"], detours[0]["step"], detours[0]["rival"] = 0, 0, best
+    waiting, offered = push(heap, 0, 0.0, 0), 1
+    texts, kept, found = empty_index(np.empty(tries, np.int64)), np.empty(count, np.int64), 0
+    for path in range(tries):
+        if not waiting or found == count:
+            break
+        score, detour = heap.priorities[0], detours[heap.items[0]]
+        _follow(hypotheses, paths, path, detour)
+        texts.keys[path] = _hash_text(search, hypotheses, paths[path])
+        if claim(texts, path) == path:
+            kept[found], found = path, found + 1
+        waiting = drop_best(heap, waiting)
+        for step in range(detour["step"], size):
+            taken = hypotheses[paths[path, step]]
+            if taken["rival"] != NO_RIVAL:
+                offer, loss = detours[offered], taken["score"] - hypotheses[taken["rival"]]["score"]
+                offer["path"], offer["step"], offer["rival"] = path, step, taken["rival"]
+                waiting, offered = push(heap, waiting, score - loss, offered), offered + 1
+    return paths[kept[:found]]
+
+
+@inline_kernel
+def _follow(hypotheses: Array, paths: Array, path: int, detour: Record) -> None:
+    for step in range(detour["step"]):
+        paths[path, step] = paths[detour["path"], step]
+    index = detour["rival"]
+    for step in range(detour["step"], paths.shape[1]):
+        paths[path, step] = index
+        if index != ROOT:
+            index = hypotheses[index]["parent"]
+
+
+@inline_kernel
+def _hash_text(search: Search, hypotheses: Array, path: Array) -> int:
+    words, state = search.options.words, SEED
+    for index in path:
+        if index != ROOT:
+            option = hypotheses[index]["option"]
+            for position in range(words.offsets[option + 1] - 1, words.offsets[option] - 1, -1):
+                state = mix(state, words.values[position])
+    return state
+
+
+@inline_kernel
+def _add_features(
+    search: Search, source: Source, hypotheses: Array, step: Record, out: Array
+) -> None:
+    parent, values = hypotheses[step["parent"]], search.options.values
+    for feature in range(DISTORTION, len(out)):
+        out[feature] += values[step["option"], feature]
+    turn = orientation(parent, step["start"], step["end"])
+    out[turn] += values[step["option"], turn]
+    if step["parent"] != ROOT:
+        out[FORWARD + turn] += values[parent["option"], FORWARD + turn]
+    out[DISTORTION] -= abs(step["start"] - parent["end"])
+    out[LANGUAGE_MODEL] += step["model_score"]
+    out[LINEAR_ORDERING] += swap_reward(source, parent, step["start"], step["end"])

@@ -1,0 +1,259 @@
+"""Stack decoding (Koehn 2004), with one stack for each number of covered source words.
+
+A stack is filled best first. Each way to extend a hypothesis by a span enters a heap with an
+estimate that lacks only the language model's context. The best one is scored in full and gives
+its place to the span's next option, until `pop_limit` have been scored.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from mtcore.engine.decoder.translation_options import (
+    DISTORTION,
+    FORWARD,
+    LANGUAGE_MODEL,
+    LINEAR_ORDERING,
+    Options,
+)
+from mtcore.engine.ngram.automaton import END, Automaton, advance, advance_span, start_state
+from mtcore.engine.phrases.extract_pairs import DISCONTINUOUS, MONOTONE, SWAP
+from mtcore.kernels.arrays import Array, Record
+from mtcore.kernels.hashing import claim, empty_index, mix
+from mtcore.kernels.heap import Heap, drop_best, heapify, new_heap, sink
+from mtcore.kernels.jit import inline_kernel, kernel
+
+MAX_DISTORTION = 62
+ROOT, NO_RIVAL = 0, -1
+
+HYPOTHESIS = np.dtype(
+    [
+        ("score", "f8"),
+        ("future", "f8"),
+        ("window", "i8"),  # bit k says whether source word gap + k is covered
+        ("gap", "i4"),  # the first source word that is not
+        ("start", "i4"),  # the last phrase
+        ("end", "i4"),
+        ("option", "i4"),
+        ("parent", "i4"),
+        ("rival", "i4"),  # the next best hypothesis that recombined with this one
+        ("state", "i4"),
+        ("model_score", "f4"),  # of the last phrase
+    ]
+)
+_EXTENSION = np.dtype(
+    [
+        ("score", "f8"),  # the parent's, plus all that does not depend on the option
+        ("future", "f8"),
+        ("parent", "i4"),
+        ("start", "i4"),
+        ("end", "i4"),
+        ("option", "i4"),
+        ("options_end", "i4"),
+        ("orientation", "i4"),
+    ]
+)
+
+
+class Search(NamedTuple):
+    """What holds for all sentences."""
+
+    options: Options
+    model: Automaton
+    weights: Array
+    distortion_limit: int
+    stack_size: int
+    pop_limit: int
+
+
+class Source(NamedTuple):
+    spans: Array  # [start, length - 1]: the phrase there, or -1
+    swaps: Array  # [l, r]: the LOP reward for putting all of the first r words before word l
+
+
+class _Chart(NamedTuple):
+    hypotheses: Array
+    stacks: Array  # [covered words, rank]: a hypothesis
+    sizes: Array
+    future: Array  # [start, end]: the best estimate for a stretch of the source
+
+
+@kernel
+def search_sentence(search: Search, source: Source) -> tuple[Array, int]:
+    """All the hypotheses that were scored, and the index of the best complete one."""
+    size = len(source.spans)
+    chart = _new_chart(search, source)
+    capacity = search.stack_size * source.spans.shape[1] * (min(search.distortion_limit, size) + 1)
+    extensions, heap = np.empty(capacity, _EXTENSION), new_heap(capacity)
+    count = 1
+    for covered in range(1, size + 1):
+        waiting = _list_extensions(search, source, chart, covered, extensions, heap)
+        end = _pop_extensions(search, chart, extensions, heap, waiting, count)
+        _recombine(search, chart, covered, count, end)
+        count = end
+    return chart.hypotheses, chart.stacks[size, 0]
+
+
+@inline_kernel
+def orientation(parent: Record, start: int, end: int) -> int:
+    if start == parent["end"]:
+        return MONOTONE
+    return SWAP if end == parent["start"] else DISCONTINUOUS
+
+
+@inline_kernel
+def swap_reward(source: Source, parent: Record, start: int, end: int) -> float:
+    """The LOP reward for translating a span before the words left open on its left."""
+    reward = 0.0
+    if len(source.swaps):
+        for word in range(parent["gap"], start):
+            if not parent["window"] >> (word - parent["gap"]) & 1:
+                reward += source.swaps[word, end] - source.swaps[word, start]
+    return reward
+
+
+@kernel
+def _new_chart(search: Search, source: Source) -> _Chart:
+    size = len(source.spans)
+    future = np.zeros((size + 1, size + 1))
+    for start in range(size - 1, -1, -1):
+        future[start, start + 1 :] = -np.inf
+        for middle in range(start + 1, min(start + source.spans.shape[1], size) + 1):
+            phrase = source.spans[start, middle - start - 1]
+            if phrase >= 0:
+                best = search.options.estimate[search.options.starts[phrase]]
+                for end in range(middle, size + 1):
+                    future[start, end] = max(future[start, end], best + future[middle, end])
+    hypotheses = np.empty(1 + size * search.pop_limit, HYPOTHESIS)
+    root = hypotheses[ROOT]
+    root["score"], root["future"], root["state"] = 0, future[0, size], start_state(search.model)
+    root["window"] = root["gap"] = root["start"] = root["end"] = 0
+    root["rival"] = NO_RIVAL
+    stacks, sizes = np.zeros((size + 1, search.stack_size), np.int32), np.zeros(size + 1, np.int32)
+    sizes[0] = 1
+    return _Chart(hypotheses, stacks, sizes, future)
+
+
+@inline_kernel
+def _list_extensions(
+    search: Search, source: Source, chart: _Chart, covered: int, extensions: Array, heap: Heap
+) -> int:
+    """Heap every allowed way to reach `covered` words from an earlier stack."""
+    count, size, limit = 0, len(source.spans), search.distortion_limit
+    for length in range(1, min(covered, source.spans.shape[1]) + 1):
+        for index in chart.stacks[covered - length, : chart.sizes[covered - length]]:
+            parent = chart.hypotheses[index]
+            gap = parent["gap"]
+            # A span that skips the gap must end near enough to jump back to it.
+            for start in range(gap, min(max(gap, gap + limit - length), size - length) + 1):
+                phrase = source.spans[start, length - 1]
+                overlaps = parent["window"] >> (start - gap) & ((1 << length) - 1)
+                if phrase >= 0 and not overlaps and abs(start - parent["end"]) <= limit:
+                    extension = extensions[count]
+                    extension["parent"] = index
+                    extension["start"], extension["end"] = start, start + length
+                    extension["option"] = search.options.starts[phrase]
+                    extension["options_end"] = search.options.starts[phrase + 1]
+                    _score_extension(search, source, chart, extension)
+                    heap.priorities[count], heap.items[count] = _promise(search, extension), count
+                    count += 1
+    heapify(heap, count)
+    return count
+
+
+@inline_kernel
+def _score_extension(search: Search, source: Source, chart: _Chart, extension: Record) -> None:
+    parent, start, end = chart.hypotheses[extension["parent"]], extension["start"], extension["end"]
+    extension["orientation"] = orientation(parent, start, end)
+    score = parent["score"] - search.weights[DISTORTION] * abs(start - parent["end"])
+    score += search.weights[LINEAR_ORDERING] * swap_reward(source, parent, start, end)
+    if extension["parent"] != ROOT:
+        score += search.options.orientations[parent["option"], FORWARD + extension["orientation"]]
+    left, right = _open_stretch(parent, start, end, len(source.spans))
+    change = chart.future[left, start] + chart.future[end, right] - chart.future[left, right]
+    extension["score"], extension["future"] = score, parent["future"] + change
+
+
+@inline_kernel
+def _open_stretch(parent: Record, start: int, end: int, size: int) -> tuple[int, int]:
+    """The run of uncovered words around a span."""
+    gap, window = parent["gap"], parent["window"]
+    while start > gap and not window >> (start - 1 - gap) & 1:
+        start -= 1
+    if not window >> (end - gap):
+        return start, size
+    while not window >> (end - gap) & 1:
+        end += 1
+    return start, end
+
+
+@inline_kernel
+def _promise(search: Search, extension: Record) -> float:
+    option, options = extension["option"], search.options
+    own = options.estimate[option] + options.orientations[option, extension["orientation"]]
+    return extension["score"] + extension["future"] + own
+
+
+@inline_kernel
+def _pop_extensions(
+    search: Search, chart: _Chart, extensions: Array, heap: Heap, waiting: int, count: int
+) -> int:
+    stop = count + search.pop_limit
+    while waiting and count < stop:
+        extension = extensions[heap.items[0]]
+        _extend(search, chart, extension, chart.hypotheses[count])
+        count += 1
+        extension["option"] += 1
+        if extension["option"] < extension["options_end"]:
+            sink(heap, waiting, 0, _promise(search, extension), heap.items[0])
+        else:
+            waiting = drop_best(heap, waiting)
+    return count
+
+
+@inline_kernel
+def _extend(search: Search, chart: _Chart, extension: Record, new: Record) -> None:
+    parent = chart.hypotheses[extension["parent"]]
+    option, options = extension["option"], search.options
+    start, end, gap = extension["start"], extension["end"], parent["gap"]
+    window = parent["window"] | ((1 << (end - start)) - 1) << (start - gap)
+    while window & 1:
+        window, gap = window >> 1, gap + 1
+    first, last = options.words.offsets[option : option + 2]
+    score, state = advance_span(search.model, parent["state"], options.model_words, first, last)
+    if gap == len(chart.sizes) - 1:
+        score += advance(search.model, state, END)[0]
+    own = options.score[option] + options.orientations[option, extension["orientation"]]
+    new["score"] = extension["score"] + own + search.weights[LANGUAGE_MODEL] * score
+    new["future"], new["window"], new["gap"] = extension["future"], window, gap
+    new["start"], new["end"], new["option"] = start, end, option
+    new["parent"], new["rival"] = extension["parent"], NO_RIVAL
+    new["state"], new["model_score"] = state, score
+
+
+@kernel
+def _recombine(search: Search, chart: _Chart, covered: int, first: int, end: int) -> None:
+    """Stack the best hypothesis of each state, and chain the others behind it for n-best lists."""
+    new = chart.hypotheses[first:end]
+    keys, costs = np.zeros(len(new), np.int64), np.empty(len(new))
+    for k in range(len(new)):
+        costs[k] = -new[k]["score"] - new[k]["future"]
+        if covered < len(chart.sizes) - 1:
+            keys[k] = _state_key(search, new[k])
+    index, worst = empty_index(keys), np.empty(len(new), np.int64)
+    for k in np.argsort(costs):
+        winner = claim(index, k)
+        if winner != k:
+            new[worst[winner]]["rival"] = first + k
+        elif chart.sizes[covered] < search.stack_size:
+            chart.stacks[covered, chart.sizes[covered]] = first + k
+            chart.sizes[covered] += 1
+        worst[winner] = k
+
+
+@inline_kernel
+def _state_key(search: Search, hypothesis: Record) -> int:
+    key = mix(search.options.state[hypothesis["option"]], hypothesis["window"])
+    key = mix(mix(key, hypothesis["state"]), hypothesis["gap"] << 16 | hypothesis["end"])
+    has_orientations = search.weights[SWAP] != 0 or search.weights[FORWARD + SWAP] != 0
+    return mix(key, hypothesis["start"]) if has_orientations else key

@@ -1,0 +1,143 @@
+"""Translation options: the table entries that match an input, with their feature values."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from mtcore.engine.ngram.automaton import NgramModel
+from mtcore.formats import moses_ini as features
+from mtcore.formats.moses_ini import System
+from mtcore.formats.phrase_table import LOWEST_SCORE, Entries, read_table
+from mtcore.kernels.arrays import Array, Ragged, offsets_of
+from mtcore.kernels.hashing import SEED, Index, build_index, find_all, hash_rows, mix, mix_arrays
+from mtcore.kernels.jit import kernel
+from mtcore.text.tokens import Sentence
+from mtcore.text.vocabulary import Vocabulary, encode
+
+MAX_SOURCE_WORDS = 20
+
+# Columns of a feature vector. The first six are the orientations, and the table's scores come last.
+FORWARD = 3  # where the orientations to the next phrase begin
+DISTORTION, LANGUAGE_MODEL, WORDS, PHRASES, UNKNOWN, LINEAR_ORDERING, TRANSLATION = range(6, 13)
+COLUMNS = {
+    features.REORDERING: 0,
+    features.DISTORTION: DISTORTION,
+    features.LANGUAGE_MODEL: LANGUAGE_MODEL,
+    features.WORD_PENALTY: WORDS,
+    features.PHRASE_PENALTY: PHRASES,
+    features.UNKNOWN_PENALTY: UNKNOWN,
+    features.LINEAR_ORDERING: LINEAR_ORDERING,
+    features.TRANSLATION: TRANSLATION,
+}
+
+
+class Options(NamedTuple):
+    """The options that some weights keep, best first within each source phrase."""
+
+    starts: Array  # phrase p has options starts[p] to starts[p + 1]
+    values: Array  # [option, feature], of which only the orientations depend on context
+    words: Ragged
+    model_words: Array  # the same, as the language model numbers them
+    score: Array  # without the orientations and the language model
+    estimate: Array  # with the language model's opinion of the phrase alone
+    orientations: Array  # [option, 6], weighted
+    state: Array  # equal for options that treat the next phrase alike
+
+
+@dataclass(frozen=True)
+class OptionPool:
+    """All the options for an input, before any weights prune them."""
+
+    spans: Ragged  # for each input token, the phrase of each length that starts there, or -1
+    phrases: Array  # each option's source phrase, ascending
+    values: Array
+    words: Ragged
+    vocabulary: Vocabulary
+    model_ids: Array
+    fragment_scores: Array
+
+    @classmethod
+    def load(cls, system: System, model: NgramModel, sentences: Sequence[Sentence]) -> "OptionPool":
+        corpus, source_words = encode(sentences)
+        word_hashes = hash_rows(source_words.spellings())
+        span_hashes = _hash_spans(corpus.with_values(word_hashes[corpus.values]))
+        wanted = build_index(np.unique(span_hashes[span_hashes != 0]))
+        table = read_table(system.phrase_table, wanted, len(system.weights[features.TRANSLATION]))
+
+        # A word with no entry of its own is copied.
+        alone = find_all(wanted, mix_arrays(np.full(len(word_hashes), SEED), word_hashes))
+        copied = ~np.isin(alone, table.sources)
+        copies = Ragged(word_hashes[copied], np.arange(copied.sum() + 1))
+        targets = Ragged.join([table.targets, copies])
+        spellings = table.spellings | dict(zip(word_hashes.tolist(), source_words.words))
+        vocabulary = Vocabulary(spellings.values())
+        words = find_all(build_index(np.fromiter(spellings, np.int64)), targets.values)
+
+        values = np.zeros((targets.size, TRANSLATION + table.scores.shape[1]), np.float32)
+        values[: len(table.scores), TRANSLATION:] = table.scores
+        values[: len(table.scores), :DISTORTION] = _orientation_scores(system, wanted, table)
+        values[len(table.scores) :, UNKNOWN] = LOWEST_SCORE
+        values[:, WORDS], values[:, PHRASES] = -targets.lengths, 1
+
+        sources, phrases = np.unique(np.append(table.sources, alone[copied]), return_inverse=True)
+        spans = find_all(build_index(wanted.keys[sources]), span_hashes.ravel())
+        order = np.argsort(phrases, kind="stable")
+        targets = targets.with_values(words).take(order)
+        model_ids = model.vocabulary.ids(vocabulary.words)
+        return cls(
+            corpus.with_values(spans.reshape(span_hashes.shape)),
+            phrases[order],
+            values[order],
+            targets,
+            vocabulary,
+            model_ids,
+            model.score(targets.with_values(model_ids[targets.values]), edges=False),
+        )
+
+    def select(self, weights: Array, limit: int) -> Options:
+        """The best `limit` options of each phrase under the weights, or all if that is 0."""
+        score = np.einsum("of,f->o", self.values[:, DISTORTION:], weights[DISTORTION:])
+        estimate = score + weights[LANGUAGE_MODEL] * self.fragment_scores
+        order = np.lexsort((-estimate, self.phrases))
+        if limit:
+            order = order[Ragged.from_lengths(order, np.bincount(self.phrases)).positions() < limit]
+        values, words = self.values[order], self.words.take(order)
+        forward = values[:, FORWARD:DISTORTION].ravel().view(np.int32)
+        return Options(
+            offsets_of(np.bincount(self.phrases[order])),
+            values,
+            words,
+            self.model_ids[words.values],
+            score[order],
+            estimate[order],
+            values[:, :DISTORTION] * weights[:DISTORTION],
+            hash_rows(Ragged(forward, 3 * np.arange(len(order) + 1))),
+        )
+
+
+def _orientation_scores(system: System, wanted: Index, table: Entries) -> Array:
+    """Each entry's six scores. As in Moses, a pair that the reordering table lacks scores 0."""
+    scores = np.zeros((len(table.sources), 6), np.float32)
+    if system.reordering_table:
+        other = read_table(system.reordering_table, wanted, 6)
+        ours, theirs = (
+            mix_arrays(hash_rows(side.targets), side.sources) for side in (table, other)
+        )
+        rows = find_all(build_index(theirs), ours)
+        scores[rows >= 0] = other.scores[rows[rows >= 0]]
+    return scores
+
+
+@kernel
+def _hash_spans(sentences: Ragged) -> Array:
+    """[token, length - 1]: the hash of the phrase that starts there, or 0 past the sentence."""
+    hashes = np.zeros((len(sentences.values), MAX_SOURCE_WORDS), np.int64)
+    for sentence in range(len(sentences.offsets) - 1):
+        end = sentences.offsets[sentence + 1]
+        for start in range(sentences.offsets[sentence], end):
+            phrase = SEED
+            for token in range(start, min(start + MAX_SOURCE_WORDS, end)):
+                phrase = hashes[start, token - start] = mix(phrase, sentences.values[token])
+    return hashes

@@ -1,0 +1,145 @@
+"""A back-off n-gram model as an automaton, so that a search state is one integer.
+
+A state is the longest suffix of the history that the model has a use for. Scores are natural logs.
+"""
+
+import math
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from mtcore.kernels.arrays import Array, Ragged
+from mtcore.kernels.hashing import SEED, mix, table_size
+from mtcore.kernels.jit import inline_kernel, kernel
+from mtcore.text.vocabulary import Vocabulary
+
+SPECIAL_WORDS = ("<unk>", "<s>", "</s>")
+UNKNOWN, BEGIN, END = range(3)
+NO_HISTORY = 0
+
+_ARC = np.dtype([("key", "i8"), ("score", "f4"), ("state", "i4")])
+_STATE = np.dtype([("backoff", "f4"), ("shorter", "i4")])
+_LN_10 = math.log(10)
+
+
+class Ngrams(NamedTuple):
+    """The n-grams of one order, with an ARPA file's base-10 scores."""
+
+    words: Array  # [count, order]
+    scores: Array
+    backoffs: Array
+
+
+class Automaton(NamedTuple):
+    arcs: Array  # a hash table from (state, word); key 0 marks a free slot
+    states: Array
+
+
+@dataclass(frozen=True)
+class NgramModel:
+    vocabulary: Vocabulary
+    automaton: Automaton
+    order: int
+
+    @classmethod
+    def build(cls, vocabulary: Vocabulary, orders: list[Ngrams]) -> "NgramModel":
+        """From a model's n-grams, lowest order first, which list each word and each prefix."""
+        arcs = np.zeros(table_size(sum(len(ngrams.words) for ngrams in orders)), _ARC)
+        states = np.zeros(1 + sum(len(ngrams.words) for ngrams in orders[:-1]), _STATE)
+        automaton, count = Automaton(arcs, states), 1
+        for ngrams in orders:
+            count = _add_ngrams(automaton, ngrams, count, ngrams is orders[-1])
+        _skip_idle_states(automaton)
+        return cls(vocabulary, automaton, len(orders))
+
+    def score(self, sentences: Ragged, edges: bool = True) -> Array:
+        """The score of each row of word ids: as a sentence, or with `edges` off as a fragment."""
+        return _score_rows(self.automaton, sentences, edges)
+
+
+@inline_kernel
+def _slot(arcs: Array, state: int, word: int) -> tuple[int, int]:
+    key, mask = (state << 32) | (word + 1), len(arcs) - 1
+    slot = mix(SEED, key) & mask
+    while arcs[slot]["key"] != key and arcs[slot]["key"] != 0:
+        slot = (slot + 1) & mask
+    return slot, key
+
+
+@inline_kernel
+def advance(model: Automaton, state: int, word: int) -> tuple[float, int]:
+    """The word's score in a state, and the state after it."""
+    score = 0.0
+    while True:
+        arc = model.arcs[_slot(model.arcs, state, word)[0]]
+        if arc["key"] != 0 or state == NO_HISTORY:
+            return score + arc["score"], arc["state"]
+        score += model.states[state]["backoff"]
+        state = model.states[state]["shorter"]
+
+
+@inline_kernel
+def advance_span(
+    model: Automaton, state: int, words: Array, start: int, end: int
+) -> tuple[float, int]:
+    total = 0.0
+    for position in range(start, end):
+        score, state = advance(model, state, words[position])
+        total += score
+    return total, state
+
+
+@inline_kernel
+def start_state(model: Automaton) -> int:
+    return advance(model, NO_HISTORY, BEGIN)[1]
+
+
+@kernel
+def _score_rows(model: Automaton, rows: Ragged, edges: bool) -> Array:
+    scores = np.empty(len(rows.offsets) - 1)
+    first = start_state(model) if edges else NO_HISTORY
+    for row in range(len(scores)):
+        score, state = advance_span(
+            model, first, rows.values, rows.offsets[row], rows.offsets[row + 1]
+        )
+        scores[row] = score + (advance(model, state, END)[0] if edges else 0.0)
+    return scores
+
+
+@kernel
+def _add_ngrams(model: Automaton, ngrams: Ngrams, count: int, is_highest: bool) -> int:
+    """Add arcs, and a state for each n-gram that can be extended. A NaN score backs off."""
+    last = ngrams.words.shape[1] - 1
+    path = np.zeros(last + 1, np.int64)  # the states along the previous n-gram
+    for row in range(len(ngrams.words)):
+        words, shared = ngrams.words[row], 0
+        while row > 0 and shared < last and words[shared] == ngrams.words[row - 1, shared]:
+            shared += 1
+        for k in range(shared, last):
+            path[k + 1] = advance(model, path[k], words[k])[1]
+        context = model.states[path[last]]
+        lower, shorter = advance(model, context["shorter"], words[last]) if last else (0.0, 0)
+        slot, key = _slot(model.arcs, path[last], words[last])
+        arc, score = model.arcs[slot], ngrams.scores[row] * _LN_10
+        arc["key"], arc["state"] = key, shorter if is_highest else count
+        arc["score"] = context["backoff"] + lower if math.isnan(score) else score
+        if not is_highest:
+            model.states[count]["backoff"] = ngrams.backoffs[row] * _LN_10
+            model.states[count]["shorter"] = shorter
+            count += 1
+    return count
+
+
+@kernel
+def _skip_idle_states(model: Automaton) -> None:
+    """Route arcs past states with no arcs and no back-off, so that more hypotheses recombine."""
+    useful = np.zeros(len(model.states), np.bool_)
+    for arc in model.arcs:
+        useful[arc["key"] >> 32] = True
+    stand_in = np.arange(len(model.states)).astype(np.int32)
+    for state in range(1, len(model.states)):
+        if not useful[state] and model.states[state]["backoff"] == 0:
+            stand_in[state] = stand_in[model.states[state]["shorter"]]
+    for slot in range(len(model.arcs)):
+        model.arcs[slot]["state"] = stand_in[model.arcs[slot]["state"]]

@@ -1,0 +1,135 @@
+"""Build the tables within a memory budget.
+
+Occurrences spill to disk in buckets by target phrase, where pairs and target phrases are counted.
+The pairs spill again by source phrase, where those are counted and the lines printed. Lines come
+out grouped by source phrase, in the same order for any budget and any number of threads.
+"""
+
+import tempfile
+from collections.abc import Sequence
+from contextlib import ExitStack
+from pathlib import Path
+from threading import Lock
+
+import numpy as np
+from isal import igzip
+
+from mtcore.engine.phrases.count_pairs import PAIR, count_pairs
+from mtcore.engine.phrases.extract_pairs import OCCURRENCE, AlignedCorpus, extract
+from mtcore.engine.phrases.lexical_weights import count_lexicons
+from mtcore.engine.phrases.score_pairs import COUNTS_OF_COUNTS, Side, format_tables, good_turing
+from mtcore.errors import LopsideError
+from mtcore.io.writing import staged
+from mtcore.kernels.arrays import Array, Ragged
+from mtcore.kernels.hashing import number
+from mtcore.kernels.jit import kernel
+from mtcore.kernels.threads import slices, thread_map
+from mtcore.progress import progress
+from mtcore.text.tokens import Sentence
+from mtcore.text.vocabulary import encode
+
+_WORKING_BYTES_PER_TOKEN = 4000  # about 4 pairs for each token, and the text that they become
+_LARGEST_BUCKET = 1 << 26  # small buckets stay in cache
+_SENTENCES_AT_ONCE = 2000
+
+
+class _Buckets:
+    """Records on disk, parted by the top bits of one of their hashes."""
+
+    def __init__(self, folder: Path, field: str, dtype: np.dtype, bits: int) -> None:
+        self.paths = [folder / f"{field}.{bucket}" for bucket in range(1 << bits)]
+        self._field, self._dtype, self._bits = field, dtype, bits
+        self._lock = Lock()
+
+    def add(self, records: Array) -> None:
+        buckets = (records[self._field] >> (64 - self._bits)) + len(self.paths) // 2
+        parted, ends = _part(records, buckets, len(self.paths))
+        with self._lock:
+            for path, part in zip(self.paths, np.split(parted, ends[:-1]), strict=True):
+                with path.open("ab") as file:
+                    file.write(part.view(np.uint8).data)
+
+    def pop(self, path: Path) -> Array:
+        records = np.fromfile(path, self._dtype)
+        path.unlink()
+        return records
+
+
+def train_tables(
+    source: Sequence[Sentence],
+    target: Sequence[Sentence],
+    links: Ragged,
+    phrase_table: Path,
+    reordering_table: Path | None,
+    memory_mb: int = 2048,
+    threads: int = 1,
+) -> None:
+    """Write the gzipped phrase table and, if it is named, the msd-bidirectional-fe table."""
+    if not len(links.values):
+        raise LopsideError("The training corpus has no links, so no phrases. Check the alignment.")
+    (f, f_words), (e, e_words) = encode(source), encode(target)
+    corpus = AlignedCorpus(f, e, links)
+    f_lexicon, e_lexicon = count_lexicons(corpus)
+    sides = (
+        Side(f.values, f_words.spellings(), f_lexicon),
+        Side(e.values, e_words.spellings(), e_lexicon),
+    )
+    bucket_bytes = min(_LARGEST_BUCKET, (memory_mb << 20) // (2 * threads + 1))
+    bits = max(1, (len(e.values) * _WORKING_BYTES_PER_TOKEN // bucket_bytes).bit_length())
+    with ExitStack() as stack:
+        drafts = [
+            stack.enter_context(staged(path)) for path in (phrase_table, reordering_table) if path
+        ]
+        files = [stack.enter_context(draft.open("wb")) for draft in drafts]
+        folder = Path(stack.enter_context(tempfile.TemporaryDirectory(dir=phrase_table.parent)))
+        pairs, discounts = _count(corpus, folder, bits, threads)
+
+        def print_bucket(path: Path) -> list[bytes]:
+            texts = format_tables(*_by_source(pairs.pop(path)), *sides, discounts, len(files) > 1)
+            return [igzip.compress(text.data, 1, mtime=0) for text in texts]
+
+        paths = progress(pairs.paths, "Scoring phrases", len(pairs.paths))
+        for members in thread_map(print_bucket, paths, threads):
+            for file, member in zip(files, members, strict=False):
+                file.write(member)  # gzip members in a row are one gzip file
+
+
+def _count(corpus: AlignedCorpus, folder: Path, bits: int, threads: int) -> tuple[_Buckets, Array]:
+    occurrences = _Buckets(folder, "target", OCCURRENCE, bits)
+    pairs = _Buckets(folder, "source", PAIR, bits)
+
+    def extract_run(run: slice) -> None:
+        occurrences.add(extract(corpus, run.start, run.stop))
+
+    def count_buckets(run: slice) -> Array:
+        counted = np.concatenate(
+            [count_pairs(occurrences.pop(p)) for p in occurrences.paths[run]], dtype=PAIR
+        )
+        pairs.add(counted)
+        return np.bincount(counted["count"], minlength=COUNTS_OF_COUNTS)[:COUNTS_OF_COUNTS]
+
+    runs = slices(corpus.links.size, _SENTENCES_AT_ONCE)
+    list(thread_map(extract_run, progress(runs, "Extracting phrases", len(runs)), threads))
+    runs = slices(len(occurrences.paths), 4)
+    counts = thread_map(count_buckets, progress(runs, "Counting phrases", len(runs)), threads)
+    return pairs, good_turing(np.sum(list(counts), axis=0))
+
+
+def _by_source(pairs: Array) -> tuple[Array, Array]:
+    """The pairs in order, and the count of each one's source phrase."""
+    pairs = pairs.take(np.lexsort((pairs["target"], pairs["source"])))
+    phrase_of, _ = number(np.ascontiguousarray(pairs["source"]))
+    return pairs, np.bincount(phrase_of, pairs["count"]).astype(np.int64)[phrase_of]
+
+
+@kernel
+def _part(records: Array, buckets: Array, count: int) -> tuple[Array, Array]:
+    """A counting sort: the records by bucket, and where each bucket ends."""
+    ends = np.zeros(count + 1, np.int64)
+    for bucket in buckets:
+        ends[bucket + 1] += 1
+    ends, parted = np.cumsum(ends)[:-1], np.empty_like(records)
+    for k in range(len(records)):
+        parted[ends[buckets[k]]] = records[k]
+        ends[buckets[k]] += 1
+    return parted, ends

@@ -1,0 +1,1 @@
+"""The file formats of machine translation, one module for each."""

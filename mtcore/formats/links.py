@@ -1,0 +1,94 @@
+"""Word links in the Pharaoh format: `0-0 2-1`, source index first, counted from 0.
+
+In memory they are a `Ragged` whose values have two columns, source and target.
+"""
+
+import re
+from collections.abc import Iterator, Sequence, Sized
+from pathlib import Path
+
+import numpy as np
+
+from mtcore.errors import line_error, require_same_length
+from mtcore.io.reading import read_lines
+from mtcore.io.writing import write_lines
+from mtcore.kernels.arrays import Ragged
+from mtcore.text.tokens import split_tokens
+
+_LINK = r"[0-9]{1,6}[-?p][0-9]{1,6}"
+_LINE = re.compile(rf"[ \t]*(?:{_LINK}(?:[ \t]+|$))*")
+_PARTS = re.compile(r"([0-9]+)([-?p])([0-9]+)")
+_POSSIBLE = re.compile(r"[0-9]+[?p][0-9]+")
+
+
+def read_links(path: Path) -> Ragged:
+    """The sure links of a file. Possible ones, `i?j` or `ipj`, are left out."""
+    return parse_links(read_lines(path), path)
+
+
+def parse_links(lines: Sequence[str], name: object, keep_possible: bool = False) -> Ragged:
+    """With `keep_possible`, a third column holds the code of each link's mark: -, ? or p."""
+    for number, line in enumerate(lines, 1):
+        if not _LINE.fullmatch(line):
+            bad = next(link for link in split_tokens(line) if not re.fullmatch(_LINK, link))
+            raise line_error(name, number, f"{bad[:40]!r} is not a link. Write links as 0-0 2-1.")
+    text = " ".join(lines)
+    if keep_possible:
+        rows = [
+            [(int(i), int(j), ord(mark)) for i, mark, j in _PARTS.findall(line)] for line in lines
+        ]
+        values = np.array([link for row in rows for link in row], np.int32).reshape(-1, 3)
+        return Ragged.from_lengths(values, list(map(len, rows)))
+    if "?" in text or "p" in text:
+        text = _POSSIBLE.sub("", text)
+    indices = np.fromstring(text.replace("-", " ").strip(), np.int32, sep=" ")
+    return Ragged.from_lengths(indices.reshape(-1, 2), [line.count("-") for line in lines])
+
+
+def check_links(
+    links: Ragged,
+    name: object,
+    text_name: object,
+    source: Sequence[Sized],
+    target: Sequence[Sized] | None = None,
+) -> None:
+    """Refuse links that do not fit their sentences, and guess the cause."""
+    require_same_length((text_name, len(source)), (name, links.size))
+    lengths = np.full((len(source), 2), np.iinfo(np.int32).max)
+    for column, side in enumerate([source] if target is None else [source, target]):
+        lengths[:, column] = [len(sentence) for sentence in side]
+    rows = links.row_numbers()
+    limits, links = lengths[rows], links.with_values(links.values[:, :2])
+    outside = np.flatnonzero((links.values >= limits).any(axis=1))
+    if not len(outside):
+        return
+    if links.values.min() >= 1 and (links.values <= limits).all():
+        cause = "The links seem to count from 1: subtract 1 from each index."
+    elif (links.values[:, ::-1] < limits).all():
+        cause = "The links seem to be target-source: swap the two sides."
+    else:
+        cause = "Align the text again, tokenised exactly as it is here."
+    link = "-".join(map(str, links.values[outside[0]]))
+    raise line_error(name, rows[outside[0]] + 1, f"link {link} is outside its sentence. {cause}")
+
+
+def format_links(links: Ragged) -> Iterator[str]:
+    if links.values.shape[1] > 2:
+        return (" ".join([f"{i}{mark:c}{j}" for i, j, mark in row]) for row in links.rows())
+    return (" ".join([f"{i}-{j}" for i, j in row]) for row in links.rows())
+
+
+def write_links(path: Path | None, links: Ragged) -> None:
+    write_lines(path, format_links(links))
+
+
+def transpose(links: Ragged) -> Ragged:
+    return links.with_values(np.ascontiguousarray(links.values[:, ::-1]))
+
+
+def links_from_choices(choices: Ragged) -> Ragged:
+    """Links from each target word's one source position, or -1 for none."""
+    linked = choices.values >= 0
+    pairs = np.column_stack([choices.values, choices.positions()])[linked].astype(np.int32)
+    counts = np.bincount(choices.row_numbers()[linked], minlength=choices.size)
+    return Ragged.from_lengths(pairs, counts)

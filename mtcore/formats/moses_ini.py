@@ -1,0 +1,212 @@
+"""A phrase-based system as a `moses.ini` describes it: model files, weights and search limits."""
+
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from mtcore.errors import LopsideError, line_error
+from mtcore.formats.weights import Weights, format_weights, read_weights, sectioned_lines
+from mtcore.io.writing import write_lines
+
+# Features go by the names that train-model.perl gives them.
+REORDERING = "LexicalReordering0"
+DISTORTION = "Distortion0"
+LANGUAGE_MODEL = "LM0"
+WORD_PENALTY = "WordPenalty0"
+PHRASE_PENALTY = "PhrasePenalty0"
+TRANSLATION = "TranslationModel0"
+UNKNOWN_PENALTY = "UnknownWordPenalty0"
+LINEAR_ORDERING = "LinearOrdering0"
+
+START_WEIGHTS: Weights = {
+    REORDERING: (0.3,) * 6,
+    DISTORTION: (0.3,),
+    LANGUAGE_MODEL: (0.5,),
+    WORD_PENALTY: (-1.0,),
+    PHRASE_PENALTY: (0.2,),
+    TRANSLATION: (0.2,) * 4,
+    UNKNOWN_PENALTY: (1.0,),
+}
+
+_FEATURES = {
+    "LexicalReordering": REORDERING,
+    "Distortion": DISTORTION,
+    "KENLM": LANGUAGE_MODEL,
+    "WordPenalty": WORD_PENALTY,
+    "PhrasePenalty": PHRASE_PENALTY,
+    "PhraseDictionaryMemory": TRANSLATION,
+    "UnknownWordPenalty": UNKNOWN_PENALTY,
+    "LinearOrdering": LINEAR_ORDERING,
+}
+_MSD = "wbe-msd-bidirectional-fe-allff"
+_FREE_ARGUMENTS = {
+    "name",
+    "path",
+    "num-features",
+    "order",
+    "table-limit",
+    "lazyken",
+    "load",
+    "tuneable",
+}
+_FIXED_ARGUMENTS = {"factor": "0", "input-factor": "0", "output-factor": "0", "type": _MSD}
+_FIXED_SECTIONS = {
+    "input-factors": ("0",),
+    "output-factors": ("0",),
+    "inputtype": ("0",),
+    "mapping": ("0 T 0", "T 0"),
+    "search-algorithm": ("0", "1"),
+}
+_LIMITS = {
+    "distortion-limit": "distortion_limit",
+    "stack": "stack_size",
+    "cube-pruning-pop-limit": "pop_limit",
+}
+_IGNORED_SECTIONS = {"threads", "v", "verbose"}
+_MAX_BEAM = 100_000
+
+
+@dataclass(frozen=True)
+class System:
+    phrase_table: Path
+    language_model: Path
+    reordering_table: Path | None
+    weights: Weights
+    distortion_limit: int = 6
+    table_limit: int = 20
+    stack_size: int = 200
+    pop_limit: int | None = None
+    """The most hypotheses to score for a stack. None is Moses' slow, default search."""
+    labels: Mapping[str, str] = field(default_factory=dict)
+    """The user's own names for features."""
+
+
+def write_ini(system: System, path: Path, relative: bool = True) -> None:
+    """Write a file that Moses runs. With `relative` paths it runs from the file's folder."""
+
+    def where(file: Path) -> str:
+        return f"path={os.path.relpath(file, path.parent) if relative else file}"
+
+    factors = "input-factor=0 output-factor=0"
+    arguments = {
+        TRANSLATION: f"num-features={len(system.weights[TRANSLATION])} "
+        f"{where(system.phrase_table)} {factors} table-limit={system.table_limit}",
+        LANGUAGE_MODEL: f"factor=0 {where(system.language_model)}",
+    }
+    if system.reordering_table:
+        arguments[REORDERING] = (
+            f"num-features=6 type={_MSD} {factors} {where(system.reordering_table)}"
+        )
+    sections = {
+        "input-factors": ["0"],
+        "mapping": ["0 T 0"],
+        "distortion-limit": [str(system.distortion_limit)],
+        "stack": [str(system.stack_size)],
+    }
+    if system.pop_limit:
+        sections |= {"search-algorithm": ["1"], "cube-pruning-pop-limit": [str(system.pop_limit)]}
+    sections["feature"] = [
+        f"{kind} name={name} {arguments.get(name, '')}".rstrip()
+        for kind, name in _FEATURES.items()
+        if name in system.weights
+    ]
+    sections["weight"] = format_weights(system.weights)
+    write_lines(
+        path, [line for name, lines in sections.items() for line in (f"[{name}]", *lines, "")]
+    )
+
+
+def read_ini(path: Path) -> System:
+    """Read a system, and refuse by name whatever the built-in decoder lacks."""
+    features: dict[str, dict[str, str]] = {}
+    limits: dict[str, int] = {"distortion_limit": -1}
+    for section, number, line in sectioned_lines(path):
+        try:
+            if section == "feature" and line:
+                features |= _parse_feature(line, features)
+            elif section in _LIMITS and line:
+                limits[_LIMITS[section]] = _parse_limit(
+                    section, line, -1 if "dist" in section else 1
+                )
+            elif section not in ("feature", "weight", *_LIMITS, *_IGNORED_SECTIONS):
+                _check_setting(section, line)
+            if section == "search-algorithm" and line == "1":
+                limits.setdefault("pop_limit", 1000)
+        except ValueError as error:
+            raise line_error(path, number, str(error)) from None
+    for kind in ("PhraseDictionaryMemory", "KENLM"):
+        if _FEATURES[kind] not in features:
+            raise LopsideError(f"{path} has no {kind} feature. Give a phrase-based moses.ini.")
+    return System(
+        _locate(path, features[TRANSLATION]),
+        _locate(path, features[LANGUAGE_MODEL]),
+        _locate(path, features[REORDERING]) if REORDERING in features else None,
+        _weights_of(path, features),
+        table_limit=int(features[TRANSLATION].get("table-limit", 20)),
+        labels={name: given["name"] for name, given in features.items() if given["name"] != name},
+        **limits,
+    )
+
+
+def _lacks(what: str) -> ValueError:
+    return ValueError(f"the built-in decoder has no {what}. Remove it, or decode with Moses.")
+
+
+def _check_setting(section: str, line: str) -> None:
+    if not section:
+        raise ValueError("expected a [section]. Give a moses.ini.")
+    if section not in _FIXED_SECTIONS or line not in ("", *_FIXED_SECTIONS[section]):
+        raise _lacks(f"[{section}] {line}".rstrip())
+
+
+def _parse_limit(name: str, text: str, lowest: int) -> int:
+    if not (text.removeprefix("-").isdecimal() and lowest <= int(text) <= _MAX_BEAM):
+        raise ValueError(f"{name} is {text!r}. Give a whole number from {lowest} to {_MAX_BEAM}.")
+    return int(text)
+
+
+def _parse_feature(line: str, earlier: Mapping[str, object]) -> dict[str, dict[str, str]]:
+    kind, *fields = line.split()
+    if kind not in _FEATURES:
+        raise _lacks(f"feature {kind}")
+    if _FEATURES[kind] in earlier:
+        raise _lacks(f"second {kind}")
+    arguments = {"name": f"{kind}0"}
+    for key, _, value in (text.partition("=") for text in fields):
+        same = (
+            value == _FIXED_ARGUMENTS.get(key)
+            or f"wbe-{value}".removesuffix("-allff") + "-allff" == _MSD
+        )
+        if key not in _FREE_ARGUMENTS and not same:
+            raise _lacks(f"{kind} with {key}={value}")
+        if key in ("table-limit", "num-features"):
+            _parse_limit(key, value, 0)
+        arguments[key] = value
+    return {_FEATURES[kind]: arguments}
+
+
+def _locate(ini: Path, arguments: Mapping[str, str]) -> Path:
+    """Like Moses, try a `.gz` suffix too. A relative path may start at the ini's folder."""
+    given = arguments.get("path", "")
+    for file in (
+        folder / f"{given}{suffix}" for folder in (ini.parent, Path()) for suffix in ("", ".gz")
+    ):
+        if os.path.isfile(file):  # noqa: PTH113 (Path.is_file raises on an over-long name)
+            return file
+    raise LopsideError(f"{ini}: {arguments['name']} has no file at {given!r}. Correct its path=.")
+
+
+def _weights_of(path: Path, features: Mapping[str, Mapping[str, str]]) -> Weights:
+    given, weights = read_weights(path), {}
+    for name, arguments in features.items():
+        size = len(START_WEIGHTS.get(name, [0]))
+        if name == TRANSLATION:
+            size = int(arguments.get("num-features", size))
+        weights[name] = given.get(arguments["name"], (1.0,) if name == UNKNOWN_PENALTY else ())
+        if len(weights[name]) != size or not size:
+            raise LopsideError(
+                f"{path}: {arguments['name']} has {len(weights[name])} weights but {size} scores. "
+                "Correct its line under [weight]."
+            )
+    return weights

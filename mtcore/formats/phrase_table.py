@@ -1,0 +1,136 @@
+"""Read the entries of a phrase or reordering table that some input can use."""
+
+import math
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from mtcore.errors import LopsideError, line_error
+from mtcore.io.reading import Block, read_blocks
+from mtcore.kernels.arrays import Array, Ragged
+from mtcore.kernels.bytetext import BAR, as_array, next_line, next_token, parse_number
+from mtcore.kernels.hashing import SEED, Index, find, hash_span, mix, number
+from mtcore.kernels.jit import inline_kernel, kernel
+
+LOWEST_SCORE = -100.0
+"""Moses' floor for a log-probability."""
+
+
+@dataclass(frozen=True)
+class Entries:
+    """Table lines. A word is known by the hash of its bytes, and a phrase by that of its words."""
+
+    sources: Array  # the position of each line's source phrase among the wanted ones
+    targets: Ragged
+    scores: Array  # natural logs
+    spellings: dict[int, str]  # of the target words
+
+
+class _Parsed(NamedTuple):
+    sources: Array
+    lengths: Array
+    scores: Array
+    words: Array  # for each target word: hash, first byte, end
+
+
+def read_table(path: Path, wanted: Index, width: int) -> Entries:
+    """The lines whose source phrase is wanted. Each must have `width` probabilities."""
+    parts: list[_Parsed] = []
+    spellings: dict[int, str] = {}
+    for block in read_blocks(path):
+        part = _parse_block(path, block, wanted, width)
+        _spell(path, block, part.words, spellings)
+        parts.append(part._replace(words=part.words[:, 0].copy()))
+    if not parts:
+        raise LopsideError(f"{path} is empty. Train the model again.")
+    sources, lengths, scores, words = map(np.concatenate, zip(*parts, strict=True))
+    return Entries(sources, Ragged.from_lengths(words, lengths), scores, spellings)
+
+
+def _parse_block(path: Path, block: Block, wanted: Index, width: int) -> _Parsed:
+    parsed, bad_byte = _parse(as_array(block.data), wanted, width)
+    if bad_byte >= 0:
+        raise line_error(
+            path,
+            block.line + block.data.count(b"\n", 0, bad_byte),
+            f"expected 'source ||| target ||| {width} probabilities'. "
+            "Give a table in Moses' text format, and check num-features in moses.ini.",
+        )
+    return parsed
+
+
+def _spell(path: Path, block: Block, words: Array, spellings: dict[int, str]) -> None:
+    for key, start, end in words[number(words[:, 0].copy())[1]].tolist():
+        if key not in spellings:
+            try:
+                spellings[key] = block.data[start:end].decode()
+            except UnicodeDecodeError:
+                line = block.line + block.data.count(b"\n", 0, start)
+                raise line_error(path, line, "not UTF-8. Convert the table with iconv.") from None
+
+
+@kernel
+def _parse(text: Array, wanted: Index, width: int) -> tuple[_Parsed, int]:
+    """The wanted lines, and the start of the first bad line or -1."""
+    most = len(text) // 8 + 1
+    sources, lengths = np.empty(most, np.int32), np.empty(most, np.int32)
+    scores, words = np.empty((most, width), np.float32), np.empty((len(text) // 2, 3), np.int64)
+    count = word_count = start = 0
+    while start < len(text):
+        phrase, position = _parse_source(text, start)
+        sources[count] = find(wanted, phrase)
+        if position >= 0 and sources[count] >= 0:
+            lengths[count], position = _parse_target(text, position, words[word_count:])
+            position = _parse_scores(text, position, scores[count])
+            count, word_count = count + 1, word_count + lengths[count]
+        if position < 0:
+            break
+        start = next_line(text, position)
+    parsed = _Parsed(
+        sources[:count].copy(), lengths[:count].copy(), scores[:count].copy(), words[:word_count]
+    )
+    return parsed, start if start < len(text) else -1
+
+
+@inline_kernel
+def _is_bars(text: Array, start: int, end: int) -> bool:
+    return end - start == 3 and text[start] == text[start + 1] == text[start + 2] == BAR
+
+
+@inline_kernel
+def _parse_source(text: Array, position: int) -> tuple[int, int]:
+    """The phrase's hash, and the position after its field or -1. A blank line is no phrase."""
+    phrase = SEED
+    while True:
+        start, position = next_token(text, position)
+        if _is_bars(text, start, position) or (start == position and phrase == SEED):
+            return phrase, position
+        if start == position:
+            return phrase, -1
+        phrase = mix(phrase, hash_span(text, start, position))
+
+
+@inline_kernel
+def _parse_target(text: Array, position: int, words: Array) -> tuple[int, int]:
+    count = 0
+    while True:
+        start, position = next_token(text, position)
+        if start == position or _is_bars(text, start, position):
+            return count, position
+        words[count, 0] = hash_span(text, start, position)
+        words[count, 1], words[count, 2] = start, position
+        count += 1
+
+
+@inline_kernel
+def _parse_scores(text: Array, position: int, scores: Array) -> int:
+    for k in range(len(scores)):
+        start, position = next_token(text, position)
+        probability = parse_number(text, start, position)
+        if not probability >= 0:
+            return -1
+        scores[k] = max(math.log(probability), LOWEST_SCORE) if probability else LOWEST_SCORE
+    start, position = next_token(text, position)
+    return position if start == position or _is_bars(text, start, position) else -1

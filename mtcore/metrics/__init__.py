@@ -1,0 +1,1 @@
+"""BLEU, TER and chrF, and tests of significance."""

@@ -1,0 +1,50 @@
+"""Corpus scores from summed sentence statistics, in sacrebleu's layouts, for kernels."""
+
+import numpy as np
+
+from mtcore.kernels.arrays import Array
+from mtcore.kernels.jit import inline_kernel, kernel
+from mtcore.metrics.bleu import bleu
+
+METRICS = ("bleu", "ter", "chrf")
+BLEU, TER, CHRF = range(len(METRICS))
+
+
+@inline_kernel
+def metric_score(metric: int, totals: Array) -> float:
+    if metric == BLEU:
+        return bleu(totals)
+    return _ter(totals) if metric == TER else _chrf(totals)
+
+
+@inline_kernel
+def merit(metric: int, totals: Array) -> float:
+    """The score with its sign set so that more is better."""
+    return -metric_score(metric, totals) if metric == TER else metric_score(metric, totals)
+
+
+@kernel
+def metric_scores(metric: int, totals: Array) -> Array:
+    """The score of each row."""
+    scores = np.empty(len(totals))
+    for row in range(len(totals)):
+        scores[row] = metric_score(metric, totals[row])
+    return scores
+
+
+@inline_kernel
+def _ter(totals: Array) -> float:
+    """From the edits and the reference length."""
+    return 100 * totals[0] / totals[1] if totals[1] > 0 else 100.0 * (totals[0] > 0)
+
+
+@inline_kernel
+def _chrf(totals: Array) -> float:
+    """chrF2, from each order's character n-grams: the hypothesis', the reference's, the matches."""
+    precision = recall = orders = 0.0
+    for n in range(0, len(totals), 3):
+        if totals[n] > 0 and totals[n + 1] > 0:
+            precision += totals[n + 2] / totals[n]
+            recall += totals[n + 2] / totals[n + 1]
+            orders += 1
+    return 500 * precision * recall / (4 * precision + recall) / orders if precision > 0 else 0.0

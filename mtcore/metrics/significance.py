@@ -1,0 +1,75 @@
+"""The paired permutation test (Riezler and Maxwell 2005) and the bootstrap, over many runs."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from mtcore.kernels.arrays import Array
+from mtcore.kernels.threads import slices
+from mtcore.metrics.corpus_scores import metric_scores
+
+_TOLERANCE = 1e-9
+_TRIALS_AT_ONCE = 1000
+_RESAMPLES = 1000
+
+
+def permutation_test(
+    metric: int, baseline: Array, system: Array, trials: int = 10_000, seed: int = 1
+) -> float:
+    """The p-value of the gap between two systems' mean scores, from [run, sentence, statistic].
+
+    A trial swaps the systems on a random half of the sentences, and counts if its gap is at least
+    the observed one. All the runs of a sentence swap together, since they are not independent.
+    When there are no more possible swaps than trials, each is tried once.
+    """
+    runs = np.lcm(len(baseline), len(system))
+    ours, theirs = (
+        np.tile(side, (runs // len(side), 1, 1)).astype(float) for side in (baseline, system)
+    )
+    changes = (theirs - ours).transpose(1, 0, 2).reshape(ours.shape[1], -1)
+    changes = changes[changes.any(axis=1)]
+    totals = ours.sum(axis=1), theirs.sum(axis=1)
+
+    def gaps(swaps: Array) -> Array:
+        moved = (swaps.astype(float) @ changes).reshape(len(swaps), runs, -1)
+        return np.abs(
+            _mean_scores(metric, totals[0] + moved) - _mean_scores(metric, totals[1] - moved)
+        )
+
+    observed = gaps(np.zeros((1, len(changes))))[0] - _TOLERANCE
+    if 2 ** len(changes) <= trials:
+        every = np.arange(2 ** len(changes))[:, None] >> np.arange(len(changes)) & 1
+        return float(np.mean(gaps(every) >= observed))
+    random, count = np.random.default_rng(seed), 0
+    for part in slices(trials, _TRIALS_AT_ONCE):
+        swaps = random.integers(2, size=(part.stop - part.start, len(changes)), dtype=bool)
+        count += int(np.sum(gaps(swaps) >= observed))
+    return (count + 1) / (trials + 1)
+
+
+def bootstrap_scores(metric: int, systems: Sequence[Array], seed: int = 1) -> list[Array]:
+    """Each system's mean score on the same resamplings of the sentences (Koehn 2004)."""
+    size, random = systems[0].shape[1], np.random.default_rng(seed)
+    draws = (
+        np.bincount(random.integers(size, size=size), minlength=size) for _ in range(_RESAMPLES)
+    )
+    counts = np.array(list(draws), float)
+    return [_mean_scores(metric, (counts @ runs).transpose(1, 0, 2)) for runs in systems]
+
+
+def interval(resampled: Array) -> list[float]:
+    """The middle 95%."""
+    return np.percentile(resampled, [2.5, 97.5]).tolist()
+
+
+def holm(p_values: Sequence[float]) -> list[float]:
+    """Holm's (1979) correction for making all these comparisons at once."""
+    ranks, adjusted = np.argsort(p_values), np.empty(len(p_values))
+    adjusted[ranks] = np.maximum.accumulate(np.sort(p_values) * np.arange(len(ranks), 0, -1))
+    return np.minimum(adjusted, 1).tolist()
+
+
+def _mean_scores(metric: int, totals: Array) -> Array:
+    """From [trial, run, statistic]."""
+    scores = metric_scores(metric, totals.reshape(-1, totals.shape[2]))
+    return scores.reshape(totals.shape[:2]).mean(axis=1)

@@ -1,0 +1,1 @@
+"""Tokens, subword marks, vocabularies and corpus cleaning."""

@@ -1,0 +1,92 @@
+"""Tokens, Moses' escapes, and the spelling under which models know a word."""
+
+import re
+import unicodedata
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
+
+from mtcore.errors import LopsideError, line_error, require_same_length
+from mtcore.io.reading import read_lines
+from mtcore.io.writing import write_lines
+from mtcore.progress import progress
+
+Sentence = list[str]
+
+MAX_TOKENS = 250
+"""Longer sentences are reordered and translated in pieces."""
+
+_ESCAPES = {
+    "&": "&amp;",
+    "|": "&#124;",
+    "<": "&lt;",
+    ">": "&gt;",
+    "'": "&apos;",
+    '"': "&quot;",
+    "[": "&#91;",
+    "]": "&#93;",
+    # Moses and KenLM would split a token at these.
+    **{character: f"&#{ord(character)};" for character in "\0\v\f\r"},
+}
+_UNESCAPES = {escaped: plain for plain, escaped in _ESCAPES.items()}
+_SPECIAL = re.compile("|".join(map(re.escape, _ESCAPES)))
+_ESCAPED = re.compile("|".join(_UNESCAPES))
+
+
+def split_tokens(line: str) -> Sentence:
+    """Split at spaces and tabs only, as aligners do, so that link indices stay valid."""
+    tokens = line.replace("\t", " ").split(" ")
+    return [token for token in tokens if token] if "" in tokens else tokens
+
+
+def split_lines(
+    lines: Iterable[str], split: Callable[[str], Sentence] = split_tokens
+) -> list[Sentence]:
+    spellings: dict[str, str] = {}  # one string for each word saves most of the memory
+    rows = map(split, progress(lines, "Tokenising lines"))
+    return [list(map(spellings.setdefault, tokens, tokens)) for tokens in rows]
+
+
+def split_given(lines: Iterable[str]) -> list[Sentence]:
+    """Lines from a Python caller, which may still have their ends."""
+    if isinstance(lines, str):
+        raise LopsideError(f"Expected lines, but got the string {lines[:40]!r}. Give a list.")
+    return split_lines(line.rstrip("\r\n") for line in lines)
+
+
+def read_sentences(path: Path | None, encoding: str = "utf-8") -> list[Sentence]:
+    return split_lines(read_lines(path, encoding))
+
+
+def write_sentences(path: Path | None, sentences: Iterable[Iterable[str]]) -> None:
+    write_lines(path, map(" ".join, sentences))
+
+
+def check_lengths(
+    rows: Sequence[Sentence], name: object, lengths: Sequence[int], other: object
+) -> None:
+    """Refuse a file that does not have one item for each token of another."""
+    require_same_length((other, len(lengths)), (name, len(rows)))
+    for number, (row, length) in enumerate(zip(rows, lengths, strict=True), 1):
+        if len(row) != length:
+            message = f"{len(row)} items, but {other} has {length}. Give one for each token."
+            raise line_error(name, number, message)
+
+
+def escape(text: str) -> str:
+    return _SPECIAL.sub(lambda match: _ESCAPES[match[0]], text)
+
+
+def unescape(text: str) -> str:
+    return _ESCAPED.sub(lambda match: _UNESCAPES[match[0]], text)
+
+
+def normal_form(token: str) -> str:
+    """One spelling for all letter cases, Unicode forms and escapings of a token."""
+    return unicodedata.normalize("NFC", unescape(token.lower()).casefold())
+
+
+def respellings(token: str) -> list[str]:
+    """The token, and then the other ways in which a model's training text may have had it."""
+    plain = unicodedata.normalize("NFC", unescape(token))
+    cases = (plain, unescape(plain.lower()))
+    return list(dict.fromkeys([token, *(form for one in cases for form in (one, escape(one)))]))

@@ -1,0 +1,1 @@
+"""The training loop that all scorers and neural word models share."""

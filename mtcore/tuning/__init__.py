@@ -1,0 +1,1 @@
+"""Optimisers of feature weights on n-best lists: MERT and MIRA."""

@@ -1,0 +1,3 @@
+"""The `lopside` command."""
+
+from pipeline.cli.app import main as main

@@ -1,0 +1,1 @@
+"""The three experiments, as Luigi tasks that plan graphs of stages."""

@@ -1,0 +1,1 @@
+"""The Linear Ordering Problem and its search, with nothing about language."""

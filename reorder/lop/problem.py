@@ -1,0 +1,161 @@
+"""From pair scores to a sentence's ordering problem, and from that to an order.
+
+Beside the LOP matrix, a problem may reward each word for coming directly after another. The LOP
+search cannot see that, so single swaps of adjacent spans then climb on both together.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from mtcore.kernels.arrays import Array, Ragged, offsets_of
+from mtcore.kernels.jit import inline_kernel, kernel
+from reorder.lop.local_search import (
+    TOLERANCE,
+    block_ends,
+    gain_sums,
+    local_search,
+    order_value,
+    swap_gain,
+)
+from reorder.permutations import identity
+
+_SLACK = 0.4  # pairs this near to wanting a swap may be swapped for their neighbours' sake
+
+
+class PairScores(NamedTuple):
+    """A scorer's n×n grids for a batch of sentences, flattened and joined."""
+
+    lengths: Array
+    keep: Array  # [l, r] for l < r: the evidence for keeping l before r. The rest is ignored
+    follow: Array  # [a, b]: the log-odds that b comes directly after a. Empty if unknown
+    is_log_odds: bool
+
+
+class Calibration(NamedTuple):
+    swap_bias: float = 0.0
+    cohesion: float = 0.0  # the reward for each neighbour that is certain to be right
+    steps: int = 1
+
+
+class Problem(NamedTuple):
+    matrix: Array
+    neighbours: Array  # [a, b]: the reward for b directly after a. 0×0 if there is none
+
+    def value(self, order: Array) -> float:
+        """What an order gains over the unchanged one."""
+        unchanged = np.arange(len(order), dtype=order.dtype)
+        return self._total(order) - self._total(unchanged)
+
+    def merged(self, starts: Sequence[int]) -> "Problem":
+        """The problem over chunks that begin at `starts` and move as units."""
+        matrix = np.add.reduceat(np.add.reduceat(self.matrix, starts, 0), starts, 1)
+        lasts = [start - 1 for start in [*starts[1:], len(self.matrix)]]
+        neighbours = (
+            self.neighbours[np.ix_(lasts, starts)] if self.neighbours.size else self.neighbours
+        )
+        return Problem(matrix, np.ascontiguousarray(neighbours))
+
+    def _total(self, order: Array) -> float:
+        bonus = self.neighbours[order[:-1], order[1:]].sum() if self.neighbours.size else 0.0
+        return order_value(self.matrix, order) + float(bonus)
+
+
+class Problems(NamedTuple):
+    """A batch of problems, flattened and joined."""
+
+    lengths: Array
+    offsets: Array
+    matrices: Array
+    neighbours: Array
+
+    @classmethod
+    def of(cls, scores: PairScores, calibration: Calibration) -> "Problems":
+        """A log-odds becomes P(keep) - P(swap), so that the best order crosses the fewest pairs."""
+        matrices = scores.keep - np.float32(calibration.swap_bias)
+        if scores.is_log_odds:
+            np.tanh(matrices / 2, out=matrices)
+        neighbours = scores.follow if calibration.cohesion else scores.follow[:0]
+        neighbours = (np.tanh(neighbours / 2) + 1) * np.float32(calibration.cohesion / 2)
+        problems = cls(scores.lengths, offsets_of(scores.lengths**2), matrices, neighbours)
+        _clear_lower_halves(problems)
+        return problems
+
+    def solve(self, steps: int) -> Ragged:
+        orders = identity(self.lengths)
+        _solve_all(self, orders, steps)
+        return orders
+
+
+@kernel
+def problem_at(problems: Problems, index: int) -> Problem:
+    size, start, end = problems.lengths[index], problems.offsets[index], problems.offsets[index + 1]
+    side = size if len(problems.neighbours) else 0
+    neighbours = problems.neighbours[start:end].reshape(side, side)
+    return Problem(problems.matrices[start:end].reshape(size, size), neighbours)
+
+
+@kernel
+def solve_problem(problem: Problem, order: Array, steps: int) -> None:
+    """Improve `order` in place."""
+    local_search(problem.matrix, order, steps)
+    if problem.neighbours.size:
+        start = 0
+        for end in block_ends(problem.matrix, np.arange(len(order)).astype(order.dtype), _SLACK):
+            while end - start > 1 and _make_best_swap(problem, order, start, end):
+                pass
+            start = end
+
+
+@inline_kernel
+def neighbour_gain(neighbours: Array, order: Array, i: int, j: int, k: int) -> float:
+    """What swapping the spans i..j and j..k changes at their three seams."""
+    if not neighbours.size:
+        return 0.0
+    gain = float(neighbours[order[k - 1], order[i]]) - float(neighbours[order[j - 1], order[j]])
+    if i > 0:
+        gain += float(neighbours[order[i - 1], order[j]]) - float(
+            neighbours[order[i - 1], order[i]]
+        )
+    if k < len(order):
+        gain += float(neighbours[order[j - 1], order[k]]) - float(
+            neighbours[order[k - 1], order[k]]
+        )
+    return gain
+
+
+@kernel
+def swap_spans(order: Array, i: int, j: int, k: int) -> None:
+    old = order[i:k].copy()
+    for position in range(k - i):
+        order[i + position] = old[(position + j - i) % (k - i)]
+
+
+@kernel
+def _make_best_swap(problem: Problem, order: Array, start: int, end: int) -> bool:
+    sums, best, spans = gain_sums(problem.matrix, order[start:end]), 1e4 * TOLERANCE, (0, 0, 0)
+    for i in range(start, end - 1):
+        for j in range(i + 1, end):
+            for k in range(j + 1, end + 1):
+                gain = swap_gain(sums, i - start, j - start, k - start)
+                gain += neighbour_gain(problem.neighbours, order, i, j, k)
+                if gain > best:
+                    best, spans = gain, (i, j, k)
+    swap_spans(order, *spans)
+    return spans[2] > 0
+
+
+@kernel
+def _clear_lower_halves(problems: Problems) -> None:
+    for index in range(len(problems.lengths)):
+        matrix = problem_at(problems, index).matrix
+        for row in range(len(matrix)):
+            matrix[row, : row + 1] = 0
+
+
+@kernel
+def _solve_all(problems: Problems, orders: Ragged, steps: int) -> None:
+    for index in range(len(problems.lengths)):
+        order = orders.values[orders.offsets[index] : orders.offsets[index + 1]]
+        solve_problem(problem_at(problems, index), order, steps)

@@ -1,0 +1,1 @@
+"""Pair scorers, which reward each pair of words for staying in order."""

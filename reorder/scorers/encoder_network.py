@@ -1,0 +1,188 @@
+"""A pair head on a pretrained encoder, fine-tuned. It reads cased text and needs no tags."""
+
+import math
+import unicodedata
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, Self
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from mtcore.io.checkpoint import Checkpoint
+from mtcore.io.model_file import History, ModelFile
+from mtcore.kernels.arrays import Array, Ragged, offsets_of
+from mtcore.memo import memo
+from mtcore.text.tokens import Sentence, unescape
+from mtcore.training import tensors
+from mtcore.training.torch_learner import Course, fit
+from reorder.lop.problem import PairScores
+from reorder.scorers.pair_labels import (
+    FOLLOWS,
+    KEEPS,
+    OUTPUTS,
+    PRECEDES,
+    Targets,
+    pair_labels,
+    targets_of,
+)
+from reorder.scorers.scorer_protocol import Examples, Text, Training, review
+from third_party.huggingface import build_encoder, build_tokenizer, load_encoder
+
+_WIDTH = 64
+_DISTANCES = 32
+_PIECES_PER_WORD = 3
+_TRAINING_PIECES = (768, 4096)  # batches grow with the corpus, once there are enough steps
+_ENOUGH_STEPS = 2000
+_SCORING_PIECES = 4096
+_ENCODER_RATE, _HEAD_RATE = 5e-5, 2e-3  # at twice that, XLM-R sometimes learns nothing
+_PASSES = 3
+
+
+class _Network(nn.Module):
+    def __init__(self, encoder: Any) -> None:
+        super().__init__()
+        self.encoder = encoder
+        self.window = min(getattr(encoder.config, "max_position_embeddings", 512), 512) - 2
+        self.head = nn.ModuleDict(
+            {
+                "words": nn.Linear(encoder.config.hidden_size, 3 * _WIDTH),
+                "distance": nn.Embedding(_DISTANCES, _WIDTH),
+                "output": nn.Linear(_WIDTH, OUTPUTS),
+            }
+        )
+
+    def forward(self, pieces: Tensor, firsts: Tensor) -> Tensor:
+        """Logits [sentence, pair, output] for the pairs l < r, from pieces padded with -1."""
+        windows = [
+            self.encoder(input_ids=part.clamp(min=0), attention_mask=(part >= 0).long())[0]
+            for part in pieces.split(self.window, dim=1)
+        ]
+        states = torch.cat(windows, dim=1).take_along_dim(firsts[..., None], dim=1)
+        left, right, between = self.head["words"](states).float().chunk(3, dim=-1)
+        passed = between.cumsum(dim=1) / 4  # differences of this sum up the words of a span
+        ls, rs = torch.triu_indices(firsts.shape[1], firsts.shape[1], 1, device=pieces.device)
+        hidden = (left - passed).index_select(1, ls) + (right + passed).index_select(1, rs)
+        hidden = hidden + self.head["distance"]((rs - ls).clamp(max=_DISTANCES - 1))
+        return self.head["output"](hidden.relu()).float()
+
+
+class _Splitter:
+    """Words to pieces. A long word keeps its first pieces and its last."""
+
+    def __init__(self, description: dict[str, str]) -> None:
+        self._tokenizer = build_tokenizer(description)
+        framed = self._tokenizer.encode("a")
+        inner = [k for k, is_special in enumerate(framed.special_tokens_mask) if not is_special]
+        self._opening, self._closing = framed.ids[: inner[0]], framed.ids[inner[-1] + 1 :]
+        self._blank = framed.ids[inner[0]]
+        self._of_word = memo(self._split_word)
+
+    def split(self, text: Text) -> tuple[Ragged, Ragged]:
+        """Each sentence's piece ids, and the place of each word's first piece."""
+        rows = [self._split_sentence(sentence) for sentence in text.words]
+        return Ragged.from_rows([row[0] for row in rows]), Ragged.from_rows(
+            [row[1] for row in rows]
+        )
+
+    def _split_sentence(self, sentence: Sentence) -> tuple[list[int], list[int]]:
+        pieces, firsts = list(self._opening), []
+        for word in sentence:
+            firsts.append(len(pieces))
+            pieces += self._of_word(word)
+        return pieces + self._closing, firsts
+
+    def _split_word(self, word: str) -> list[int]:
+        spelling = unicodedata.normalize("NFC", unescape(word))
+        ids = self._tokenizer.encode(f" {spelling}", add_special_tokens=False).ids or [self._blank]
+        return ids[:-1][: _PIECES_PER_WORD - 1] + ids[-1:]
+
+
+@dataclass(frozen=True)
+class EncoderScorer:
+    network: _Network
+    splitter: _Splitter
+    description: dict[str, str]
+
+    @classmethod
+    def train(
+        cls, train: Examples, dev: Examples, training: Training, checkpoint: Checkpoint
+    ) -> tuple[Self, History]:
+        """The embeddings stay frozen."""
+        torch.manual_seed(training.seed)
+        encoder, description = load_encoder(training.encoder, training.encoder_layers)
+        encoder.get_input_embeddings().requires_grad_(False)
+        scorer = cls(_Network(encoder).to(tensors.device()), _Splitter(description), description)
+        pieces, firsts = scorer.splitter.split(train.text)
+        random, passes = np.random.default_rng(training.seed), training.passes or _PASSES
+        size = int(np.clip(passes * len(pieces.values) // _ENOUGH_STEPS, *_TRAINING_PIECES))
+        course = Course(
+            "Encoder",
+            [tensors.batches_by_length(pieces.lengths, size, random) for _ in range(passes)],
+            partial(_loss, scorer.network, pieces, firsts, targets_of(train)),
+            partial(review, scorer, dev),
+            more_is_better=True,
+            seed=training.seed,
+            with_dropout=tensors.device().type != "cpu",  # where it would cost a third more
+        )
+        return scorer, fit(scorer.network, _optimiser(scorer.network), course, checkpoint)
+
+    @classmethod
+    def load(cls, file: ModelFile) -> Self:
+        description = file.header["encoder"]
+        network = _Network(build_encoder(description))
+        tensors.load_weights(network, file.arrays)
+        return cls(network.to(tensors.device()), _Splitter(description), description)
+
+    def dump(self) -> tuple[dict[str, Any], dict[str, Array]]:
+        return {"encoder": self.description}, tensors.weights_of(self.network)
+
+    def score(self, text: Text) -> PairScores:
+        lengths, (pieces, firsts) = text.lengths, self.splitter.split(text)
+        offsets, scorable = offsets_of(lengths**2), np.flatnonzero(lengths > 1)
+        keep, follow = np.zeros((2, offsets[-1]), np.float32)
+        self.network.eval()
+        for batch in tensors.batches_by_length(pieces.lengths[scorable], _SCORING_PIECES):
+            rows = scorable[batch]
+            with torch.inference_mode():
+                logits = _run(self.network, pieces, firsts, rows).cpu().numpy()
+            ls, rs = np.triu_indices(lengths[rows].max(), 1)
+            for row, scores in zip(rows, logits, strict=True):
+                size, real = lengths[row], rs < lengths[row]
+                above, below = (
+                    offsets[row] + a[real] * size + b[real] for a, b in ((ls, rs), (rs, ls))
+                )
+                keep[above], follow[above] = scores[real, KEEPS], scores[real, FOLLOWS]
+                follow[below] = scores[real, PRECEDES]
+        return PairScores(lengths, keep, follow, is_log_odds=True)
+
+
+def _run(network: _Network, pieces: Ragged, firsts: Ragged, rows: Array) -> Tensor:
+    with tensors.mixed_precision():
+        return network(tensors.padded(pieces.take(rows), -1), tensors.padded(firsts.take(rows)))
+
+
+def _optimiser(network: _Network) -> torch.optim.Optimizer:
+    tuned = [weights for weights in network.encoder.parameters() if weights.requires_grad]
+    groups = [
+        {"params": tuned, "lr": _ENCODER_RATE},
+        {"params": list(network.head.parameters()), "lr": _HEAD_RATE},
+    ]
+    return torch.optim.AdamW(groups, fused=True)
+
+
+def _loss(
+    network: _Network, pieces: Ragged, firsts: Ragged, targets: Targets, rows: Array
+) -> Tensor:
+    starts, ends = firsts.offsets[rows], firsts.offsets[rows + 1]
+    size = (ends - starts).max()
+    wanted = np.zeros((2, len(rows), size, size, OUTPUTS), np.float32)
+    for k, (start, end) in enumerate(zip(starts, ends, strict=True)):
+        wanted[:, k, : end - start, : end - start] = pair_labels(targets, start, end)
+    ls, rs = np.triu_indices(size, 1)
+    labels, importance = tensors.tensor(wanted[:, :, ls, rs])
+    logits = _run(network, pieces, firsts, rows)
+    loss = functional.binary_cross_entropy_with_logits(logits, labels, importance, reduction="sum")
+    return loss / (len(rows) * size * math.sqrt(size))

@@ -1,0 +1,156 @@
+"""AdaGrad on the logistic loss, with one step for each sentence."""
+
+import math
+from collections.abc import Callable
+
+import numpy as np
+
+from mtcore.kernels.arrays import Array, Ragged
+from mtcore.kernels.jit import inline_kernel, kernel
+from mtcore.kernels.threads import core_count, slices, thread_map
+from mtcore.progress import progress
+from reorder.scorers.feature_templates import LEFT, RIGHT, hash_sides
+from reorder.scorers.linear_features import Features, gap_code
+from reorder.scorers.pair_labels import OUTPUTS, Targets, pair_labels
+from reorder.scorers.token_attributes import IS_PUNCTUATION
+
+_START_SQUARES = 5.0  # so that a rare feature cannot learn one sentence's noise
+_SENTENCES_PER_MIX = 5000
+
+
+def new_table(rows: int) -> Array:
+    """Each row has a weight for each output, and from column 4 their summed squared gradients."""
+    table = np.zeros((rows, 8), np.float32)
+    table[:, 4:] = _START_SQUARES
+    return table
+
+
+def mix_shards(
+    learn: Callable[[Array, Array, Array], None],
+    sentences: Array,
+    table: Array,
+    rates: Array,
+    shards: int,
+) -> None:
+    """One pass. Shards learn side by side on copies of the table, which are mixed at intervals.
+
+    A weight moves by the shards' steps, each weighted by the evidence that its shard has for it.
+    """
+
+    def learn_copy(rows: Array) -> Array:
+        copy = table if shards == 1 else table.copy()
+        learn(sentences[rows], copy, rates[rows])
+        return copy
+
+    rounds = slices(len(sentences), shards * _SENTENCES_PER_MIX)
+    for part in progress(rounds, "Linear, this pass", len(rounds)):
+        rows = (np.arange(part.start + shard, part.stop, shards) for shard in range(shards))
+        copies = tuple(thread_map(learn_copy, rows, min(shards, core_count())))
+        if shards > 1:
+            _mix(table, np.stack(copies))
+
+
+@kernel
+def _mix(table: Array, copies: Array) -> None:
+    for row in range(len(table)):
+        for output in range(OUTPUTS):
+            weight, squares = table[row, output], table[row, 4 + output]
+            steps, evidence = 0.0, squares
+            for shard in range(len(copies)):
+                seen = copies[shard, row, 4 + output]
+                steps += (copies[shard, row, output] - weight) * math.sqrt(seen)
+                evidence += seen - squares
+            table[row, output] += steps / math.sqrt(evidence * math.sqrt(len(copies)))
+            table[row, 4 + output] = evidence
+
+
+@kernel
+def _pair_rows(features: Features, tokens: Array, mask: int) -> Array:
+    """[pair, template]: the table rows of each pair l < r, listed by l and then r."""
+    hashes, size = hash_sides(features.templates, tokens), len(tokens)
+    rows = np.empty((size * (size - 1) // 2, hashes.shape[1]), np.uint32)
+    pair = 0
+    for left in range(size):
+        marks = 0
+        for right in range(left + 1, size):
+            gap = gap_code(right - left, marks)
+            for t in range(hashes.shape[1]):
+                rows[pair, t] = (
+                    hashes[LEFT, t, left] + hashes[RIGHT, t, right] + gap * features.uses_gap[t]
+                ) & mask
+            marks, pair = marks + tokens[right, IS_PUNCTUATION], pair + 1
+    return rows
+
+
+@inline_kernel
+def _sum_rows(
+    table: Array, rows: Array, pair: int, first: int, end: int
+) -> tuple[float, float, float]:
+    a = b = c = np.float32(0)
+    for template in range(first, end):
+        row = rows[pair, template]
+        a, b, c = a + table[row, 0], b + table[row, 1], c + table[row, 2]
+    return a, b, c  # type: ignore[return-value]
+
+
+@kernel
+def _logits(features: Features, table: Array, rows: Array, size: int) -> Array:
+    """[l, r, output]. Features of the words between are running sums, so they cost O(1) a pair."""
+    logits = np.zeros((size, size, OUTPUTS), np.float32)
+    behind = np.zeros((size, OUTPUTS), np.float32)
+    pairs_end, pair = features.pairs_end, len(rows)
+    for left in range(size - 2, -1, -1):
+        pair -= size - 1 - left
+        ahead = np.zeros(OUTPUTS, np.float32)
+        for right in range(left + 1, size):
+            at = pair + right - left - 1
+            own = _sum_rows(table, rows, at, 0, pairs_end)
+            onward = _sum_rows(table, rows, at, pairs_end, features.onward_end)
+            backward = _sum_rows(table, rows, at, features.onward_end, rows.shape[1])
+            for output in range(OUTPUTS):
+                ahead[output] += onward[output]
+                behind[right, output] += backward[output]
+                logits[left, right, output] = own[output] + ahead[output] + behind[right, output]
+    return logits
+
+
+@inline_kernel
+def _step_rows(table: Array, rows: Array, errors: Array, rate: float) -> None:
+    for row in rows:
+        for output in range(OUTPUTS):
+            error = errors[output]
+            if abs(error) > 1e-3:
+                table[row, 4 + output] += error * error
+                table[row, output] += np.float32(rate) * error / np.sqrt(table[row, 4 + output])
+
+
+@kernel
+def learn_pass(
+    features: Features,
+    corpus: Ragged,
+    targets: Targets,
+    sentences: Array,
+    table: Array,
+    rates: Array,
+) -> None:
+    pairs_end = features.pairs_end
+    for step, sentence in enumerate(sentences):
+        rate = rates[step]
+        start, end = corpus.offsets[sentence], corpus.offsets[sentence + 1]
+        size, rows = end - start, _pair_rows(features, corpus.values[start:end], len(table) - 1)
+        errors = _logits(features, table, rows, size)
+        labels, importance = pair_labels(targets, start, end)
+        behind, pair = np.zeros((size, OUTPUTS), np.float32), 0
+        for left in range(size - 1):
+            ahead = np.zeros(OUTPUTS, np.float32)
+            for right in range(size - 1, left, -1):
+                error, own = errors[left, right], rows[pair + right - left - 1]
+                for k in range(OUTPUTS):
+                    belief = 1 / (1 + math.exp(-error[k]))
+                    error[k] = importance[left, right, k] * (labels[left, right, k] - belief)
+                    ahead[k] += error[k]
+                    behind[right, k] += error[k]
+                _step_rows(table, own[:pairs_end], error, rate)
+                _step_rows(table, own[pairs_end : features.onward_end], ahead, rate)
+                _step_rows(table, own[features.onward_end :], behind[right], rate)
+            pair += size - 1 - left

@@ -1,0 +1,1 @@
+"""The reordering filter behind `lopside apply`: markup, chunks and output formats."""

@@ -1,0 +1,86 @@
+"""The reordering stage as a filter: line n out belongs to line n in, as soon as that has come."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from itertools import repeat
+from pathlib import Path
+
+from mtcore.errors import LopsideError, line_error
+from mtcore.io.reading import name_of, read_batches
+from mtcore.text.parallel_reader import ParallelReader
+from mtcore.text.tokens import Sentence, split_tokens
+from reorder.lop.kbest import MAX_ORDERS
+from reorder.permutations import permute
+from reorder.reorderer import Reorderer
+from reorder.stream.markup import Conventions, Segment, parse_line
+from reorder.stream.output_formats import ORDER_FORMATS, format_line
+from reorder.stream.structured_lines import reorder_lines
+from third_party.moses_tokenizer import splitter
+
+
+@dataclass(frozen=True)
+class Filter:
+    model: Reorderer
+    conventions: Conventions = field(default_factory=Conventions)
+    format: str = "text"
+    """One of `ORDER_FORMATS`, or json, lattice or explain."""
+    nbest: int = 1
+    threads: int = 1
+    raw_language: str | None = None
+    """Tokenise the lines first, as text of this language."""
+
+    def __post_init__(self) -> None:
+        if not 1 <= self.nbest <= MAX_ORDERS:
+            raise LopsideError(f"Cannot list {self.nbest} orders. Ask for 1 to {MAX_ORDERS}.")
+
+    def run(
+        self,
+        text: Path | None,
+        tags: Path | None = None,
+        chunks: Path | None = None,
+        encoding: str = "utf-8",
+    ) -> Iterator[list[str]]:
+        """Batches of output lines. `tags` and `chunks` have a label for each token of the text."""
+        tag_file, chunk_file = (ParallelReader(path, text, encoding) for path in (tags, chunks))
+        done = 0
+        for lines in read_batches(text, encoding):
+            if self.raw_language:
+                lines = list(map(" ".join, map(splitter(self.raw_language), lines)))
+            tag_rows, label_rows = (
+                file.take(len(lines)) or repeat(None, len(lines)) for file in (tag_file, chunk_file)
+            )
+            is_simple = not (tags or chunks) and self.conventions.is_simple("\n".join(lines))
+            if is_simple and self.nbest == 1 and self.format in ORDER_FORMATS:
+                yield self._reorder_simple(lines)
+            else:
+                rows = enumerate(zip(lines, tag_rows, label_rows, strict=True), done + 1)
+                parsed = [self._parse(text, number, *row) for number, row in rows]
+                tagged = bool(tags) or self.conventions.tag_factor is not None
+                results = enumerate(reorder_lines(self.model, parsed, tagged, self.nbest), done)
+                yield [
+                    out
+                    for number, line in results
+                    for out in format_line(self.format, number, line, self.nbest)
+                ]
+            done += len(lines)
+        tag_file.finish()
+        chunk_file.finish()
+
+    def _reorder_simple(self, lines: list[str]) -> list[str]:
+        sentences = list(map(split_tokens, lines))
+        orders = self.model.orders(sentences, threads=self.threads)
+        texts = map(" ".join, permute(sentences, orders))
+        return list(map(ORDER_FORMATS[self.format], texts, orders.rows()))
+
+    def _parse(
+        self,
+        path: Path | None,
+        number: int,
+        line: str,
+        tags: Sentence | None,
+        labels: Sentence | None,
+    ) -> list[Segment]:
+        try:
+            return parse_line(line, self.conventions, tags, labels)
+        except ValueError as error:
+            raise line_error(name_of(path), number, str(error)) from None

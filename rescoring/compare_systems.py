@@ -1,0 +1,61 @@
+"""Compare systems, each with one run or more, against a baseline."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from statistics import mean, stdev
+from typing import Any
+
+import numpy as np
+
+from mtcore.errors import require_same_length
+from mtcore.io.reading import read_lines
+from mtcore.metrics.corpus_scores import METRICS, metric_scores
+from mtcore.metrics.significance import bootstrap_scores, holm, interval, permutation_test
+from third_party.sacrebleu_scoring import Scoring, Statistics
+
+Row = dict[str, Any]
+
+
+def compare(
+    systems: Sequence[tuple[str, Sequence[Statistics]]], trials: int = 10_000, seed: int = 1
+) -> list[Row]:
+    """A row for each named system, of which the first is the baseline.
+
+    Each metric has the mean `score`, its `interval`, and its standard deviation over the `runs` as
+    `spread`. Against the baseline it has `gain_interval`, `p`, and Holm's `p_adjusted`.
+    """
+    rows: list[Row] = [{"name": name} for name, _ in systems]
+    for key in systems[0][1][0]:
+        metric = METRICS.index(key)
+        tables = [np.stack([run[key] for run in runs]) for _, runs in systems]
+        resampled = bootstrap_scores(metric, tables, seed)
+        tests = [permutation_test(metric, tables[0], one, trials, seed) for one in tables[1:]]
+        for k, (p, adjusted) in enumerate([(None, None), *zip(tests, holm(tests), strict=True)]):
+            scores = metric_scores(metric, tables[k].sum(axis=1, dtype=float)).tolist()
+            rows[k][key] = {
+                "score": mean(scores),
+                "interval": interval(resampled[k]),
+                "spread": stdev(scores) if len(scores) > 1 else None,
+                "runs": scores,
+                "gain_interval": interval(resampled[k] - resampled[0]) if k else None,
+                "p": p,
+                "p_adjusted": adjusted,
+            }
+    return rows
+
+
+def compare_files(
+    scoring: Scoring,
+    reference: Path,
+    systems: Sequence[str],
+    trials: int = 10_000,
+    seed: int = 1,
+    encoding: str = "utf-8",
+) -> list[Row]:
+    """`compare` for systems that are each a file, or the files of their runs parted by commas."""
+    paths = [[name] if Path(name).exists() else name.split(",") for name in systems]
+    outputs = {path: read_lines(Path(path), encoding) for runs in paths for path in runs}
+    sizes = ((path, len(lines)) for path, lines in outputs.items())
+    require_same_length((reference, len(scoring.references[0])), *sizes)
+    statistics = ([scoring.statistics(outputs[path]) for path in runs] for runs in paths)
+    return compare(list(zip(systems, statistics, strict=True)), trials, seed)

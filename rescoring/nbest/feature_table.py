@@ -1,0 +1,133 @@
+"""N-best lists as one matrix of feature values, for tuning and choosing."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from mtcore.errors import LopsideError
+from mtcore.formats.moses_ini import UNKNOWN_PENALTY
+from mtcore.formats.nbest import Features, NbestList
+from mtcore.formats.weights import Weights
+from mtcore.io.reading import name_of, read_parallel
+from mtcore.kernels.arrays import Array, offsets_of
+from mtcore.metrics.bleu import bleu_statistics
+from mtcore.metrics.corpus_scores import METRICS
+from mtcore.text.subword_marks import CONTINUES, WORD_START, join_pieces
+from mtcore.text.tokens import split_tokens, unescape
+from mtcore.text.vocabulary import Vocabulary
+from mtcore.tuning.mert import Candidates, best_in_groups
+from rescoring.nbest.score_and_expand import MOVED
+from third_party.sacrebleu_scoring import Scoring
+
+TOTAL, LENGTH = "Total0", "Length0"
+"""Features that every hypothesis has. The total includes the penalty that Moses does not print."""
+
+
+@dataclass(frozen=True)
+class Table:
+    """An empty list stands here as one empty hypothesis."""
+
+    texts: list[str]
+    columns: dict[str, Array]  # for each feature, [hypothesis, value]
+    offsets: Array
+
+    @classmethod
+    def of(cls, lists: Iterable[NbestList], sparse: Collection[str] = ()) -> "Table":
+        """Of the sparse features, which have `_` in their names, only those in `sparse` count."""
+        texts, sizes = list[str](), list[int]()
+        cells = defaultdict[tuple[str, int], tuple[list[int], list[float]]](lambda: ([], []))
+        for entries in lists:
+            sizes.append(max(len(entries), 1))
+            for one in entries:
+                tokens = one.tokens
+                row: Features = {TOTAL: [one.total], LENGTH: [len(tokens)], **one.features}
+                for name, values in row.items():
+                    if "_" not in name or name in sparse:
+                        rows, flat = cells[name, len(values)]
+                        rows.append(len(texts))
+                        flat += values
+                texts.append(" ".join(tokens))
+            texts += [""] * (not entries)
+        widths = {TOTAL: 1, LENGTH: 1} | {name: 0 for name, _ in cells} | dict(sorted(cells))
+        columns = {name: np.zeros((len(texts), width)) for name, width in widths.items()}
+        for (name, width), (rows, flat) in cells.items():
+            columns[name][rows, :width] = np.reshape(flat, (len(rows), width))
+        return cls(texts, {n: c for n, c in columns.items() if c.shape[1]}, offsets_of(sizes))
+
+    @property
+    def size(self) -> int:
+        """The number of sentences."""
+        return len(self.offsets) - 1
+
+    @property
+    def sentences(self) -> Array:
+        """The sentence of each hypothesis."""
+        return np.repeat(np.arange(self.size), np.diff(self.offsets))
+
+    def scores(self, weights: Weights) -> Array:
+        scores = np.zeros(len(self.texts))
+        for name, values in weights.items():
+            column = self.columns.get(name)
+            if column is not None and column.shape[1] == len(values):
+                scores += (column * values).sum(axis=1)
+            elif any(self.texts) and name != UNKNOWN_PENALTY and "_" not in name:
+                raise LopsideError(
+                    f"The lists have no feature {name} with {len(values)} values. They have "
+                    f"{', '.join(self.columns)}. Score them as the tuning lists were scored."
+                )
+        return scores
+
+    def choose(self, weights: Weights) -> Array:
+        """The index of each sentence's best hypothesis; of equals, the first."""
+        return best_in_groups(self.scores(weights), self.offsets)
+
+    def rows_without(self, names: Collection[str]) -> Array:
+        """The hypotheses that outlast these features: with `MOVED` go the re-permutations."""
+        if MOVED in names and MOVED in self.columns:
+            return np.flatnonzero(self.columns[MOVED][:, 0] == 0)
+        return np.arange(len(self.texts))
+
+    def without(self, names: Collection[str]) -> "Table":
+        rows = self.rows_without(names)
+        columns = {name: column[rows] for name, column in self.columns.items() if name not in names}
+        texts = [self.texts[row] for row in rows]
+        return Table(texts, columns, np.searchsorted(rows, self.offsets))
+
+    def candidates(
+        self, scoring: Scoring, metric: str, files: tuple[Path | None, Path] | None = None
+    ) -> Candidates:
+        """The hypotheses with their statistics, and as yet no features. An error names `files`."""
+        if self.size != len(scoring.references[0]):
+            own, other = map(name_of, files) if files else ("the input", "the reference")
+            raise LopsideError(
+                f"{own} has lists for {self.size} sentences but {other} has "
+                f"{len(scoring.references[0])} lines. Give a line for each id, counted from 0."
+            )
+        texts, sentences = list(map(plain_text, self.texts)), self.sentences
+        if metric == "bleu":
+            sides = [[scoring.tokens(metric, line) for line in side] for side in scoring.references]
+            vocabulary = Vocabulary.of(words for side in sides for words in side)
+            words = vocabulary.encode([scoring.tokens(metric, text) for text in texts])
+            statistics = bleu_statistics(words, sentences, list(map(vocabulary.encode, sides)))
+        else:
+            pairs = zip(sentences.tolist(), texts, strict=True)
+            statistics = np.array([scoring.measure(metric, *pair) for pair in pairs], np.float32)
+        values = np.zeros((len(texts), 0), np.float32)
+        return Candidates(values, statistics, self.offsets, METRICS.index(metric))
+
+
+def plain_text(line: str) -> str:
+    """Without Moses' escapes or subword marks, as a hypothesis and its reference are compared."""
+    if WORD_START in line or CONTINUES in line:
+        line = " ".join(join_pieces(split_tokens(line)))
+    return unescape(line) if "&" in line else line
+
+
+def read_references(
+    paths: Sequence[Path], lowercase: bool = False, tokenizer: str = "none", encoding: str = "utf-8"
+) -> Scoring:
+    sides = read_parallel(paths, encoding)
+    return Scoring([list(map(plain_text, side)) for side in sides], lowercase, tokenizer)

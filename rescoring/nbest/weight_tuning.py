@@ -1,0 +1,131 @@
+"""Tune the weights of n-best features, starting from the decoder's own total.
+
+One run overfits a small dev set. So the optimiser runs on many bootstrap samples, and their weights
+are averaged. The sentences that a sample leaves out cross-validate it, and decide between tuning
+every feature, only those that Lopside added, or none.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from mtcore.errors import LopsideError, log
+from mtcore.formats.weights import Weights
+from mtcore.kernels.arrays import Array
+from mtcore.kernels.threads import thread_map
+from mtcore.metrics.corpus_scores import METRICS
+from mtcore.tuning.mert import Candidates, best_in_groups, mert
+from mtcore.tuning.mira import mira
+from rescoring.models.model_table import MODEL_FEATURE
+from rescoring.nbest.feature_table import LENGTH, TOTAL, Table
+from rescoring.nbest.score_and_expand import MOVED
+from rescoring.settings import Reranking
+
+
+def decoder_weights(table: Table) -> Weights:
+    """The weights that make the decoder's own choice.
+
+    With no penalty a re-permutation would tie with its parent, any weight on a model would break
+    all those ties at once, and tuning could not leave zero.
+    """
+    weights: Weights = {TOTAL: (1.0,), MOVED: (-1.0, 0.0, 0.0)}
+    return {name: values for name, values in weights.items() if name in table.columns}
+
+
+def tune_weights(
+    table: Table,
+    judged: Candidates,
+    how: Reranking | None = None,
+    start: Weights | None = None,
+    threads: int = 1,
+) -> Weights:
+    """Weights for the table's features, given its `candidates`."""
+    start = start or decoder_weights(table)
+    weights = tune_with_merit(table, judged, how or Reranking(), start, threads)[1]
+    if weights == start:
+        log.warning(
+            "No feature helps on these sentences, so the weights change no choice. Train the "
+            "models on more text, or tune on sentences that the decoder was not tuned on."
+        )
+    return weights
+
+
+def tune_with_merit(
+    table: Table, judged: Candidates, how: Reranking, start: Weights | None, threads: int
+) -> tuple[float, Weights]:
+    """The weights and their merit, which is cross-validated if there are samples."""
+    start = start or decoder_weights(table)
+    if absent := [name for name in how.features if name not in table.columns]:
+        raise LopsideError(
+            f"The lists have no {absent[0]}. Choose from {', '.join(table.columns)}."
+        )
+    names = list(how.features or table.columns)
+    added = [n for n in names if n in (LENGTH, MOVED) or MODEL_FEATURE.fullmatch(n)]
+    if not how.samples:
+        problem = _Problem(table, judged, start, names, how)
+        point = problem.optimise(problem.candidates, 0, how.restarts, threads)
+        return problem.candidates.merit(point), problem.weights(point)
+    trials = {"untuned": (judged.merit_of(table.choose(start)), start)}
+    for label, chosen in {"tuning the added features": added, "tuning all": names}.items():
+        trials[label] = _Problem(table, judged, start, chosen, how).bagged(threads)
+    figures = ", ".join(f"{abs(merit):.2f} {label}" for label, (merit, _) in trials.items())
+    log.info("Cross-validated %s: %s", METRICS[judged.metric], figures)
+    return max(trials.values(), key=lambda trial: trial[0])
+
+
+class _Problem:
+    """The first column is the score at the start. Each is scaled to a spread of 1 in a list."""
+
+    def __init__(
+        self, table: Table, judged: Candidates, start: Weights, names: Sequence[str], how: Reranking
+    ) -> None:
+        self._table, self._start, self._how = table, start, how
+        self._names = [name for name in names if name not in start or name != TOTAL]
+        values = np.column_stack([table.scores(start), *(table.columns[n] for n in self._names)])
+        values -= values[table.offsets[:-1]][table.sentences]
+        self._scales = np.array([_typical(column) for column in values.T])
+        self.candidates = judged._replace(values=(values / self._scales).astype(np.float32))
+
+    def optimise(self, sample: Candidates, run: int, restarts: int = 0, threads: int = 1) -> Array:
+        random, point = np.random.default_rng([self._how.seed, run]), np.eye(len(self._scales))[0]
+        if self._how.optimiser == "mira":
+            point = mira(sample, point, random)
+        else:
+            point = mert(
+                sample,
+                point,
+                random,
+                restarts,
+                threads,
+                int(random.integers(len(point))) if run else 0,
+            )
+        return point / _typical(np.einsum("hf,f->h", self.candidates.values, point))
+
+    def bagged(self, threads: int) -> tuple[float, Weights]:
+        """The merit on sentences that were left out, and the mean weights."""
+        size, runs = self._table.size, self._how.samples
+        samples = np.random.default_rng(self._how.seed).integers(size, size=(runs, size))
+
+        def run(number: int) -> Array:
+            return self.optimise(self.candidates.take(samples[number]), number + 1)
+
+        points = np.array(list(thread_map(run, range(runs), threads)))
+        unseen = np.array([np.bincount(sample, minlength=size) == 0 for sample in samples])
+        held_out = unseen.T @ points + 1e-6 * np.eye(points.shape[1])[0]
+        scores = (self.candidates.values * held_out[self._table.sentences]).sum(axis=1)
+        merit = self.candidates.merit_of(best_in_groups(scores, self._table.offsets))
+        return merit, self.weights(points.mean(axis=0))
+
+    def weights(self, point: Array) -> Weights:
+        """In the features' own units, and spread as widely as the decoder's totals."""
+        share, *rest = point / self._scales * self._scales[0]
+        weights = {name: share * np.array(values) for name, values in self._start.items()}
+        for name in self._names:
+            width = self._table.columns[name].shape[1]
+            weights[name], rest = weights.get(name, 0) + np.array(rest[:width]), rest[width:]
+        return {name: tuple(values.tolist()) for name, values in weights.items()}
+
+
+def _typical(differences: Array) -> float:
+    sizes = np.abs(differences[differences != 0])
+    return float(np.median(sizes)) if len(sizes) else 1.0

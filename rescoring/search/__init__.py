@@ -1,0 +1,1 @@
+"""Beam search over the orders of a bag of words (Hasler et al. 2017)."""

@@ -1,0 +1,153 @@
+"""Put bags of words in order under a mix of models, many bags at once."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from mtcore.errors import LopsideError, log
+from mtcore.kernels.arrays import Array, Ragged
+from mtcore.kernels.threads import slices, thread_map
+from mtcore.progress import progress
+from mtcore.text.tokens import MAX_TOKENS, Sentence, normal_form
+from rescoring.models.ngram import NgramWordModel
+from rescoring.search.beam_step import Bag, Beam, Rules, prune_batch
+from rescoring.settings import Search
+from rescoring.wordmodel import Mix, Prefixes, Sources, WordModel
+
+_MOST_BAGS = 512
+
+
+class Ordering(NamedTuple):
+    score: float
+    slots: list[int]
+    """Item k is the index in the bag of the unit at position k."""
+
+
+def evenly(models: Sequence[WordModel]) -> Mix:
+    """An ensemble: the mix in which all models weigh the same."""
+    return [(model, 1 / len(models)) for model in models]
+
+
+def blind_share(mix: Mix) -> float:
+    """The share of the models that see only the words so far, and so need a heuristic."""
+    blind = sum(abs(weight) for model, weight in mix if model.traits.reads == "nothing")
+    return blind / (sum(abs(weight) for _, weight in mix) or 1)
+
+
+def require_sources(models: Sequence[WordModel], has_sources: bool) -> None:
+    if not has_sources and any(model.traits.reads == "source" for model in models):
+        raise LopsideError("A seq2seq model reads the source sentences. Give them with --source.")
+
+
+def order_bags(
+    bags: Sequence[Sentence],
+    mix: Mix,
+    search: Search | None = None,
+    sources: Sources = None,
+    threads: int = 1,
+    count: int = 1,
+) -> list[list[Ordering]]:
+    """Up to `count` distinct orders of each bag, best first. An over-long bag stays as it is."""
+    require_sources([model for model, _ in mix], sources is not None)
+    search = search or Search()
+    if search.heuristic is None:
+        weight = search.heuristic_weight * blind_share(mix)
+        search = replace(search, heuristic="unigram", heuristic_weight=weight)
+    if count > 1:  # recombination would lose the runners-up
+        search = replace(search, beam=max(search.beam, count), recombine=False)
+    mix = [(model, weight) for model, weight in mix if weight] or mix
+
+    def order_batch(rows: Array) -> list[list[Ordering]]:
+        starts = [_start_order(bags[row], search) for row in rows]
+        batch = [[bags[row][k] for k in start] for row, start in zip(rows, starts, strict=True)]
+        beams = _search(batch, sources and [sources[row] for row in rows], mix, search)
+        return [_best(beam, start, count) for beam, start in zip(beams, starts, strict=True)]
+
+    results = [[Ordering(0.0, list(range(len(bag))))] for bag in bags]
+    capacity = min(model.traits.capacity for model, _ in mix)
+    batches = _batches(bags, max(1, min(capacity // search.beam, _MOST_BAGS)))
+    found = thread_map(order_batch, progress(batches, "Ordering", len(batches)), threads)
+    for rows, orderings in zip(batches, found, strict=True):
+        for row, ordering in zip(rows, orderings, strict=True):
+            results[row] = ordering
+    return results
+
+
+def order_words(
+    bags: Sequence[Sentence],
+    mix: Mix,
+    search: Search | None = None,
+    sources: Sources = None,
+    threads: int = 1,
+) -> list[Sentence]:
+    """The best order of each bag."""
+    found = order_bags(bags, mix, search, sources, threads)
+    return [[bag[slot] for slot in best.slots] for bag, (best,) in zip(bags, found, strict=True)]
+
+
+def _batches(bags: Sequence[Sentence], most: int) -> list[Array]:
+    """The numbers of bags of like sizes, largest first."""
+    sizes = np.array([len(bag) for bag in bags], int)
+    words = np.array([sum(unit.count(" ") + 1 for unit in bag) for bag in bags], int)
+    if (words > MAX_TOKENS).any():
+        log.warning("A bag has over %d words: leaving it as it is", MAX_TOKENS)
+        sizes[words > MAX_TOKENS] = 0
+    rows = np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes)]
+    return [rows[part] for part in slices(len(rows), most)]
+
+
+def _start_order(bag: Sentence, search: Search) -> Array:
+    """Sorted, so that not even a tie between unknown words can give the input's order away."""
+    if search.max_shift is not None:
+        return np.arange(len(bag))
+    return np.array(sorted(range(len(bag)), key=lambda slot: (normal_form(bag[slot]), bag[slot])))
+
+
+def _best(beam: Beam, start: Array, count: int) -> list[Ordering]:
+    ranks = np.argsort(-beam.scores, kind="stable")[:count]
+    ranks = ranks[beam.scores[ranks] > -np.inf]
+    return list(map(Ordering, beam.scores[ranks].tolist(), start[beam.paths[ranks]].tolist()))
+
+
+def _search(batch: Sequence[Sentence], sources: Sources, mix: Mix, search: Search) -> list[Beam]:
+    firsts = Ragged.from_rows([[bag.index(unit) for unit in bag] for bag in batch]).grid(-1)
+    weight = 0.0 if search.heuristic == "none" else float(search.heuristic_weight)
+    learns = weight != 0 and search.heuristic == "upper-bound"
+    estimates = np.full(firsts.shape, -np.inf if learns else 0.0)
+    if weight and not learns:
+        units = [unit for bag in batch for unit in bag]
+        estimates[firsts >= 0] = sum(share * model.unigrams(units) for model, share in mix)
+    max_shift = firsts.shape[1] if search.max_shift is None else search.max_shift
+    rules = Rules(search.beam, max_shift, search.recombine, weight, learns)
+    (model, scale), *others = mix
+    if isinstance(model, NgramWordModel) and not others:
+        return [
+            model.search(bag, Bag(firsts[k, : len(bag)], estimates[k, : len(bag)]), scale, rules)
+            for k, bag in enumerate(batch)
+        ]
+    return list(_search_mix(batch, sources, mix, Bag(firsts, estimates), rules))[::-1]
+
+
+def _search_mix(
+    batch: Sequence[Sentence], sources: Sources, mix: Mix, bags: Bag, rules: Rules
+) -> Iterator[Beam]:
+    """Each bag's final beam, from the last bag, which is the smallest, to the first."""
+    history, weights = max(model.traits.history for model, _ in mix), [w for _, w in mix]
+    states: Sequence[Prefixes] = [model.begin(batch, sources) for model, _ in mix]
+    scores, paths = np.zeros((len(batch), 1)), np.zeros((len(batch), 1, 0), np.int64)
+    for position in range(1, len(batch[0]) + 1):
+        steps = _mixed(weights, [state.next_scores()[: len(scores)] for state in states])
+        parents, slots, scores = prune_batch(Beam(scores, paths), bags, steps, history, rules)
+        states, corrections = zip(*(state.extend(parents, slots) for state in states), strict=True)
+        scores += _mixed(weights, corrections)
+        paths = np.dstack([paths[np.arange(len(slots))[:, None], parents], slots])
+        if (left := sum(len(bag) > position for bag in batch)) < len(scores):
+            ends = scores + _mixed(weights, [state.end_scores() for state in states])
+            yield from map(Beam, ends[left:][::-1], paths[left:][::-1])
+            scores, paths = scores[:left], paths[:left]
+
+
+def _mixed(weights: Sequence[float], parts: Sequence[Array | float]) -> Array:
+    return np.asarray(sum(w * part for w, part in zip(weights, parts, strict=True)), float)

@@ -1,0 +1,118 @@
+"""Stages that score and compare systems on the test set. Nothing that they make reaches a model."""
+
+from itertools import chain, islice, pairwise
+from pathlib import Path
+
+import numpy as np
+
+from mtcore.align.aligner_protocol import align
+from mtcore.errors import require_same_length
+from mtcore.formats.links import write_links
+from mtcore.io.reading import count_lines, read_batches, read_lines
+from mtcore.io.writing import write_json, write_lines
+from mtcore.metrics.corpus_scores import METRICS
+from mtcore.metrics.significance import permutation_test
+from mtcore.text.tokens import Sentence, read_sentences, split_lines
+from rescoring.compare_systems import compare
+from rescoring.nbest.feature_table import plain_text, read_references
+from tasks.framework.stage import File, Stage, Value
+from tasks.text_stages import SIDES, LearnSpelling, Prepare
+from third_party.aligners.aligner_table import make_aligner
+from third_party.moses_tokenizer import detokenize
+from third_party.sacrebleu_scoring import Scoring, Statistics
+
+TRANSLATION = "translation"
+_PAIRS_TO_ALIGN_WITH = 50_000
+
+
+class Scored(Stage):
+    """One run's `TRANSLATION`, as it was scored, with its statistics and their signatures."""
+
+    def statistics(self) -> Statistics:
+        return dict(np.load(self.folder / "statistics.npz"))
+
+    def _write(
+        self, folder: Path, lines: list[str], scoring: Scoring, metrics: tuple[str, ...]
+    ) -> None:
+        write_lines(folder / TRANSLATION, lines)
+        np.savez(
+            folder / "statistics.npz", allow_pickle=False, **scoring.statistics(lines, metrics)
+        )
+        signatures = scoring.signatures()
+        write_json(folder / "signatures.json", {name: signatures[name] for name in metrics})
+
+
+class Score(Scored):
+    """Scores an engine's output once it is detokenised."""
+
+    output_file: File = Value()
+    spelling: LearnSpelling = Value()
+    tokenizer: str = Value()
+
+    def build(self, folder: Path) -> None:
+        corpus, spelling = self.spelling.corpus, self.spelling.of("target")
+        language = corpus.languages[1]
+        output = read_sentences(self.output_file.path)
+        translation = [detokenize(spelling.decode(tokens), language) for tokens in output]
+        reference = read_lines(corpus.folder / "test.reference")
+        if not corpus.is_raw:
+            tokens = read_sentences(corpus.folder / "test.target")
+            reference = [detokenize(sentence, language) for sentence in tokens]
+        scoring = Scoring([reference], self.spelling.casing == "lower", self.tokenizer)
+        self._write(folder, translation, scoring, METRICS)
+
+
+class ScoreText(Scored):
+    """Scores an output as it is, but for escapes and subword marks."""
+
+    output_file: File = Value()
+    references: tuple[File, ...] = Value()
+    lowercase: bool = Value(default=False)
+    tokenizer: str = Value(default="none")
+    metrics: tuple[str, ...] = Value(default=METRICS)
+
+    def build(self, folder: Path) -> None:
+        paths, lines = [file.path for file in self.references], read_lines(self.output_file.path)
+        scoring = read_references(paths, self.lowercase, self.tokenizer)
+        require_same_length(("the output", len(lines)), (paths[0], len(scoring.references[0])))
+        self._write(folder, list(map(plain_text, lines)), scoring, self.metrics)
+
+
+class Compare(Stage):
+    """`systems.json`: each named system's runs against those of the first."""
+
+    systems: tuple[tuple[str, tuple[Scored, ...]], ...] = Value()
+    trials: int = Value()
+    stepwise: bool = Value(default=False, description="also test each against the one before")
+
+    def build(self, folder: Path) -> None:
+        systems = [(name, [run.statistics() for run in runs]) for name, runs in self.systems]
+        rows = compare(systems, self.trials)
+        if self.stepwise:
+            tables = (np.stack([run["bleu"] for run in runs]) for _, runs in systems)
+            for row, (before, after) in zip(rows[1:], pairwise(tables), strict=True):
+                p = permutation_test(METRICS.index("bleu"), before, after, self.trials)
+                row["bleu"]["p_of_step"] = p
+        for row, (_, runs) in zip(rows, self.systems, strict=True):
+            row["translations"] = [f"stages/{run.name}/{TRANSLATION}" for run in runs]
+        write_json(folder / "systems.json", rows)
+
+
+class AlignTest(Stage):
+    """`test.links`, for the report to draw and to measure the reordering by."""
+
+    corpus: Prepare = Value()
+    aligner: str = Value()
+
+    uses_threads = True
+
+    def build(self, folder: Path) -> None:
+        source, target = map(self._with_training_text, SIDES)
+        rows = np.arange(count_lines(self.corpus.folder / "test.source"))
+        aligner = make_aligner(self.aligner, self.workspace.threads, logs=folder)
+        write_links(folder / "test.links", align(source, target, aligner).take(rows))
+
+    def _with_training_text(self, side: str) -> list[Sentence]:
+        train = chain.from_iterable(read_batches(self.corpus.folder / f"train.{side}"))
+        test = read_lines(self.corpus.folder / f"test.{side}")
+        return split_lines(chain(test, islice(train, _PAIRS_TO_ALIGN_WITH)))

@@ -1,0 +1,1 @@
+"""What all stages share: names, the work directory, shards and options."""

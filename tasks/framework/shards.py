@@ -1,0 +1,60 @@
+"""Stages that work line by line, and so can be split among workers with no change of result."""
+
+import shutil
+from pathlib import Path
+from typing import NamedTuple
+
+from tasks.framework.stage import COST, Stage, Value
+
+
+class Share(NamedTuple):
+    number: int
+    shards: int
+
+    def of(self, size: int, grain: int = 1) -> range:
+        """This shard's rows. Cuts fall on multiples of `grain`, so that batches stay the same."""
+        grains = -(-size // grain)
+        start, end = (grain * (grains * k // self.shards) for k in (self.number, self.number + 1))
+        return range(min(start, size), min(end, size))
+
+
+class Sharded(Stage):
+    """Each of its files is the concatenation of its shards' files."""
+
+    def build_share(self, folder: Path, share: Share) -> None:
+        raise NotImplementedError
+
+    @property
+    def shards(self) -> list[Stage]:
+        count = self.workspace.shards
+        return [Shard(self.workspace, self, Share(k, count)) for k in range(count * (count > 1))]
+
+    def requires(self) -> list[Stage]:
+        return self.shards or self.inputs
+
+    def build(self, folder: Path) -> None:
+        if not self.shards:
+            self.build_share(folder, Share(0, 1))
+        for path in (path for shard in self.shards for path in shard.folder.iterdir()):
+            if path.name != COST:
+                with path.open("rb") as part, (folder / path.name).open("ab") as whole:
+                    shutil.copyfileobj(part, whole)
+
+    def _total(self, cost: dict[str, float]) -> dict[str, float]:
+        costs = [cost, *(shard.read_json(COST) for shard in self.shards)]
+        seconds = round(sum(one["seconds"] for one in costs), 1)
+        return {"seconds": seconds, "megabytes": max(one["megabytes"] for one in costs)}
+
+
+class Shard(Stage):
+    whole: Sharded = Value()
+    share: Share = Value()
+
+    def requires(self) -> list[Stage]:
+        return self.whole.inputs
+
+    def process_resources(self) -> dict[str, int]:
+        return self.whole.process_resources()
+
+    def build(self, folder: Path) -> None:
+        self.whole.build_share(folder, self.share)

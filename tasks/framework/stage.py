@@ -1,0 +1,150 @@
+"""The base of all stages: a task whose output is a folder named by what went into it.
+
+The name holds a hash of the stage's settings and of its inputs' names, down to the contents of the
+corpus. A changed option therefore reruns exactly what depends on it.
+"""
+
+import hashlib
+import json
+import shutil
+from collections.abc import Iterator
+from functools import cached_property
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import luigi
+
+from mtcore.errors import LopsideError, log
+from mtcore.io.writing import drafts_of, staged, write_json
+from mtcore.kernels.threads import limit_torch
+from tasks.framework.supervision import supervised
+from tasks.framework.work_directory import Workspace, remove
+
+LAYOUT_VERSION = 1
+"""Raise this when a stage's results would change, so that older folders are not reused."""
+
+COST = "stage.json"
+_LIGHT_MEGABYTES = 512
+
+
+class Value(luigi.Parameter):
+    """Any hashable value whose `repr` says all about it. A stage in it becomes a requirement."""
+
+    def serialize(self, value: Any) -> str:
+        """Workers on hosts with other resources must agree on a task's id."""
+        return str(value.folder) if isinstance(value, Workspace) else repr(value)
+
+
+class Stage(luigi.Task):
+    task_namespace = "lopside"
+    workspace: Workspace = Value()
+
+    uses_threads = False
+    uses_gpu = False
+    holds_corpus = False
+    retry_count = 3
+
+    def build(self, folder: Path) -> None:
+        """Write the results into an empty folder."""
+        raise NotImplementedError
+
+    @cached_property
+    def name(self) -> str:
+        settings = {key: value for key, value in self.param_kwargs.items() if key != "workspace"}
+        digest = hashlib.sha256(repr((LAYOUT_VERSION, sorted(settings.items()))).encode())
+        return f"{type(self).__name__}-{digest.hexdigest()[:12]}"
+
+    def __repr__(self) -> str:
+        return self.name
+
+    def __truediv__(self, name: str) -> "File":
+        return File(self, name)
+
+    @property
+    def folder(self) -> Path:
+        return self.workspace.stage(self.name)
+
+    @property
+    def checkpoint(self) -> Path:
+        return self.workspace.checkpoint(self.name)
+
+    @property
+    def inputs(self) -> list["Stage"]:
+        return list(dict.fromkeys(_stages_in(tuple(self.param_kwargs.values()))))
+
+    def requires(self) -> list["Stage"]:
+        return self.inputs
+
+    @cached_property
+    def ancestry(self) -> list["Stage"]:
+        """This stage and all that it depends on, each after its inputs."""
+        return [*dict.fromkeys(stage for one in self.inputs for stage in one.ancestry), self]
+
+    def process_resources(self) -> dict[str, int]:
+        """Of what `[resources]` declares, at most all, since a larger claim would never run."""
+        needs = {
+            "cores": self.workspace.threads if self.uses_threads else 1,
+            "memory_mb": self.workspace.memory_mb if self.holds_corpus else _LIGHT_MEGABYTES,
+            "gpus": int(self.uses_gpu),
+        }
+        totals = luigi.configuration.get_config().getintdict("resources")
+        return {
+            key: min(need, totals[key]) for key, need in needs.items() if need and key in totals
+        }
+
+    def output(self) -> luigi.LocalTarget:
+        return luigi.LocalTarget(str(self.folder))
+
+    def run(self) -> None:
+        with self.workspace.lock(self.name):
+            if not self.folder.exists():  # another run may have held the lock
+                for leftover in (*drafts_of(self.folder), *drafts_of(self.checkpoint)):
+                    remove(leftover)
+                self._make()
+            self.checkpoint.unlink(missing_ok=True)
+
+    def read_json(self, name: str) -> Any:
+        return json.loads((self.folder / name).read_bytes())
+
+    def _make(self) -> None:
+        log.info("%s ...", self.name, extra={"stage": self.name})
+        limit_torch(self.workspace.threads)
+        with staged(self.folder) as draft:
+            draft.mkdir()
+            try:
+                with supervised(self) as cost:
+                    self.build(draft)
+            except LopsideError as error:
+                raise LopsideError(f"{error}{self._keep_logs(draft)}") from None
+            write_json(draft / COST, self._total(cost))
+        log.info("%s took %.0f s", self.name, cost["seconds"])
+
+    def _total(self, cost: dict[str, float]) -> dict[str, float]:
+        return cost
+
+    def _keep_logs(self, draft: Path) -> str:
+        kept = self.workspace.folder / "failed" / self.name
+        logs = list(draft.glob("*.log"))
+        for file in logs:
+            kept.mkdir(parents=True, exist_ok=True)
+            shutil.copy(file, kept)
+        return f"\nThe logs are in {kept}" if logs else ""
+
+
+class File(NamedTuple):
+    """One of a stage's results, written `stage / name`."""
+
+    stage: Stage
+    name: str
+
+    @property
+    def path(self) -> Path:
+        return self.stage.folder / self.name
+
+
+def _stages_in(value: object) -> Iterator[Stage]:
+    if isinstance(value, Stage):
+        yield value
+    elif isinstance(value, tuple):
+        for item in value:
+            yield from _stages_in(item)

@@ -1,0 +1,115 @@
+"""Stages that train a reorderer and apply it."""
+
+from pathlib import Path
+
+import numpy as np
+
+from mtcore.formats.links import read_links, write_links
+from mtcore.io.writing import write_json
+from mtcore.text.tokens import write_sentences
+from reorder.permutations import permute_links, read_orders, write_orders
+from reorder.reorderer import BATCH, Reorderer
+from reorder.scorers.scorer_protocol import Examples, Text, Training
+from tasks.framework.shards import Sharded, Share
+from tasks.framework.stage import Stage, Value
+from tasks.text_stages import SPLITS, Prepare
+from third_party.spacy_tagger import SpacyTagger
+
+LARGEST_SHOWN = 80
+"""The most words of a sentence whose matrix is kept for the report."""
+
+
+class Tag(Sharded):
+    """A spaCy pipeline's tags for `train`, `dev` and `test`."""
+
+    corpus: Prepare = Value()
+    tagger: str = Value()
+    pretrained: tuple[str, ...] = Value(description="hashes of its files, if it is a folder")
+
+    def build_share(self, folder: Path, share: Share) -> None:
+        tagger = SpacyTagger(self.tagger)
+        for split in SPLITS:
+            text = self.corpus.source(split)
+            own = text.take(share.of(len(text.words), tagger.BATCH))
+            write_sentences(folder / split, tagger.tag(own.words))
+
+
+class TrainReorderer(Stage):
+    """`model`. `links` is any stage with `train.links`, and perhaps `dev.links`."""
+
+    corpus: Prepare = Value()
+    links: Stage = Value()
+    tags: Tag | None = Value()
+    training: Training = Value()
+    pretrained: tuple[str, ...] = Value(description="hashes of the encoder's files, if a folder")
+
+    holds_corpus = True
+
+    @property
+    def uses_gpu(self) -> bool:  # type: ignore[override]
+        return self.training.scorer == "encoder"
+
+    @property
+    def uses_threads(self) -> bool:  # type: ignore[override]
+        return self.uses_gpu or self.training.mixed_shards > 1
+
+    def build(self, folder: Path) -> None:
+        def examples(split: str) -> Examples:
+            return Examples(self.source(split), read_links(self.links.folder / f"{split}.links"))
+
+        dev = examples("dev") if (self.links.folder / "dev.links").exists() else None
+        model = Reorderer.train(examples("train"), dev, self.training, self.checkpoint)
+        model.save(folder / "model")
+        calibration = model.calibration._asdict()
+        write_json(folder / "record.json", model.record | {"calibration": calibration})
+
+    def source(self, split: str) -> Text:
+        return self.corpus.source(split, self.tags.folder / split if self.tags else None)
+
+    def load(self) -> Reorderer:
+        return Reorderer.load(self.folder / "model")
+
+
+class Reorder(Sharded):
+    """The model's orders for `train`, `dev` and `test`."""
+
+    model: TrainReorderer = Value()
+
+    uses_threads = True
+
+    @property
+    def uses_gpu(self) -> bool:  # type: ignore[override]
+        return self.model.uses_gpu
+
+    def build_share(self, folder: Path, share: Share) -> None:
+        model, threads = self.model.load(), 1 if self.uses_gpu else self.workspace.threads
+        for split in SPLITS:
+            text = self.model.source(split)
+            own = text.take(share.of(len(text.words), BATCH))
+            write_orders(folder / split, model.orders(*own, threads))
+
+
+class ShowMatrices(Stage):
+    """`matrices.npy`: each short test sentence's upper triangle in turn, scaled to ±127."""
+
+    model: TrainReorderer = Value()
+
+    def build(self, folder: Path) -> None:
+        text, cells = self.model.source("test"), [np.zeros(0)]
+        short = text.take(np.flatnonzero(text.lengths <= LARGEST_SHOWN))
+        for problem in self.model.load().problems(short):
+            upper = problem.matrix[np.triu_indices(len(problem.matrix), 1)]
+            cells.append(127 * upper / np.abs(upper).max(initial=1))
+        np.save(folder / "matrices.npy", np.concatenate(cells).round().astype(np.int8))
+
+
+class MoveLinks(Stage):
+    """`train.links` for the reordered source, without aligning again."""
+
+    links: Stage = Value()
+    orders: Reorder = Value()
+
+    def build(self, folder: Path) -> None:
+        links = read_links(self.links.folder / "train.links")
+        moved = permute_links(links, read_orders(self.orders.folder / "train"))
+        write_links(folder / "train.links", moved)

@@ -1,0 +1,158 @@
+from dataclasses import replace
+from itertools import pairwise
+
+import numpy as np
+import pytest
+
+from mtcore.engine import engine_protocol as engine
+from mtcore.engine.builtin_engine import BuiltinEngine
+from mtcore.engine.decoder.decoder import Decoder
+from mtcore.engine.ngram.kneser_ney import estimate
+from mtcore.errors import LopsideError
+from mtcore.formats.arpa import load_arpa, write_arpa
+from mtcore.formats.moses_ini import LINEAR_ORDERING, START_WEIGHTS, System, read_ini, write_ini
+from mtcore.formats.nbest import read_nbest
+from mtcore.text.tokens import read_sentences
+
+PAIRS = [("a", "x"), ("a", "y z"), ("b", "y"), ("c", "z"), ("a b", "w"), ("b c", "x y"), ("c", "x")]
+
+
+@pytest.fixture
+def toy(tmp_path, random):
+    """A system with random scores, and each pair's ten log-probabilities."""
+    scores = dict(zip(PAIRS, random.uniform(0.05, 1, (len(PAIRS), 10)), strict=True))
+    for name, columns in (("phrases", slice(4)), ("orientations", slice(4, 10))):
+        lines = (
+            f"{f} ||| {e} ||| {' '.join(map(str, row[columns]))}\n"
+            for (f, e), row in scores.items()
+        )
+        (tmp_path / name).write_text("".join(lines))
+    write_arpa(tmp_path / "lm", *estimate(random.choice(list("wxyz"), (30, 5)).tolist(), 3))
+    files = (tmp_path / name for name in ("phrases", "lm", "orientations"))
+    return System(*files, START_WEIGHTS), {pair: np.log(row) for pair, row in scores.items()}
+
+
+def derivations(words, limit, covered=frozenset(), last=0):
+    """Every list of (start, end, pair) that Moses' distortion limit allows."""
+    if len(covered) == len(words):
+        yield []
+    gap = min(set(range(len(words) + 1)) - covered)
+    for start in range(len(words)):
+        for pair in PAIRS:
+            end = start + len(pair[0].split())
+            span = set(range(start, end))
+            fits = words[start:end] == pair[0].split() and not span & covered
+            if fits and abs(start - last) <= limit and (start == gap or end - gap <= limit):
+                for rest in derivations(words, limit, covered | span, end):
+                    yield [(start, end, pair), *rest]
+
+
+def plain_score(steps, scores, weights, model, matrix):
+    words = [word for *_, pair in steps for word in pair[1].split()]
+    values = {name: np.zeros(len(value)) for name, value in weights.items()}
+    for (before, last, previous), (start, end, pair) in pairwise([(0, 0, None), *steps]):
+        turn = 0 if start == last else 1 if end == before else 2
+        values["TranslationModel0"] += scores[pair][:4]
+        values["Distortion0"] -= abs(start - last)
+        values["LexicalReordering0"][turn] += scores[pair][4 + turn]
+        values["LexicalReordering0"][3 + turn] += scores[previous][7 + turn] if previous else 0
+    order = [word for start, end, _ in steps for word in range(start, end)]
+    values[LINEAR_ORDERING] -= sum(
+        matrix[b, a] for k, a in enumerate(order) for b in order[k:] if b < a
+    )
+    values["LM0"] += model.score(model.vocabulary.encode([words]))
+    values["WordPenalty0"] -= len(words)
+    values["PhrasePenalty0"] += len(steps)
+    return " ".join(words), sum(values[name] @ weights[name] for name in weights)
+
+
+@pytest.mark.parametrize("limit", [0, 2, 3, 6])
+def test_nbest_lists_equal_brute_force(toy, random, limit):
+    system, scores = toy
+    sizes = {name: len(value) for name, value in system.weights.items()} | {LINEAR_ORDERING: 1}
+    weights = {name: tuple(random.uniform(-0.3, 1, size)) for name, size in sizes.items()}
+    system = replace(system, weights=weights, distortion_limit=limit, stack_size=2000)
+    sentences = random.choice(list("abc"), (4, 5)).tolist()
+    matrices = np.triu(random.normal(size=(4, 1, 5, 5)), 1)
+    model = load_arpa(system.language_model)
+    lists = Decoder(system, sentences, 2, matrices).nbest(8)
+    for words, (matrix,), found in zip(sentences, matrices, lists, strict=True):
+        every = (
+            plain_score(steps, scores, weights, model, matrix)
+            for steps in derivations(words, limit)
+        )
+        best = dict(sorted(every, key=lambda item: item[1]))
+        assert [one.total for one in found] == pytest.approx(
+            sorted(best.values())[::-1][:8], abs=1e-3
+        )
+        assert [one.total for one in found] == pytest.approx(
+            [best[" ".join(one.tokens)] for one in found], abs=1e-3
+        )
+
+
+def test_empty_unknown_and_very_long_lines_each_get_their_line(toy, caplog):
+    system = replace(toy[0], pop_limit=20)
+    empty, unknown, long = (
+        one[0] for one in Decoder(system, [[], ["b", "Ω"], ["b"] * 600]).nbest(2)
+    )
+    assert (empty.tokens, sorted(unknown.tokens), long.tokens) == ([], ["y", "Ω"], ["y"] * 600)
+    assert unknown.total < -90
+    assert "in pieces" in caplog.text
+    assert list(Decoder(system, []).nbest()) == []
+
+
+def test_translations_and_features_are_those_of_moses(reference):
+    decoder = Decoder(read_ini(reference / "moses.ini"), read_sentences(reference / "test.de"))
+    same = 0
+    for (ours,), (theirs, *_) in zip(
+        decoder.nbest(), read_nbest(reference / "test.nbest"), strict=True
+    ):
+        close = all(np.allclose(ours.features[k], v, atol=1e-3) for k, v in theirs.features.items())
+        same += ours.tokens == theirs.tokens and close and abs(ours.total - theirs.total) < 1e-2
+    assert same >= 95
+
+
+@pytest.mark.parametrize("optimiser", ["mert", "mira"])
+def test_tuning_learns_to_give_the_reference(toy, tmp_path, optimiser):
+    (tmp_path / "source").write_text("a a a a\n" * 20 + "a a a a a\n" * 20)
+    system = replace(toy[0], weights=toy[0].weights | {"WordPenalty0": (1.0,)})
+    decoder = Decoder(system, read_sentences(tmp_path / "source"))
+    assert next(decoder.nbest())[0].tokens == ["x"] * 4
+    (tmp_path / "reference").write_text(("y z " * 4 + "\n") * 20 + ("y z " * 5 + "\n") * 20)
+    dev = tmp_path / "source", tmp_path / "reference"
+    decoder.system = replace(
+        system, weights=BuiltinEngine().tune(system, *dev, engine.Tuning(optimiser), tmp_path)
+    )
+    assert next(decoder.nbest())[0].tokens == ["y", "z"] * 4
+
+
+def test_an_ini_can_be_written_and_read_back(toy, tmp_path):
+    system = replace(toy[0], distortion_limit=0, pop_limit=400, table_limit=5)
+    write_ini(system, tmp_path / "moses.ini")
+    assert read_ini(tmp_path / "moses.ini") == system
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("[feature]", "[feature]\nOpSequenceModel path=x", "no feature OpSequenceModel"),
+        ("[feature]", "[feature]\nKENLM name=LM1 path=lm", "no second KENLM"),
+        ("wbe-msd", "hier-mslr", "type=hier-mslr"),
+        ("[stack]", "[xml-input]\nexclusive\n[stack]", r"no \[xml-input\]"),
+        ("[input-factors]\n0", "[input-factors]\n0\n1", r"line 3: .*\[input-factors\] 1"),
+        ("LM0= 0.5", "LM0= 0.5 1", "LM0 has 2 weights"),
+        ("path=lm", "path=gone", "no file at 'gone'"),
+    ],
+)
+def test_what_the_decoder_lacks_is_refused_by_name(toy, tmp_path, old, new, message):
+    write_ini(toy[0], ini := tmp_path / "moses.ini")
+    ini.write_text(ini.read_text().replace(old, new))
+    with pytest.raises(LopsideError, match=message):
+        read_ini(ini)
+
+
+@pytest.mark.parametrize("line", ["a ||| x ||| 1 1 1", "a ||| x ||| 1 1 1 1 1", "a ||| x", "a x"])
+def test_a_bad_table_line_is_named(toy, line):
+    toy[0].phrase_table.write_text(f"b ||| y ||| 1 1 1 1\n{line}\n")
+    with pytest.raises(LopsideError, match="phrases, line 2"):
+        Decoder(toy[0], [["a"]])

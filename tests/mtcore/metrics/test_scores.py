@@ -1,0 +1,137 @@
+from itertools import product
+
+import numpy as np
+import pytest
+import sacrebleu
+
+from mtcore.metrics.bleu import bleu, bleu_statistics
+from mtcore.metrics.corpus_scores import BLEU, METRICS
+from mtcore.metrics.significance import holm
+from mtcore.text.vocabulary import Vocabulary
+from mtcore.tuning.mert import Candidates, mert
+from rescoring.compare_systems import compare
+from third_party.sacrebleu_scoring import Scoring
+
+SACREBLEU = {
+    "bleu": sacrebleu.BLEU(),
+    "ter": sacrebleu.TER(case_sensitive=True),
+    "chrf": sacrebleu.CHRF(),
+}
+
+
+@pytest.fixture
+def lines(random):
+    def lines(count):
+        return [
+            " ".join(random.choice(["a", "bb", "Cc"], random.integers(3, 9))) for _ in range(count)
+        ]
+
+    return lines
+
+
+def compared(reference, baseline, system, **options):
+    scoring = Scoring([reference])
+    sides = [
+        (name, list(map(scoring.statistics, runs))) for name, runs in enumerate((baseline, system))
+    ]
+    return compare(sides, **options)[1]
+
+
+@pytest.mark.parametrize("size", [1, 2, 40])
+def test_tuning_bleu_equals_sacrebleu_with_several_references(lines, size):
+    output, *references = (lines(size) for _ in range(4))
+    vocabulary = Vocabulary(["a", "bb", "Cc"])
+    ours, *theirs = (
+        vocabulary.encode([line.split() for line in side]) for side in (output, *references)
+    )
+    totals = bleu_statistics(ours, np.arange(size), theirs).sum(axis=0, dtype=float)
+    assert bleu(totals) == pytest.approx(sacrebleu.corpus_bleu(output, references).score)
+
+
+@pytest.mark.parametrize("metric", METRICS)
+def test_scores_and_p_agree_with_sacrebleu_and_exact_enumeration(lines, metric):
+    reference, baseline, system = (lines(6) for _ in range(3))
+
+    def score(output):
+        return SACREBLEU[metric].corpus_score(output, [reference]).score
+
+    gaps = []
+    for swaps in product((0, 1), repeat=6):
+        pairs = list(zip(baseline, system, swaps, strict=True))
+        gaps.append(abs(score([p[p[2]] for p in pairs]) - score([p[1 - p[2]] for p in pairs])))
+    figures = compared(reference, [baseline], [system])[metric]
+    assert figures["score"] == pytest.approx(score(system))
+    assert figures["p"] == np.mean(np.array(gaps) >= gaps[0] - 1e-9)
+
+
+@pytest.mark.parametrize(("words", "longest"), [(3, 12), (8, 30), (30, 70), (2, 45)])
+def test_ter_and_chrf_equal_sacrebleu_with_several_references(random, words, longest):
+    def line():
+        return " ".join(map(str, random.integers(words, size=random.integers(longest))))
+
+    output, *references = ([line() for _ in range(300 // longest)] for _ in range(3))
+    statistics = Scoring(references).statistics(output)
+    for name, metric in SACREBLEU.items():
+        assert statistics[name].tolist() == metric._extract_corpus_statistics(output, references)
+
+
+def test_intervals_agree_with_sacrebleu_and_holm_with_a_worked_example(lines):
+    reference, baseline, system = (lines(200) for _ in range(3))
+    figures = compared(reference, [baseline], [system])["bleu"]
+    theirs = SACREBLEU["bleu"].corpus_score(system, [reference], n_bootstrap=1000)
+    assert np.diff(figures["interval"])[0] / 2 == pytest.approx(theirs._ci, rel=0.15)
+    assert compared(reference, [baseline], [baseline])["bleu"]["gain_interval"] == [0, 0]
+    assert holm([0.04, 0.01, 0.03, 0.5]) == pytest.approx([0.09, 0.04, 0.09, 0.5])
+
+
+def test_sampling_approaches_enumeration(lines):
+    reference, baseline, system = (lines(15) for _ in range(3))
+    exact, sampled = (
+        compared(reference, [baseline], [system], trials=n)["bleu"]["p"] for n in (2**15, 10_000)
+    )
+    assert sampled != exact
+    assert sampled == pytest.approx(exact, abs=0.02)
+
+
+@pytest.mark.parametrize("changed", [0, 1])
+def test_identical_systems_or_one_changed_sentence_give_p_1(lines, changed):
+    reference, baseline = lines(50), lines(50)
+    row = compared(reference, [baseline], [reference[:changed] + baseline[changed:]])
+    assert [row[metric]["p"] for metric in METRICS] == [1, 1, 1]
+
+
+def test_runs_give_a_mean_and_a_spread_and_copies_add_no_significance(lines):
+    reference, baseline, first, second = (lines(30) for _ in range(4))
+    figures = compared(reference, [baseline], [first, second])["bleu"]
+    scores = [sacrebleu.corpus_bleu(run, [reference]).score for run in (first, second)]
+    assert (figures["score"], figures["spread"]) == pytest.approx(
+        (np.mean(scores), np.std(scores, ddof=1))
+    )
+    once, thrice = (compared(reference, [baseline] * n, [first] * n)["bleu"]["p"] for n in (1, 3))
+    assert once == thrice
+    assert compared(reference, [baseline] * 3, [reference] * 3)["bleu"]["p"] == 1 / 10_001
+
+
+def test_mert_does_as_well_as_a_fine_sweep_of_the_circle(lines, random):
+    vocabulary = Vocabulary(["a", "bb", "Cc"])
+    for _ in range(5):
+        output, reference = (
+            vocabulary.encode([line.split() for line in lines(n)]) for n in (120, 12)
+        )
+        statistics = bleu_statistics(output, np.arange(120) // 10, [reference])
+        values = random.integers(-9, 9, (120, 2)).astype(np.float32)
+        candidates = Candidates(values, statistics, np.arange(0, 121, 10), BLEU)
+        swept = max(
+            candidates.merit(np.array([np.cos(a), np.sin(a)])) for a in np.arange(0.001, 6.28, 0.01)
+        )
+        assert candidates.merit(mert(candidates, np.ones(2), random)) >= swept - 1e-3
+
+
+def test_mert_runs_differ_by_their_first_axis_when_no_restart_wins(lines, random):
+    vocabulary = Vocabulary(["a", "bb", "Cc"])
+    output, reference = (vocabulary.encode([line.split() for line in lines(n)]) for n in (600, 30))
+    statistics = bleu_statistics(output, np.arange(600) // 20, [reference])
+    values = random.normal(size=(600, 8)).astype(np.float32)
+    candidates = Candidates(values, statistics, np.arange(0, 601, 20))
+    runs = (mert(candidates, np.ones(8), random, restarts=0, first_axis=k) for k in range(3))
+    assert len({tuple(run) for run in runs}) == 3

@@ -1,0 +1,97 @@
+"""`RescoreNbest` and `WordOrderingExperiment`, run in this process to save time."""
+
+import json
+
+import luigi
+import pytest
+
+from mtcore.errors import LopsideError
+from mtcore.io.reading import read_lines
+from mtcore.io.writing import write_lines
+from mtcore.text.tokens import write_sentences
+from pipeline import RescoreNbest, WordOrderingExperiment
+from pipeline.experiments.shared_rescoring import rescoring_caveats
+
+SPLITS = {"train": slice(300), "dev": slice(300, 340), "test": slice(400, 510)}
+
+
+@pytest.fixture
+def folder(corpus, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    luigi.task_register.Register.clear_instance_cache()
+    for split, rows in SPLITS.items():
+        write_sentences(tmp_path / f"{split}.de", corpus[0][rows])
+        write_sentences(tmp_path / f"{split}.en", corpus[1][rows])
+        lists = (
+            f"{k} ||| {' '.join([b, a, *rest])} ||| LM0= -1 ||| -1"
+            for k, (a, b, *rest) in enumerate(corpus[1][rows])
+        )
+        write_lines(tmp_path / f"{split}.nbest", lists)
+    return tmp_path
+
+
+def results_of(task):
+    assert luigi.build([task], local_scheduler=True, log_level="WARNING")
+    return json.loads((task.workspace.folder / "results.json").read_text())
+
+
+def rescoring(**changes):
+    files = {"nbest": "nbest", "reference": "en", "source": "de"}
+    options = {f"{s}_{key}": f"{s}.{end}" for s in ("dev", "test") for key, end in files.items()}
+    options |= {"train_text": "train.en", "train_source": "train.de", "rescore_max_shift": 1}
+    return RescoreNbest(**options | {"model_width": 16, "model_passes": 2, "threads": 1} | changes)
+
+
+def test_rescore_nbest_repairs_a_users_lists_and_says_which_step_did(folder, word_models):
+    word_models("nplm").save(folder / "own")
+    results = results_of(rescoring(models="own"))
+    steps = {step["name"]: step["bleu"] for step in results["ablation"]}
+    assert list(steps) == [
+        *("decoder 1-best", "+ retuning", "+ nplm", "+ bag2seq"),
+        *("+ re-permutation", "+ rnnlm", "+ seq2seq", "oracle"),
+    ]
+    assert steps["+ retuning"]["p"] == 1
+    assert steps["+ re-permutation"]["p_of_step"] < 0.01
+    assert steps["decoder 1-best"]["score"] + 10 < steps["+ seq2seq"]["score"]
+    assert steps["+ seq2seq"]["score"] <= steps["oracle"]["score"]
+    assert len(read_lines(folder / "work" / results["outputs"][0])) == 110
+    assert not rescoring_caveats(results["ablation"])
+    assert rescoring_caveats([*results["ablation"][:2], results["ablation"][-1]])
+    assert set(results["inputs"]) > {"own", "test.nbest", "train.de"}
+
+    sharded = results_of(rescoring(models="own", shards=3, work_dir="sharded"))
+    assert sharded["ablation"] == results["ablation"]
+    lists = [sorted(folder.glob(f"{w}/stages/Rescore-*/nbest.gz")) for w in ("work", "sharded")]
+    assert list(map(read_lines, lists[0])) == list(map(read_lines, lists[1]))
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [
+        ({"dev_source": "test.de"}, "dev.en has 40 lines but test.de has 110"),
+        ({"train_text": "", "train_source": ""}, "Give --train-text or --models"),
+        ({"test_source": ""}, "Give --dev-source and --test-source"),
+        ({"rescore_models": "rnlm"}, "Choose from nplm, rnnlm"),
+    ],
+)
+def test_rescore_nbest_refuses_before_any_long_work(folder, changes, message):
+    with pytest.raises(LopsideError, match=message):
+        rescoring(**changes).run()
+
+
+def test_the_word_ordering_experiment_makes_each_table(folder):
+    sizes = {"max_test": 12, "mix_lines": 4, "mix_trials": 1, "large_beam": 80, "trials": 200}
+    task = WordOrderingExperiment(
+        **{split: split for split in SPLITS},
+        source_lang="de",
+        model_width=8,
+        model_passes=1,
+        **sizes,
+    )
+    tables = results_of(task)["tables"]
+    shapes = [(table["table"], table["beam"], len(table["systems"])) for table in tables]
+    assert shapes == [("1", 12, 13), ("2", 80, 12), ("3", 5, 32), ("3", 64, 32)]
+    scores = {(one["name"], one["heuristic"]): one["bleu"]["score"] for one in tables[1]["systems"]}
+    assert scores["ngram", "unigram"] > scores["rnnlm", "none"] + 20
+    assert (folder / "work/plots/time-by-beam.pdf").read_bytes().startswith(b"%PDF")
+    assert "seq2seq" in (folder / "work/tables/table-1-beam-12.tex").read_text()
