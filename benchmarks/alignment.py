@@ -12,7 +12,7 @@ from mtcore.align.aligner_protocol import align
 from mtcore.errors import LopsideError
 from mtcore.kernels.arrays import Ragged
 from mtcore.text.tokens import read_sentences
-from third_party.aligners.aligner_table import make_aligner
+from third_party.aligners.aligner_table import ALIGNERS
 
 
 def agreement(ours: Ragged, theirs: Ragged) -> float:
@@ -27,11 +27,11 @@ def main() -> None:
     parser.add_argument("--aligners", nargs="+", default=["builtin", "fast_align", "eflomal"])
     options = parser.parse_args()
     source, target = read_sentences(options.source), read_sentences(options.target)
-    align(source[:10], target[:10], make_aligner("builtin"))  # loads the kernels
+    align(source[:10], target[:10], ALIGNERS["builtin"]())  # loads the kernels
     first = None
     for name in options.aligners:
         try:
-            links, seconds = timed(align, source, target, make_aligner(name))
+            links, seconds = timed(align, source, target, ALIGNERS[name]())
         except LopsideError as error:
             print(error)
             continue

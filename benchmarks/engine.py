@@ -20,6 +20,7 @@ from mtcore.formats.nbest import read_nbest
 from mtcore.io.reading import read_lines
 from mtcore.io.writing import write_lines
 from mtcore.text.tokens import escape
+from mtcore.variants import Job
 from third_party.engines.moses import MosesEngine
 
 POP_LIMIT = 400
@@ -36,17 +37,17 @@ def prepare(data: Path, languages: tuple[str, str], work: Path) -> None:
 def train(name: str, tool: Engine, work: Path) -> System:
     folder = work / name
     folder.mkdir()
-    _, seconds = timed(tool.train_language_model, work / "train.e", 5, folder)
+    _, seconds = timed(tool.train_language_model, work / "train.e", 5, Job(folder))
     show(f"{name}: language model", seconds=seconds)
     corpus = AlignedFiles(work / "train.f", work / "train.e", work / "train.links")
-    show(f"{name}: tables", seconds=timed(tool.train_tables, corpus, True, folder)[1])
+    show(f"{name}: tables", seconds=timed(tool.train_tables, corpus, True, Job(folder))[1])
     files = (engine.PHRASE_TABLE, engine.LANGUAGE_MODEL, engine.REORDERING_TABLE)
     return System(*(folder / file for file in files), START_WEIGHTS, pop_limit=POP_LIMIT)
 
 
 def tune(name: str, tool: Engine, system: System, work: Path, tuning: Tuning) -> System:
-    dev = work / "dev.f", work / "dev.e"
-    weights, seconds = timed(tool.tune, system, *dev, tuning, work / name)
+    dev = engine.Source(work / "dev.f"), work / "dev.e"
+    weights, seconds = timed(tool.tune, system, *dev, tuning, Job(work / name))
     show(f"{name}: tuning, seed {tuning.seed}", seconds=seconds)
     tuned = replace(system, weights=weights)
     write_ini(tuned, work / name / f"moses.{tuning.seed}.ini")
@@ -55,7 +56,7 @@ def tune(name: str, tool: Engine, system: System, work: Path, tuning: Tuning) ->
 
 def decode(label: str, tool: Engine, system: System, work: Path) -> None:
     """The time includes filtering and loading the model, for both engines."""
-    _, seconds = timed(tool.decode, system, work / "test.f", 1, work)
+    _, seconds = timed(tool.decode, system, engine.Source(work / "test.f"), 1, Job(work))
     best = [hypotheses[0] for hypotheses in read_nbest(work / engine.NBEST)]
     output = [" ".join(hypothesis.tokens) for hypothesis in best]
     bleu = sacrebleu.corpus_bleu(output, [read_lines(work / "test.e")], tokenize="none", force=True)
@@ -70,13 +71,12 @@ def main() -> None:
     parser.add_argument("--seeds", type=int, default=3)
     parser.add_argument("--iterations", type=int, default=Tuning.iterations)
     parser.add_argument("--optimiser", choices=["mert", "mira"], default=Tuning.optimiser)
-    parser.add_argument("--threads", type=int, default=1)
     parser.add_argument("--keep", type=Path, help="a new folder in which to leave the models")
     options = parser.parse_args()
-    builtin = BuiltinEngine(options.threads)
+    builtin = BuiltinEngine()
     tools: dict[str, Engine] = {"built-in": builtin}
     if "MOSES_ROOT" in os.environ:
-        tools["Moses"] = MosesEngine(threads=options.threads)
+        tools["Moses"] = MosesEngine()
     with tempfile.TemporaryDirectory() as scratch:
         work = options.keep or Path(scratch)
         prepare(options.data, options.languages, work)

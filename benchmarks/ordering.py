@@ -18,10 +18,11 @@ from measure import data_file, show, timed
 from mtcore.io.writing import write_lines
 from mtcore.kernels.threads import core_count, limit_torch
 from mtcore.text.tokens import Sentence, read_sentences, write_sentences
-from rescoring.models.model_table import load_model, train_model
-from rescoring.search.bag_search import order_words
+from rescoring.models.model_files import load_model
+from rescoring.models.ngram import NgramTrainer
+from rescoring.models.trainer_protocol import TrainingText
+from rescoring.search.bag_search import SearchSettings, order_words
 from rescoring.search.mix_weights import tune_mix, weighted
-from rescoring.settings import LmTraining, Search
 
 FIRST_LINES, BEAM = 300, 64
 FIRST_FREE_ID = 4
@@ -37,7 +38,7 @@ def run_sgnmt(root: Path, train: list[Sentence], test: list[Sentence], work: Pat
     words = sorted({word for sentence in (*train, *test) for word in sentence})
     ids = {word: str(number) for number, word in enumerate(words, FIRST_FREE_ID)}
     train, test = ([[ids[word] for word in one] for one in side] for side in (train, test))
-    model = train_model(LmTraining.of("ngram"), train)
+    model = NgramTrainer().train(TrainingText(train))
     model.save(work / "lm.arpa")
     scores = model.unigrams(list(ids.values())) / 2.302585
     write_lines(work / "unigrams", map("{} {}".format, ids.values(), scores))
@@ -67,9 +68,9 @@ def main() -> None:
         read_sentences(data_file(options.data, f"{split}.txt"))
         for split in ("train", "dev", "test")
     )
-    ngram, first = train_model(LmTraining.of("ngram"), train), test[:FIRST_LINES]
+    ngram, first = NgramTrainer().train(TrainingText(train)), test[:FIRST_LINES]
     order_words(first[:1], [(ngram, 1.0)])
-    output, seconds = timed(order_words, first, [(ngram, 1.0)], Search(BEAM))
+    output, seconds = timed(order_words, first, [(ngram, 1.0)], SearchSettings(BEAM))
     show("5-gram, first lines", BLEU=bleu(output, first), per_second=len(first) / seconds)
     if "SGNMT_ROOT" in os.environ:
         with tempfile.TemporaryDirectory() as work:
@@ -77,14 +78,14 @@ def main() -> None:
     models, threads = [ngram, *map(load_model, options.models)], core_count()
     if not options.models:
         return
-    weights = tune_mix(models, dev[:FIRST_LINES], Search(5), threads=threads)
+    weights = tune_mix(models, dev[:FIRST_LINES], SearchSettings(5), threads=threads)
     print(weights)
     runs = [(model.traits.kind, [model], None, 5) for model in models]
     runs += [("ngram", [ngram], None, BEAM), ("mix", models, weights, BEAM)]
     for name, chosen, given, beam in runs:
         start = time.perf_counter()
         output, seconds = timed(
-            order_words, test, *weighted(chosen, given, Search(beam)), None, threads
+            order_words, test, *weighted(chosen, given, SearchSettings(beam)), None, threads
         )
         speeds = {"per_second": len(test) / (time.perf_counter() - start)}
         show(

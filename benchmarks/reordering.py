@@ -19,10 +19,12 @@ from mtcore.errors import log
 from mtcore.io.writing import write_batches, write_lines
 from mtcore.kernels.arrays import Ragged
 from mtcore.text.tokens import write_sentences
+from reorder.examples import Examples, read_examples
 from reorder.permutations import identity, read_orders
 from reorder.quality import order_quality
 from reorder.reorderer import Reorderer
-from reorder.scorers.scorer_protocol import Examples, Training, read_examples
+from reorder.scorers.scorer_protocol import ScorerTrainer
+from reorder.scorers.scorer_table import SCORERS
 from reorder.scorers.token_attributes import TAG, Lexicon
 from reorder.stream.reordering_filter import Filter
 
@@ -33,16 +35,20 @@ def report(name: str, orders: Ragged, test: Examples, **figures: float) -> None:
     show(name, **order_quality(orders, test.links)._asdict(), **figures)
 
 
-def run_scorer(training: Training, splits: list[Examples], timed_lines: int, work: Path) -> None:
+def run_scorer(
+    trainer: ScorerTrainer, splits: list[Examples], timed_lines: int, work: Path
+) -> None:
     train, dev, test = splits
-    Reorderer.train(train.take(np.arange(50)), None, training).orders([["a", "b"]])  # loads code
-    model, seconds = timed(Reorderer.train, train, dev, training)
+    Reorderer.train(train.take(np.arange(50)), None, trainer).orders([["a", "b"]])  # loads code
+    model, seconds = timed(Reorderer.train, train, dev, trainer)
     model.save(work / "model")
     write_sentences(work / "text", train.text.words[:timed_lines])
     _, applying = timed(write_batches, work / "out", Filter(model).run(work / "text"))
     speed = len(train.text.words[:timed_lines]) / applying
     orders, start = model.orders(test.text.words), min(first_line(work) for _ in range(3))
-    report(training.scorer, orders, test, training=seconds, per_second=speed, first_line=start)
+    report(
+        SCORERS.name_of(trainer), orders, test, training=seconds, per_second=speed, first_line=start
+    )
 
 
 def first_line(work: Path) -> float:
@@ -94,7 +100,7 @@ def main() -> None:
     parser.add_argument("language")
     parser.add_argument("--scorers", nargs="+", default=["linear", "paper"])
     parser.add_argument("--timed-lines", type=int, default=50_000)
-    parser.add_argument("--encoder", default=Training.encoder)
+    parser.add_argument("--encoder")
     options = parser.parse_args()
     log.setLevel("ERROR")  # the warm-up model, with its 50 sentences, would warn
     splits = [
@@ -106,8 +112,8 @@ def main() -> None:
     report("unchanged", identity(splits[2].text.lengths), splits[2])
     with tempfile.TemporaryDirectory() as work:
         for scorer in options.scorers:
-            training = Training(scorer, encoder=options.encoder)
-            run_scorer(training, splits, options.timed_lines, Path(work))
+            trainer = SCORERS.from_options({"scorer": scorer, "encoder": options.encoder})
+            run_scorer(trainer, splits, options.timed_lines, Path(work))
         if "BTG_ROOT" in os.environ:
             run_btg(Path(os.environ["BTG_ROOT"]), splits, Path(work))
 

@@ -22,7 +22,8 @@ BUILD_TABLES = """
 from pathlib import Path
 from mtcore.engine.builtin_engine import BuiltinEngine
 from mtcore.engine.engine_protocol import AlignedFiles
-BuiltinEngine().train_tables(AlignedFiles(*map(Path, ["f", "e", "links"])), True, Path())
+from mtcore.variants import Job
+BuiltinEngine().train_tables(AlignedFiles(*map(Path, ["f", "e", "links"])), True, Job(Path()))
 """
 
 

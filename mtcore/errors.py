@@ -1,8 +1,14 @@
 """The one error type that users see, and the log that they read."""
 
 import logging
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
 
 log = logging.getLogger("lopside")
+
+_COMMON_NAMES = ("tasks", "reorder", "rescoring", "third_party")
 
 
 class LopsideError(Exception):
@@ -23,3 +29,16 @@ def require_same_length(*files: tuple[object, int]) -> None:
                 f"{first} has {expected} lines but {name} has {count}. "
                 "Give files with one line for each sentence, in the same order."
             )
+
+
+@contextmanager
+def explain_hidden_packages(failure: type[BaseException]) -> Iterator[None]:
+    """Say so if an import fails because a user's module has the name of one of our packages."""
+    try:
+        yield
+    except ImportError as error:
+        name, root = (error.name or "").partition(".")[0], Path(__file__).parents[1]
+        file = getattr(sys.modules.get(name), "__file__", None)
+        if name in _COMMON_NAMES and file and not Path(file).is_relative_to(root / name):
+            raise failure(f"{file} hides Lopside's package `{name}`, so rename it.") from None
+        raise

@@ -4,6 +4,8 @@ import pkgutil
 import sys
 from typing import Any
 
+from mtcore.errors import explain_hidden_packages
+
 _TASKS = {
     "FullExperiment": "pipeline.experiments.full_experiment:FullExperiment",
     "RescoreNbest": "pipeline.experiments.rescore_nbest:RescoreNbest",
@@ -17,7 +19,8 @@ def __getattr__(name: str) -> Any:
     """The tasks load on demand, because the `lopside` command must start without Luigi."""
     if name not in _TASKS:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return pkgutil.resolve_name(_TASKS[name])
+    with explain_hidden_packages(SystemExit):
+        return pkgutil.resolve_name(_TASKS[name])
 
 
 _command_line = f" {' '.join(sys.argv)} ".replace("=", " ")

@@ -33,7 +33,8 @@ class Display(logging.Handler):
             is_logged = self._is_experiment and record.levelno < logging.ERROR
             line = f"{self._logged(message) if is_logged else message}\n"
         elif record.levelno < logging.WARNING and (is_passing or self._is_experiment):
-            line = _ERASE + self._status(message)[: _columns() - 1]
+            columns = os.get_terminal_size(sys.stderr.fileno()).columns or 80
+            line = _ERASE + self._status(message)[: columns - 1]
         else:
             line = f"{_ERASE}{message}\n"
         sys.stderr.write(line)
@@ -82,7 +83,3 @@ def end_status() -> None:
 
 def _displays() -> list[Display]:
     return [handler for handler in log.handlers if isinstance(handler, Display)]
-
-
-def _columns() -> int:
-    return os.get_terminal_size(sys.stderr.fileno()).columns or 80

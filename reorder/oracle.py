@@ -22,7 +22,7 @@ def oracle_orders(lengths: Sequence[int] | Array, links: Ragged, rule: str = "pa
         raise LopsideError(f"Unknown rule {rule!r}. Choose from {', '.join(RULES)}.")
     if rule == "paper":
         return sort_rows(target_keys(lengths, links, leftmost=True))
-    return sort_rows(borrow_keys(target_keys(lengths, links)))
+    return sort_rows(fill_unlinked(target_keys(lengths, links)))
 
 
 def target_keys(lengths: Sequence[int] | Array, links: Ragged, leftmost: bool = False) -> Ragged:
@@ -37,11 +37,11 @@ def target_keys(lengths: Sequence[int] | Array, links: Ragged, leftmost: bool = 
     return Ragged(keys, offsets)
 
 
-def borrow_keys(keys: Ragged) -> Ragged:
+def fill_unlinked(keys: Ragged) -> Ragged:
     """Give each unlinked token the key of the next linked one, or else of the previous."""
     tokens, rows, linked = np.arange(len(keys.values)), keys.row_numbers(), keys.values != UNLINKED
     following = np.minimum.accumulate(np.where(linked, tokens, len(tokens))[::-1])[::-1]
     previous = np.maximum.accumulate(np.where(linked, tokens, -1))
     fallback = np.where(previous >= keys.offsets[rows], previous, tokens)
-    lender = np.where(following < keys.offsets[rows + 1], following, fallback)
-    return keys.with_values(keys.values[lender])
+    donor = np.where(following < keys.offsets[rows + 1], following, fallback)
+    return keys.with_values(keys.values[donor])

@@ -9,7 +9,6 @@ import numpy as np
 from mtcore.errors import line_error
 from mtcore.formats.links import check_links, parse_links, write_links
 from mtcore.io.reading import name_of, read_lines
-from mtcore.io.writing import write_lines
 from mtcore.kernels.arrays import Array, Ragged
 from mtcore.text.tokens import check_lengths, read_sentences, write_sentences
 
@@ -53,22 +52,14 @@ def read_orders(path: Path) -> Ragged:
     rows = []
     for number, items in enumerate(read_sentences(path), 1):
         if set(items) != set(map(str, range(len(items)))):
-            raise line_error(
-                path,
-                number,
-                f"not a permutation of 0 to {len(items) - 1}. "
-                "Give the output of `lopside apply --format order`.",
-            )
+            remedy = "Give the output of `lopside apply --format order`."
+            raise line_error(path, number, f"not a permutation of 0 to {len(items) - 1}. {remedy}")
         rows.append(list(map(int, items)))
     return Ragged.from_rows(rows)
 
 
-def format_orders(orders: Ragged) -> list[str]:
-    return [" ".join(map(str, order)) for order in orders.rows()]
-
-
 def write_orders(path: Path | None, orders: Ragged) -> None:
-    write_lines(path, format_orders(orders))
+    write_sentences(path, (map(str, order) for order in orders.rows()))
 
 
 def permute_file(

@@ -1,4 +1,4 @@
-"""How near some orders come to the target's, judged by word links. All figures are percentages."""
+"""Reordering quality against the target order that word links imply, in percentages."""
 
 from pathlib import Path
 from typing import NamedTuple
@@ -16,11 +16,11 @@ from reorder.permutations import identity, permute_values, read_orders
 
 
 class Quality(NamedTuple):
-    """Only linked words count, each at its median link. A pair with equal keys is never wrong."""
+    """Only linked words count, each at its median link. Words that tie may be in any order."""
 
     uncrossed: float  # the net share of crossing pairs removed, over the corpus
-    tau: float  # the share of pairs that do not cross, averaged over sentences
-    fuzzy: float  # the share of neighbours, edges included, that are in sequence, likewise
+    tau: float  # Kendall's tau as the share of uncrossed pairs, averaged over sentences
+    fuzzy: float  # fuzzy reordering score: the mean share of neighbours in target sequence
     precision: float  # of the swapped pairs
     recall: float
 
@@ -31,13 +31,9 @@ def order_quality(orders: Ragged, links: Ragged) -> Quality:
 
 def quality_by_keys(orders: Ragged, keys: Ragged) -> Quality:
     (crossed, fixed, broken), (taus, fuzzies, sentences) = _count(orders, keys.values)
-    shares = (
-        (fixed - broken) / max(crossed, 1),
-        taus / max(sentences, 1),
-        fuzzies / max(sentences, 1),
-        fixed / max(fixed + broken, 1),
-        fixed / max(crossed, 1),
-    )
+    tau, fuzzy = taus / max(sentences, 1), fuzzies / max(sentences, 1)
+    precision, recall = fixed / max(fixed + broken, 1), fixed / max(crossed, 1)
+    shares = (fixed - broken) / max(crossed, 1), tau, fuzzy, precision, recall
     return Quality(*(100 * share for share in shares))
 
 
@@ -48,11 +44,7 @@ def order_bleu(words: Ragged, orders: Ragged, links: Ragged, rule: str = "paper"
 
 
 def evaluate_files(
-    links: Path,
-    orders: Path | None,
-    source: Path | None,
-    rule: str = "paper",
-    encoding: str = "utf-8",
+    links: Path, orders: Path | None, source: Path | None, rule: str, encoding: str
 ) -> dict[str, float]:
     """The quality of a file of orders, or of the unchanged order, and `bleu` against German′.
 
@@ -70,7 +62,7 @@ def evaluate_files(
     words = identity(moves.lengths)
     if text is not None:
         check_lengths(text, source, moves.lengths.tolist(), orders)
-        words = encode(text, normal_form)[0]
+        words, _ = encode(text, normal_form)
     return order_quality(moves, linked)._asdict() | {"bleu": order_bleu(words, moves, linked, rule)}
 
 
@@ -101,7 +93,7 @@ def _count(orders: Ragged, keys: Array) -> tuple[tuple[int, int, int], tuple[flo
 
 @kernel
 def _in_sequence(walk: list[float]) -> int:
-    """How many steps, from before the first key to past the last, go on without skipping a key."""
+    """The number of adjacent keys, sentence edges included, that are also adjacent when sorted."""
     count, previous = 0, -np.inf
     for step in range(len(walk) + 1):
         key = walk[step] if step < len(walk) else np.inf

@@ -1,11 +1,10 @@
 """A trained reorderer: a pair scorer, its calibration, and the search that all scorers share."""
 
-import pkgutil
 import zlib
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass
 from functools import cached_property
-from itertools import chain
+from itertools import chain, product
 from pathlib import Path
 from typing import Any
 
@@ -17,30 +16,31 @@ from mtcore.io.model_file import ModelFile
 from mtcore.kernels.arrays import Array, Ragged
 from mtcore.kernels.threads import slices, thread_map
 from mtcore.progress import progress
-from mtcore.text.tokens import MAX_TOKENS, Sentence, check_lengths, split_given
-from reorder.calibration import calibrate
-from reorder.lop.problem import Calibration, Problem, Problems, problem_at
+from mtcore.text.tokens import MAX_TOKENS, Sentence, check_lengths, split_api_lines
+from mtcore.training.loop import hold_out
+from reorder.examples import Examples, Text
+from reorder.lop.problem import Calibration, PairScores, Problem, Problems, problem_at
+from reorder.oracle import target_keys
 from reorder.permutations import identity, permute
-from reorder.scorers.scorer_protocol import Examples, PairScorer, Text, Training
+from reorder.quality import Quality, quality_by_keys
+from reorder.scorers.scorer_protocol import PairScorer, ScorerTrainer
+from reorder.scorers.scorer_table import SCORERS
 from third_party.spacy_tagger import SpacyTagger
 
-# Imported on demand, so that only the encoder loads torch.
-SCORERS = {
-    "linear": "reorder.scorers.linear:LinearScorer",
-    "paper": "reorder.scorers.paper:PaperScorer",
-    "encoder": "reorder.scorers.encoder_network:EncoderScorer",
-}
 BATCH = 256
 USEFUL_UNCROSSED = 2.0
 """A model that removes a smaller percentage of the crossings leaves the text much as it was."""
-_HELD_OUT = 1000
+_SWAP_BIASES = (0.0, 0.25, -0.25, 0.5, -0.5, 0.75, 1.0, -1.0, -2.0)
+_COHESIONS = (0.0, 0.5, 1.0, 2.0)
+_STEPS = (1, 3)
+_FUZZY_SHARE = 0.5
 
 
 @dataclass(frozen=True)
 class Reorderer:
     scorer: PairScorer
     calibration: Calibration
-    training: Training
+    trainer: ScorerTrainer
     needs_tags: bool
     """Whether it was trained on tags from a file, and so must be given them."""
     record: dict[str, Any]
@@ -51,67 +51,54 @@ class Reorderer:
         cls,
         train: Examples,
         dev: Examples | None = None,
-        training: Training | None = None,
+        trainer: ScorerTrainer | None = None,
         checkpoint: Path | None = None,
     ) -> "Reorderer":
         """Learn from linked text. With no `dev`, a sample of `train` is held out as one.
 
         With a `checkpoint` file, training that was cut short goes on from there.
         """
-        training = training or Training()
-        if training.scorer not in SCORERS:
-            raise LopsideError(
-                f"Unknown scorer {training.scorer!r}. Choose from {', '.join(SCORERS)}."
-            )
-        needs_tags = train.text.tags is not None and not training.tagger
+        trainer = trainer or SCORERS.from_options({})
+        needs_tags = train.text.tags is not None and not trainer.tagger
         train = _usable(train, "training")
         if dev is None:
-            rows = np.random.default_rng(training.seed).permutation(train.links.size)
-            held = max(1, min(_HELD_OUT, len(rows) // 10))
-            train, dev = train.take(np.sort(rows[held:])), train.take(rows[:held])
-            log.info("Holding out %d sentences as a dev set", held)
+            train, dev = map(train.take, hold_out(train.links.size, 10, trainer.seed))
         dev = _usable(dev, "dev", fewest=1)
-        if training.tagger and train.text.tags is None:
-            tag = SpacyTagger(training.tagger).tag
-            train, dev = (
-                Examples(Text(text.words, tag(text.words)), links) for text, links in (train, dev)
-            )
-        state = Checkpoint(checkpoint, training, *train.links, *dev.links, _digest(train.text))
-        learner = pkgutil.resolve_name(SCORERS[training.scorer])
-        scorer, history = learner.train(train, dev, training, state)
+        if trainer.tagger and train.text.tags is None:
+            tag = SpacyTagger(trainer.tagger).tag
+            train = train._replace(text=Text(train.text.words, tag(train.text.words)))
+            dev = dev._replace(text=Text(dev.text.words, tag(dev.text.words)))
+        state = Checkpoint(checkpoint, trainer, *train.links, *dev.links, _digest(train.text))
+        scorer, history = trainer.train(train, dev, state)
         calibration, quality = calibrate(scorer.score(dev.text), dev.links)
         message = "Calibrated, the model removes %.1f%% of the crossings in %d dev sentences"
         log.info(message, quality.uncrossed, dev.links.size)
         if quality.uncrossed < USEFUL_UNCROSSED:
             log.warning("So few are unlikely to help. Try more text, or --scorer encoder.")
         record = {"sentences": train.links.size, "passes": history, "dev": quality._asdict()}
-        return cls(scorer, calibration, training, needs_tags, record)
+        return cls(scorer, calibration, trainer, needs_tags, record)
 
     @classmethod
     def load(cls, path: str | Path) -> "Reorderer":
-        with ModelFile.opened(Path(path), SCORERS) as file:
-            return cls(
-                pkgutil.resolve_name(SCORERS[file.kind]).load(file),
-                Calibration(**file.header["calibration"]),
-                Training(**file.header["training"]),
-                file.header["needs_tags"],
-                file.header["record"],
-            )
+        with ModelFile.opened(Path(path), SCORERS.names) as file:
+            header, trainer = file.header, SCORERS[file.kind].from_saved(file.header["training"])
+            calibration, scorer = Calibration(**header["calibration"]), trainer.load(file)
+            return cls(scorer, calibration, trainer, header["needs_tags"], header["record"])
 
     def save(self, path: str | Path) -> None:
         header, arrays = self.scorer.dump()
         header |= {
             "calibration": self.calibration._asdict(),
-            "training": asdict(self.training),
+            "training": asdict(self.trainer),
             "needs_tags": self.needs_tags,
             "record": self.record,
         }
-        ModelFile(self.training.scorer, header, arrays).save(Path(path))
+        ModelFile(SCORERS.name_of(self.trainer), header, arrays).save(Path(path))
 
     def reorder(self, lines: Sequence[str], tags: Sequence[str] | None = None) -> list[str]:
         """Each line with its tokens in the new order."""
-        words = split_given(lines)
-        orders = self.orders(words, None if tags is None else split_given(tags))
+        words = split_api_lines(lines)
+        orders = self.orders(words, None if tags is None else split_api_lines(tags))
         return list(map(" ".join, permute(words, orders)))
 
     def orders(
@@ -128,9 +115,8 @@ class Reorderer:
         pieces, starts = _pieces(text)
 
         def solve(rows: slice) -> Array:
-            found = self._problems(pieces.take(range(rows.start, rows.stop))).solve(
-                self.calibration.steps
-            )
+            problems = self._problems(pieces.take(range(rows.start, rows.stop)))
+            found = problems.solve(self.calibration.steps)
             return found.values + np.repeat(starts[rows], found.lengths)
 
         batches = slices(len(starts), BATCH)
@@ -149,7 +135,7 @@ class Reorderer:
         return [[next(problems).matrix for _ in _cuts(size)] for size in text.lengths]
 
     def _problems(self, text: Text) -> Problems:
-        if self.training.tagger:
+        if self.trainer.tagger:
             text = Text(text.words, text.tags or self._tagger.tag(text.words))
         elif self.needs_tags != (text.tags is not None):
             had, remedy = ("with", "Give") if self.needs_tags else ("without", "Leave out")
@@ -158,7 +144,30 @@ class Reorderer:
 
     @cached_property
     def _tagger(self) -> SpacyTagger:
-        return SpacyTagger(str(self.training.tagger))
+        return SpacyTagger(str(self.trainer.tagger))
+
+
+def calibrate(scores: PairScores, links: Ragged) -> tuple[Calibration, Quality]:
+    """Choose, on dev, how readily to swap and how far to search.
+
+    The best setting has the largest sum of crossings removed and half the fuzzy score.
+    Scores that are not log-odds, as in Tromble and Eisner (2009), keep the default setting.
+    """
+    settings = [Calibration()]
+    if scores.is_log_odds:
+        cohesions = _COHESIONS if len(scores.follow) else (0.0,)
+        settings = [Calibration(*setting) for setting in product(_SWAP_BIASES, cohesions, _STEPS)]
+    keys = target_keys(scores.lengths, links)
+    quality = {s: quality_by_keys(Problems.of(scores, s).solve(s.steps), keys) for s in settings}
+    if helpful := [s for s in settings if quality[s].uncrossed > 0]:
+        best = max(helpful, key=lambda s: quality[s].uncrossed + _FUZZY_SHARE * quality[s].fuzzy)
+    else:
+        log.warning(
+            "REORDERING DOES NOT HELP: on dev, no setting removes more crossings than it adds. "
+            "Expect no gain from this model. Try more data, better links or another scorer."
+        )
+        best = max(settings, key=lambda s: quality[s].uncrossed)
+    return best, quality[best]
 
 
 def _usable(examples: Examples, name: str, fewest: int = 2) -> Examples:
@@ -188,9 +197,7 @@ def _pieces(text: Text) -> tuple[Text, Array]:
     lengths = text.lengths
     if lengths.max(initial=0) <= MAX_TOKENS:
         return text, np.zeros(len(lengths), np.int32)
-    log.warning(
-        "A sentence has %d tokens: reordering it in pieces of %d", lengths.max(), MAX_TOKENS
-    )
+    log.warning("A sentence has %d tokens: reordering in pieces of %d", lengths.max(), MAX_TOKENS)
     cuts = [(row, piece) for row, size in enumerate(lengths) for piece in _cuts(size)]
     words, tags = (side and [side[row][piece] for row, piece in cuts] for side in text)
     return Text(words or [], tags), np.array([piece.start for _, piece in cuts], np.int32)

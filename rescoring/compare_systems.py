@@ -29,7 +29,7 @@ def compare(
         metric = METRICS.index(key)
         tables = [np.stack([run[key] for run in runs]) for _, runs in systems]
         resampled = bootstrap_scores(metric, tables, seed)
-        tests = [permutation_test(metric, tables[0], one, trials, seed) for one in tables[1:]]
+        tests = [permutation_test(metric, tables[0], other, trials, seed) for other in tables[1:]]
         for k, (p, adjusted) in enumerate([(None, None), *zip(tests, holm(tests), strict=True)]):
             scores = metric_scores(metric, tables[k].sum(axis=1, dtype=float)).tolist()
             rows[k][key] = {
@@ -52,7 +52,7 @@ def compare_files(
     seed: int = 1,
     encoding: str = "utf-8",
 ) -> list[Row]:
-    """`compare` for systems that are each a file, or the files of their runs parted by commas."""
+    """`compare` for systems that are each one file, or their runs' files separated by commas."""
     paths = [[name] if Path(name).exists() else name.split(",") for name in systems]
     outputs = {path: read_lines(Path(path), encoding) for runs in paths for path in runs}
     sizes = ((path, len(lines)) for path, lines in outputs.items())

@@ -5,19 +5,18 @@ from pathlib import Path
 
 import numpy as np
 
-from mtcore.align.aligner_protocol import align
+from mtcore.align.aligner_protocol import Aligner, align
 from mtcore.errors import require_same_length
 from mtcore.formats.links import write_links
-from mtcore.io.reading import count_lines, read_batches, read_lines
+from mtcore.io.reading import count_lines, read_lines, stream_lines
 from mtcore.io.writing import write_json, write_lines
 from mtcore.metrics.corpus_scores import METRICS
 from mtcore.metrics.significance import permutation_test
 from mtcore.text.tokens import Sentence, read_sentences, split_lines
 from rescoring.compare_systems import compare
-from rescoring.nbest.feature_table import plain_text, read_references
+from rescoring.nbest.feature_matrix import plain_text, read_references
 from tasks.framework.stage import File, Stage, Value
-from tasks.text_stages import SIDES, LearnSpelling, Prepare
-from third_party.aligners.aligner_table import make_aligner
+from tasks.text_stages import SIDES, LearnPreprocessing, Prepare
 from third_party.moses_tokenizer import detokenize
 from third_party.sacrebleu_scoring import Scoring, Statistics
 
@@ -35,9 +34,8 @@ class Scored(Stage):
         self, folder: Path, lines: list[str], scoring: Scoring, metrics: tuple[str, ...]
     ) -> None:
         write_lines(folder / TRANSLATION, lines)
-        np.savez(
-            folder / "statistics.npz", allow_pickle=False, **scoring.statistics(lines, metrics)
-        )
+        statistics = scoring.statistics(lines, metrics)
+        np.savez(folder / "statistics.npz", allow_pickle=False, **statistics)
         signatures = scoring.signatures()
         write_json(folder / "signatures.json", {name: signatures[name] for name in metrics})
 
@@ -46,19 +44,19 @@ class Score(Scored):
     """Scores an engine's output once it is detokenised."""
 
     output_file: File = Value()
-    spelling: LearnSpelling = Value()
+    preprocessing: LearnPreprocessing = Value()
     tokenizer: str = Value()
 
     def build(self, folder: Path) -> None:
-        corpus, spelling = self.spelling.corpus, self.spelling.of("target")
+        corpus, preprocessor = self.preprocessing.corpus, self.preprocessing.of("target")
         language = corpus.languages[1]
         output = read_sentences(self.output_file.path)
-        translation = [detokenize(spelling.decode(tokens), language) for tokens in output]
+        translation = [detokenize(preprocessor.decode(tokens), language) for tokens in output]
         reference = read_lines(corpus.folder / "test.reference")
         if not corpus.is_raw:
             tokens = read_sentences(corpus.folder / "test.target")
             reference = [detokenize(sentence, language) for sentence in tokens]
-        scoring = Scoring([reference], self.spelling.casing == "lower", self.tokenizer)
+        scoring = Scoring([reference], self.preprocessing.casing == "lower", self.tokenizer)
         self._write(folder, translation, scoring, METRICS)
 
 
@@ -102,17 +100,17 @@ class AlignTest(Stage):
     """`test.links`, for the report to draw and to measure the reordering by."""
 
     corpus: Prepare = Value()
-    aligner: str = Value()
+    aligner: Aligner = Value()
 
     uses_threads = True
 
     def build(self, folder: Path) -> None:
         source, target = map(self._with_training_text, SIDES)
         rows = np.arange(count_lines(self.corpus.folder / "test.source"))
-        aligner = make_aligner(self.aligner, self.workspace.threads, logs=folder)
-        write_links(folder / "test.links", align(source, target, aligner).take(rows))
+        links = align(source, target, self.aligner, self.workspace.threads, folder)
+        write_links(folder / "test.links", links.take(rows))
 
     def _with_training_text(self, side: str) -> list[Sentence]:
-        train = chain.from_iterable(read_batches(self.corpus.folder / f"train.{side}"))
+        train = stream_lines(self.corpus.folder / f"train.{side}")
         test = read_lines(self.corpus.folder / f"test.{side}")
         return split_lines(chain(test, islice(train, _PAIRS_TO_ALIGN_WITH)))

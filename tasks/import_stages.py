@@ -1,12 +1,12 @@
 """Stages that bring a user's own files into the work directory, under their contents' hash."""
 
 import shutil
-from itertools import chain, islice
+from itertools import islice
 from pathlib import Path
 
 from mtcore.formats.nbest import read_nbest, write_nbest
 from mtcore.io.locations import Location
-from mtcore.io.reading import read_batches
+from mtcore.io.reading import stream_lines
 from mtcore.text.tokens import write_sentences
 from tasks.framework.stage import File, Stage, Value
 from third_party.moses_tokenizer import splitter
@@ -28,7 +28,7 @@ class ImportText(_Import):
     most_lines: int | None = Value(default=None)
 
     def build(self, folder: Path) -> None:
-        lines = chain.from_iterable(read_batches(self.location.fetch(), self.encoding))
+        lines = stream_lines(self.location.fetch(), self.encoding)
         sentences = map(splitter(self.raw_language), islice(lines, self.most_lines))
         write_sentences(folder / self.file.name, sentences)
 

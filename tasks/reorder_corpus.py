@@ -7,16 +7,18 @@ from typing import Any
 
 import luigi
 
+from mtcore.errors import LopsideError
 from mtcore.io.download import sha256_of
 from mtcore.io.writing import open_output, write_json
 from reorder.permutations import permute_file
 from reorder.reorderer import Reorderer
 from reorder.stream.markup import Conventions
 from reorder.stream.reordering_filter import Filter
-from tasks.config import check_config
+from tasks.framework.luigi_options import UserTask, option, parameter_of, with_settings
 
 
-class ReorderCorpus(luigi.Task):
+@with_settings(Conventions)
+class ReorderCorpus(UserTask):
     """Reorder a tokenised file with a trained model.
 
     It writes `destination`, the orders as `destination.order`, and any links moved along as
@@ -27,10 +29,10 @@ class ReorderCorpus(luigi.Task):
     model = luigi.Parameter(description="a model from `lopside train`")
     source = luigi.Parameter(description="the text to reorder")
     destination = luigi.Parameter()
-    tags = luigi.Parameter("", description="a tag for each token, if the model needs them")
-    links = luigi.Parameter("", description="word links to move along")
-    factors = luigi.BoolParameter(description="tokens are word|factor|...")
-    encoding = luigi.Parameter("utf-8")
+    tags = option("", "a tag for each token, if the model needs them")
+    links = option("", "word links to move along")
+    factors = parameter_of(Conventions.options()["factors"])  # the sixth positional argument
+    encoding = option("utf-8", "encoding of the input files")
 
     def output(self) -> dict[str, luigi.LocalTarget]:
         suffixes = {"text": "", "order": ".order"} | ({"links": ".links"} if self.links else {})
@@ -39,14 +41,14 @@ class ReorderCorpus(luigi.Task):
     def complete(self) -> bool:
         try:
             return super().complete() and json.loads(self._receipt.read_bytes()) == self._inputs()
-        except FileNotFoundError:
+        except (OSError, LopsideError):
             return False
 
     def run(self) -> None:
-        check_config(self)
+        self.check_options()
         self._receipt.unlink(missing_ok=True)
         paths = {key: Path(target.path) for key, target in self.output().items()}
-        model, conventions = Reorderer.load(Path(self.model)), Conventions(self.factors)
+        model, conventions = Reorderer.load(Path(self.model)), self.settings(Conventions)
         source, tags = Path(self.source), Path(self.tags) if self.tags else None
         stage = Filter(model, conventions, "order-tab-text")
         with open_output(paths["order"]) as orders, open_output(paths["text"]) as texts:
@@ -65,4 +67,5 @@ class ReorderCorpus(luigi.Task):
     def _inputs(self) -> dict[str, Any]:
         files = {name: getattr(self, name) for name in ("model", "source", "tags", "links")}
         hashes = {name: sha256_of(Path(file)) for name, file in files.items() if file}
-        return hashes | {"factors": self.factors, "encoding": self.encoding}
+        conventions = self.settings(Conventions).changed()
+        return hashes | {"factors": self.factors, "encoding": self.encoding} | conventions

@@ -7,9 +7,10 @@ import numpy as np
 from mtcore.formats.links import read_links, write_links
 from mtcore.io.writing import write_json
 from mtcore.text.tokens import write_sentences
+from reorder.examples import Examples, Text
 from reorder.permutations import permute_links, read_orders, write_orders
 from reorder.reorderer import BATCH, Reorderer
-from reorder.scorers.scorer_protocol import Examples, Text, Training
+from reorder.scorers.scorer_protocol import ScorerTrainer
 from tasks.framework.shards import Sharded, Share
 from tasks.framework.stage import Stage, Value
 from tasks.text_stages import SPLITS, Prepare
@@ -30,8 +31,8 @@ class Tag(Sharded):
         tagger = SpacyTagger(self.tagger)
         for split in SPLITS:
             text = self.corpus.source(split)
-            own = text.take(share.of(len(text.words), tagger.BATCH))
-            write_sentences(folder / split, tagger.tag(own.words))
+            part = text.take(share.of(len(text.words), tagger.BATCH))
+            write_sentences(folder / split, tagger.tag(part.words))
 
 
 class TrainReorderer(Stage):
@@ -40,25 +41,25 @@ class TrainReorderer(Stage):
     corpus: Prepare = Value()
     links: Stage = Value()
     tags: Tag | None = Value()
-    training: Training = Value()
-    pretrained: tuple[str, ...] = Value(description="hashes of the encoder's files, if a folder")
+    trainer: ScorerTrainer = Value()
+    pretrained: tuple[str, ...] = Value(description="hashes of its pretrained model's files")
 
     holds_corpus = True
 
     @property
     def uses_gpu(self) -> bool:  # type: ignore[override]
-        return self.training.scorer == "encoder"
+        return self.trainer.uses_gpu
 
     @property
     def uses_threads(self) -> bool:  # type: ignore[override]
-        return self.uses_gpu or self.training.mixed_shards > 1
+        return self.trainer.uses_threads
 
     def build(self, folder: Path) -> None:
         def examples(split: str) -> Examples:
             return Examples(self.source(split), read_links(self.links.folder / f"{split}.links"))
 
         dev = examples("dev") if (self.links.folder / "dev.links").exists() else None
-        model = Reorderer.train(examples("train"), dev, self.training, self.checkpoint)
+        model = Reorderer.train(examples("train"), dev, self.trainer, self.checkpoint)
         model.save(folder / "model")
         calibration = model.calibration._asdict()
         write_json(folder / "record.json", model.record | {"calibration": calibration})
@@ -85,8 +86,8 @@ class Reorder(Sharded):
         model, threads = self.model.load(), 1 if self.uses_gpu else self.workspace.threads
         for split in SPLITS:
             text = self.model.source(split)
-            own = text.take(share.of(len(text.words), BATCH))
-            write_orders(folder / split, model.orders(*own, threads))
+            part = text.take(share.of(len(text.words), BATCH))
+            write_orders(folder / split, model.orders(*part, threads))
 
 
 class ShowMatrices(Stage):

@@ -4,18 +4,18 @@ from pathlib import Path
 
 import numpy as np
 
-from mtcore.align.aligner_protocol import align
+from mtcore.align.aligner_protocol import Aligner, align
 from mtcore.formats.links import write_links
 from mtcore.io.locations import SplitFiles
+from mtcore.io.reading import count_lines
 from mtcore.io.writing import write_json, write_lines
-from mtcore.text.corpus import Cleaning, clean, hold_out, read_split, split_escaped, write_split
+from mtcore.text.corpus import Cleaning, clean, draw_split, read_split, split_escaped, write_split
 from mtcore.text.tokens import read_sentences
+from reorder.examples import Text, with_tags
 from reorder.permutations import permute, read_orders
-from reorder.scorers.scorer_protocol import Text, with_tags
 from tasks.framework.stage import Stage, Value
-from third_party.aligners.aligner_table import make_aligner
 from third_party.moses_tokenizer import splitter
-from third_party.preprocessor import Spelling
+from third_party.preprocessor import Preprocessor
 
 SPLITS = ("train", "dev", "test")
 SIDES = ("source", "target")
@@ -34,15 +34,15 @@ class Prepare(Stage):
 
     def build(self, folder: Path) -> None:
         tokenizers = [splitter(name) if self.is_raw else split_escaped for name in self.languages]
-        given = [*zip(SPLITS, self.files, strict=True)][::-1]  # the small ones fail sooner
+        named = [*zip(SPLITS, self.files, strict=True)][::-1]  # the small ones fail sooner
         splits = {
-            name: read_split(files, tokenizers, self.encoding) for name, files in given if files
+            name: read_split(files, tokenizers, self.encoding) for name, files in named if files
         }
         read = len(splits["train"])
         splits["train"], dropped = clean(splits["train"], self.cleaning)
         for name in SPLITS:
             if name not in splits:
-                splits[name], splits["train"] = hold_out(splits["train"], self.cleaning.held_out)
+                splits[name], splits["train"] = draw_split(splits["train"], self.cleaning.held_out)
                 dropped[f"held out as {name}"] = len(splits[name])
         for name, pairs in splits.items():
             write_split(pairs, folder / name)
@@ -54,8 +54,8 @@ class Prepare(Stage):
         return with_tags(read_sentences(words), words, tags if tags.exists() else None)
 
 
-class LearnSpelling(Stage):
-    """Any truecasing and SentencePiece models."""
+class LearnPreprocessing(Stage):
+    """Each side's truecasing and SentencePiece models, where the options call for them."""
 
     corpus: Prepare = Value()
     casing: str = Value()
@@ -64,47 +64,42 @@ class LearnSpelling(Stage):
     def build(self, folder: Path) -> None:
         for side in SIDES:
             sentences = read_sentences(self.corpus.folder / f"train.{side}")
-            Spelling.train(sentences, folder / side, self.casing, self.pieces)
+            Preprocessor.train(sentences, folder / side, self.casing, self.pieces)
 
-    def of(self, side: str) -> Spelling:
-        return Spelling(self.folder / side, self.casing)
+    def of(self, side: str) -> Preprocessor:
+        return Preprocessor(self.folder / side, self.casing)
 
 
-class Spell(Stage):
-    """One side's `train`, `dev` and `test` as an engine reads them, in any given orders."""
+class Preprocess(Stage):
+    """One side's `train`, `dev` and `test` as an engine reads them, perhaps reordered."""
 
-    spelling: LearnSpelling = Value()
+    preprocessing: LearnPreprocessing = Value()
     side: str = Value()
     orders: Stage | None = Value(default=None)
 
     def build(self, folder: Path) -> None:
-        spelling = self.spelling.of(self.side)
+        preprocessor = self.preprocessing.of(self.side)
         for split in SPLITS:
-            sentences = read_sentences(self.spelling.corpus.folder / f"{split}.{self.side}")
-            sentences = list(map(spelling.recase, sentences))
+            sentences = read_sentences(self.preprocessing.corpus.folder / f"{split}.{self.side}")
+            sentences = list(map(preprocessor.recase, sentences))
             if self.orders:
                 sentences = permute(sentences, read_orders(self.orders.folder / split))
-            write_lines(folder / split, map(spelling.encode, sentences))
+            write_lines(folder / split, map(preprocessor.encode, sentences))
 
 
 class Align(Stage):
     """`train.links` and `dev.links`. The test set is left out."""
 
-    source: Spell = Value()
-    target: Spell = Value()
-    aligner: str = Value()
-    heuristic: str = Value()
-    seed: int = Value()
+    source: Preprocess = Value()
+    target: Preprocess = Value()
+    aligner: Aligner = Value()
 
     uses_threads = holds_corpus = True
 
     def build(self, folder: Path) -> None:
-        source, target = (
-            [read_sentences(side.folder / split) for split in ("train", "dev")]
-            for side in (self.source, self.target)
-        )
-        aligner = make_aligner(self.aligner, self.workspace.threads, self.seed, logs=folder)
-        links = align(source[0] + source[1], target[0] + target[1], aligner, self.heuristic)
-        train, dev = np.split(np.arange(links.size), [len(source[0])])
+        sides, splits = (self.source.folder, self.target.folder), ("train", "dev")
+        source, target = ([s for x in splits for s in read_sentences(side / x)] for side in sides)
+        links = align(source, target, self.aligner, self.workspace.threads, folder)
+        train, dev = np.split(np.arange(links.size), [count_lines(self.source.folder / "train")])
         write_links(folder / "train.links", links.take(train))
         write_links(folder / "dev.links", links.take(dev))

@@ -1,62 +1,41 @@
-"""Stages that train, tune and run a phrase-based system, on either engine."""
+"""Stages that train, tune and run a phrase-based system, on any engine."""
 
 from dataclasses import replace
 from pathlib import Path
 
-from mtcore.engine import engine_protocol as engine
-from mtcore.engine.builtin_engine import BuiltinEngine
-from mtcore.engine.engine_protocol import AlignedFiles, Engine, Tuning
-from mtcore.formats.moses_ini import (
-    LINEAR_ORDERING,
-    REORDERING,
-    START_WEIGHTS,
-    System,
-    read_ini,
-    write_ini,
-)
-from mtcore.formats.nbest import read_nbest, renumber_file
+from mtcore.engine import engine_protocol
+from mtcore.engine.engine_protocol import NBEST, AlignedFiles, Engine, Source, Tuning
+from mtcore.formats import moses_ini
+from mtcore.formats.nbest import read_nbest, write_nbest
 from mtcore.io.reading import read_lines
 from mtcore.io.writing import write_lines
+from mtcore.kernels.arrays import Array
 from mtcore.text.tokens import write_sentences
 from tasks.framework.shards import Sharded, Share
 from tasks.framework.stage import Stage, Value
-from tasks.framework.work_directory import Workspace
 from tasks.reordering_stages import TrainReorderer
-from tasks.text_stages import Spell
+from tasks.text_stages import Preprocess
 from tasks.word_model_stages import OUTPUT
-from third_party.engines.moses import MosesEngine
-
-ENGINES = ("builtin", "moses")
-
-
-def make_engine(name: str, workspace: Workspace) -> Engine:
-    if name == "moses":
-        return MosesEngine(workspace.moses_root, workspace.threads, workspace.memory_mb)
-    return BuiltinEngine(workspace.threads, workspace.memory_mb)
 
 
 class TrainLanguageModel(Stage):
-    engine: str = Value()
-    text: Spell = Value()
+    engine: Engine = Value()
+    text: Preprocess = Value()
     order: int = Value()
 
     holds_corpus = True
 
     def build(self, folder: Path) -> None:
-        tool = make_engine(self.engine, self.workspace)
-        tool.train_language_model(self.text.folder / "train", self.order, folder)
-
-    @property
-    def path(self) -> Path:
-        return self.folder / engine.LANGUAGE_MODEL
+        job = self.workspace.job(folder)
+        self.engine.train_language_model(self.text.folder / "train", self.order, job)
 
 
 class TrainTables(Stage):
     """Both tables. A system with distance reordering leaves the second unused."""
 
-    engine: str = Value()
-    source: Spell = Value()
-    target: Spell = Value()
+    engine: Engine = Value()
+    source: Preprocess = Value()
+    target: Preprocess = Value()
     links: Stage = Value()
 
     uses_threads = holds_corpus = True
@@ -64,7 +43,7 @@ class TrainTables(Stage):
     def build(self, folder: Path) -> None:
         sides = self.source.folder / "train", self.target.folder / "train"
         corpus = AlignedFiles(*sides, self.links.folder / "train.links")
-        make_engine(self.engine, self.workspace).train_tables(corpus, True, folder)
+        self.engine.train_tables(corpus, True, self.workspace.job(folder))
 
 
 class Tune(Stage):
@@ -81,28 +60,23 @@ class Tune(Stage):
     uses_threads = True
 
     def build(self, folder: Path) -> None:
-        weights = {
-            name: start for name, start in START_WEIGHTS.items() if self.msd or name != REORDERING
-        }
-        system = System(
-            self.tables.folder / engine.PHRASE_TABLE,
-            self.language_model.path,
-            self.tables.folder / engine.REORDERING_TABLE if self.msd else None,
-            weights | ({LINEAR_ORDERING: (0.1,)} if self.ordering else {}),
+        starts = moses_ini.START_WEIGHTS.items()
+        weights = {name: row for name, row in starts if self.msd or name != moses_ini.REORDERING}
+        system = moses_ini.System(
+            self.tables.folder / engine_protocol.PHRASE_TABLE,
+            self.language_model.folder / engine_protocol.LANGUAGE_MODEL,
+            self.tables.folder / engine_protocol.REORDERING_TABLE if self.msd else None,
+            weights | ({moses_ini.LINEAR_ORDERING: (0.1,)} if self.ordering else {}),
             self.distortion_limit,
             pop_limit=self.pop_limit,
         )
-        dev = self.tables.source.folder / "dev", self.tables.target.folder / "dev"
-        tuned = self.engine_for("dev").tune(system, *dev, self.tuning, folder)
-        write_ini(replace(system, weights=tuned), folder / "moses.ini")
+        dev = Source(self.tables.source.folder / "dev", self.matrices("dev"))
+        reference, job = self.tables.target.folder / "dev", self.workspace.job(folder)
+        tuned = self.tables.engine.tune(system, dev, reference, self.tuning, job)
+        moses_ini.write_ini(replace(system, weights=tuned), folder / "moses.ini")
 
-    def engine_for(self, split: str, rows: range | None = None) -> Engine:
-        """Only the built-in decoder has the LOP feature, which needs these sentences' matrices."""
-        if self.ordering is None:
-            return make_engine(self.tables.engine, self.workspace)
-        matrices = self.ordering.load().matrices(self.ordering.source(split))
-        own = matrices[rows.start : rows.stop] if rows else matrices
-        return BuiltinEngine(self.workspace.threads, matrices=own)
+    def matrices(self, split: str) -> list[list[Array]] | None:
+        return self.ordering.load().matrices(self.ordering.source(split)) if self.ordering else None
 
 
 class Decode(Sharded):
@@ -120,10 +94,11 @@ class Decode(Sharded):
         if not rows:
             return
         write_lines(source, (lines[row] for row in rows))
-        system = read_ini(self.system.folder / "moses.ini")
-        self.system.engine_for(self.split, rows).decode(system, source, self.nbest, folder)
-        write_sentences(
-            folder / OUTPUT, (one[0].tokens for one in read_nbest(folder / engine.NBEST))
-        )
-        if rows.start:
-            renumber_file(folder / engine.NBEST, rows.start)
+        system = moses_ini.read_ini(self.system.folder / "moses.ini")
+        matrices = self.system.matrices(self.split)
+        text = Source(source, matrices and matrices[rows.start : rows.stop])
+        self.system.tables.engine.decode(system, text, self.nbest, self.workspace.job(folder))
+        write_sentences(folder / OUTPUT, (best.tokens for best, *_ in read_nbest(folder / NBEST)))
+        if rows.start:  # the decoder counted from 0
+            lists = enumerate(read_nbest(folder / NBEST), rows.start)
+            write_nbest(folder / NBEST, ([e.renumbered(k) for e in found] for k, found in lists))

@@ -2,15 +2,16 @@
 
 import time
 from pathlib import Path
+from typing import NamedTuple
 
 from mtcore.formats.weights import read_weights, write_weights
 from mtcore.io.writing import write_json
 from mtcore.kernels.threads import limit_torch
-from mtcore.text.tokens import read_sentences, write_sentences
-from rescoring.models.model_table import load_model, read_text, train_model
-from rescoring.search.bag_search import order_words
+from mtcore.text.tokens import write_sentences
+from rescoring.models.model_files import load_model, read_text
+from rescoring.models.trainer_protocol import TrainingText, WordModelTrainer
+from rescoring.search.bag_search import SearchSettings, order_words
 from rescoring.search.mix_weights import HEURISTIC, tune_mix, weighted
-from rescoring.settings import LmTraining, Search
 from rescoring.wordmodel import WordModel
 from tasks.framework.stage import File, Stage, Value
 
@@ -18,8 +19,14 @@ MODEL, OUTPUT = "model", "output"
 
 Model = File | str
 """A model's file, or a name on the Hugging Face hub."""
-Text = tuple[File, File | None]
-"""Sentences, and any sources of theirs."""
+
+
+class TextFiles(NamedTuple):
+    sentences: File
+    sources: File | None = None
+
+    def read(self) -> TrainingText:
+        return read_text(self.sentences.path, self.sources.path if self.sources else None)
 
 
 def load_models(models: tuple[Model, ...]) -> list[WordModel]:
@@ -27,22 +34,18 @@ def load_models(models: tuple[Model, ...]) -> list[WordModel]:
     return [load_model(model if isinstance(model, str) else model.path) for model in models]
 
 
-def _paths(text: Text) -> tuple[Path, Path | None]:
-    return text[0].path, text[1].path if text[1] else None
-
-
 class TrainWordModel(Stage):
     """`MODEL`, and its dev perplexity after each pass."""
 
-    training: LmTraining = Value()
-    text: Text = Value()
-    dev: Text | None = Value(default=None)
+    trainer: WordModelTrainer = Value()
+    text: TextFiles = Value()
+    dev: TextFiles | None = Value(default=None)
 
     uses_threads = uses_gpu = holds_corpus = True
 
     def build(self, folder: Path) -> None:
-        dev = read_text(*_paths(self.dev)) if self.dev else None
-        model = train_model(self.training, *read_text(*_paths(self.text)), dev, self.checkpoint)
+        text, dev = self.text.read(), self.dev.read() if self.dev else None
+        model = self.trainer.train(text, dev, self.checkpoint)
         model.save(folder / MODEL)
         write_json(folder / "passes.json", getattr(model, "history", []))
 
@@ -51,14 +54,14 @@ class TuneMix(Stage):
     """The `weights` of some models and of the unigram heuristic."""
 
     models: tuple[Model, ...] = Value()
-    dev: Text = Value()
-    search: Search = Value()
+    dev: TextFiles = Value()
+    search: SearchSettings = Value()
     trials: int = Value()
 
     uses_threads = uses_gpu = True
 
     def build(self, folder: Path) -> None:
-        (sentences, sources), threads = read_text(*_paths(self.dev)), self.workspace.threads
+        (sentences, sources), threads = self.dev.read(), self.workspace.threads
         models = load_models(self.models)
         weights = tune_mix(models, sentences, self.search, sources, self.trials, threads)
         write_weights(folder / "weights", weights)
@@ -72,8 +75,8 @@ class Order(Stage):
 
     models: tuple[Model, ...] = Value()
     mix: TuneMix | None = Value()
-    search: Search = Value()
-    text: Text = Value()
+    search: SearchSettings = Value()
+    text: TextFiles = Value()
 
     uses_threads = uses_gpu = True
 
@@ -82,8 +85,8 @@ class Order(Stage):
         if weights and self.search.heuristic:
             del weights[HEURISTIC]
         mix, search = weighted(load_models(self.models), weights, self.search)
-        bags = list(map(sorted, read_sentences(self.text[0].path)))
-        sources = read_sentences(self.text[1].path) if self.text[1] else None
+        sentences, sources = self.text.read()
+        bags = list(map(sorted, sentences))
         order_words(bags[:1], mix, search, sources)  # so that loading is not timed
         start = time.perf_counter()
         output = order_words(bags, mix, search, sources, self.workspace.threads)

@@ -8,17 +8,18 @@ import numpy as np
 import pytest
 
 from mtcore.align.aligner_protocol import align
-from mtcore.align.builtin_aligner import DiagonalAligner
+from mtcore.align.builtin_aligner import BuiltinAligner
 from mtcore.errors import log
 from mtcore.formats.links import write_links
 from mtcore.kernels.threads import limit_torch
 from mtcore.text.tokens import write_sentences
 from pipeline import cli
 from pipeline.experiments.demo_corpus import generate
+from reorder.examples import Examples, Text
 from reorder.reorderer import Reorderer
-from reorder.scorers.scorer_protocol import Examples, Text
-from rescoring.models.model_table import load_model, train_model
-from rescoring.settings import LmTraining
+from rescoring.models.model_files import load_model
+from rescoring.models.trainer_protocol import TrainingText
+from tests.helpers import word_trainer
 
 SHARED = Path(__file__).parents[2] / "shared"
 
@@ -32,10 +33,18 @@ def shared():
     return SHARED
 
 
-@pytest.fixture(scope="session")
-def reference(shared):
-    """3,000 Europarl pairs, and what the real tools make of them."""
-    return shared / "data/moses-reference"
+@pytest.fixture(params=["committed", pytest.param("shared", marks=pytest.mark.slow)])
+def recorded(request):
+    """Other tools' files: those in `tests/reference`, and then larger ones from real corpora."""
+    if request.param == "shared":
+        return request.getfixturevalue("shared") / "data"
+    return Path(__file__).with_name("reference")
+
+
+@pytest.fixture
+def reference(recorded):
+    """Generated pairs or 3,000 from Europarl, and what the real tools make of them."""
+    return recorded / "moses-reference"
 
 
 @pytest.fixture(scope="session")
@@ -56,7 +65,7 @@ def corpus():
     german, english = (
         [line.split() for line in side] for side in zip(*generate(1600), strict=True)
     )
-    return german, english, align(german, english, DiagonalAligner())
+    return german, english, align(german, english, BuiltinAligner())
 
 
 @pytest.fixture(scope="session")
@@ -115,9 +124,9 @@ def word_models(request, tmp_path_factory, corpus):
             return load_model(request.getfixturevalue("causal_model"))
         kind, *cut = name.split()
         options = {"kind": kind, "width": 32, "noise": 32, "passes": 1 if cut else 4, "rate": 0.02}
-        training = LmTraining.of(**options | variants.get(name, {}), pieces=80 if cut else 0)
+        training = word_trainer(**options | variants.get(name, {}), pieces=80 if cut else 0)
         path = tmp_path_factory.mktemp("models") / "model"
-        train_model(training, corpus[1][:1500], corpus[0][:1500]).save(path)
+        training.train(TrainingText(corpus[1][:1500], corpus[0][:1500])).save(path)
         return load_model(path)
 
     return word_model

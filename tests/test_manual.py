@@ -46,6 +46,7 @@ def folder(files, tmp_path):
 @pytest.mark.parametrize(
     "page", [page for page in PAGES if BLOCK.search(page.read_text())], ids=lambda page: page.name
 )
+@pytest.mark.slow
 def test_the_examples_run(page, folder):
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
     environment = os.environ | {"PATH": path, "LUIGI_CONFIG_PATH": "quick.cfg"}

@@ -1,29 +1,36 @@
 """The aligner protocol, and alignment of text with any aligner."""
 
+import tempfile
 from collections.abc import Sequence
-from typing import Protocol
+from pathlib import Path
 
 import numpy as np
 
-from mtcore.align.symmetrize import symmetrize
+from mtcore.align.symmetrize import HEURISTICS, symmetrize
 from mtcore.errors import log, require_same_length
 from mtcore.kernels.arrays import Ragged
+from mtcore.settings import setting
 from mtcore.text.tokens import MAX_TOKENS, Sentence, normal_form
 from mtcore.text.vocabulary import encode
+from mtcore.variants import Job, Variant
 
 MAX_ALIGNED_TOKENS = 4 * MAX_TOKENS
 
 
-class Aligner(Protocol):
-    def align(self, source: Ragged, target: Ragged) -> tuple[Ragged, Ragged]:
-        """Forward and reverse links, both as source-target, for pairs with no empty side."""
+class Aligner(Variant):
+    symmetrize: str = setting(HEURISTICS[-1], "how to merge the two directions", choices=HEURISTICS)
+
+    def align(self, source: Ragged, target: Ragged, job: Job) -> tuple[Ragged, Ragged]:
+        """Forward and reverse links, both as source-target, for word ids with no empty row."""
+        raise NotImplementedError
 
 
 def align(
     source: Sequence[Sentence],
     target: Sequence[Sentence],
     aligner: Aligner,
-    heuristic: str = "grow-diag-final-and",
+    threads: int = 1,
+    log_folder: Path | None = None,
 ) -> Ragged:
     """Symmetrised links for each pair, whatever its letter case.
 
@@ -39,6 +46,9 @@ def align(
     counts = np.zeros(len(source), np.int64)
     if not len(usable):
         return Ragged.from_lengths(np.empty((0, 2), np.int32), counts)
-    links = symmetrize(*aligner.align(sides[0].take(usable), sides[1].take(usable)), heuristic)
+    with tempfile.TemporaryDirectory() as scratch:
+        job = Job(log_folder or Path(scratch), threads)
+        directions = aligner.align(sides[0].take(usable), sides[1].take(usable), job)
+    links = symmetrize(*directions, aligner.symmetrize)
     counts[usable] = links.lengths
     return Ragged.from_lengths(links.values, counts)

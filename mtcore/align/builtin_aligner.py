@@ -5,16 +5,18 @@ directions share one table row for a pair, so one cache miss serves the two.
 """
 
 import math
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
+from mtcore.align.aligner_protocol import Aligner
 from mtcore.formats.links import links_from_choices, transpose
 from mtcore.kernels.arrays import Array, Ragged, offsets_of
 from mtcore.kernels.jit import inline_kernel, kernel
 from mtcore.progress import progress
+from mtcore.variants import Job
 
+_ITERATIONS = 5
 _NULL_PRIOR = 0.08
 _DIRICHLET = 0.01
 _START_TENSION = 4.0
@@ -38,24 +40,20 @@ class _Direction(NamedTuple):
     choices: Array  # each token's likeliest partner, or -1
 
 
-@dataclass(frozen=True)
-class DiagonalAligner:
-    iterations: int = 5
-
-    def align(self, source: Ragged, target: Ragged) -> tuple[Ragged, Ragged]:
+class BuiltinAligner(Aligner):
+    def align(self, source: Ragged, target: Ragged, job: Job) -> tuple[Ragged, Ragged]:
         table = _build_table(source, target)
         directions = [_start(target), _start(source)]
         lengths = np.column_stack([source.lengths, target.lengths])
         shapes, counts = np.unique(lengths, axis=0, return_counts=True)
-        for iteration in progress(range(self.iterations - 1), "Aligning", self.iterations):
+        for iteration in progress(range(_ITERATIONS - 1), "Aligning", _ITERATIONS):
             distances = _expect(table, directions[0], directions[1])
             for k, direction in enumerate(directions):
                 _maximise(table, k, direction)
                 if iteration > 0:
                     seen = distances[k] / len(direction.choices)
-                    tension = _fit_tension(
-                        direction.tension, seen, shapes[:, k], shapes[:, 1 - k], counts
-                    )
+                    ns, ms = shapes[:, k], shapes[:, 1 - k]
+                    tension = _fit_tension(direction.tension, seen, ns, ms, counts)
                     directions[k] = direction._replace(tension=tension)
         _expect(table, directions[0], directions[1])
         forward, reverse = (links_from_choices(d.side.with_values(d.choices)) for d in directions)
@@ -170,17 +168,16 @@ def _powers(tension: float, length: int) -> Array:
 @kernel
 def _maximise(table: _Table, k: int, direction: _Direction) -> None:
     """Counts to probabilities, by variational Bayes under a sparse Dirichlet prior."""
-    given, totals = table.words[:, k], np.zeros(table.words[:, k].max() + 1)
-    for row in range(len(given)):
-        totals[given[row]] += table.values[row, _COUNT + k] + _DIRICHLET
+    conditions, totals = table.words[:, k], np.zeros(table.words[:, k].max() + 1)
+    for row in range(len(conditions)):
+        totals[conditions[row]] += table.values[row, _COUNT + k] + _DIRICHLET
     for word in range(len(totals)):
         totals[word] = _SCALE / _exp_digamma(totals[word])
-    for row in range(len(given)):
-        weight = _exp_digamma(table.values[row, _COUNT + k] + _DIRICHLET) * totals[given[row]]
+    for row in range(len(conditions)):
+        weight = _exp_digamma(table.values[row, _COUNT + k] + _DIRICHLET) * totals[conditions[row]]
         table.values[row, _PROBABILITY + k], table.values[row, _COUNT + k] = min(weight, _SCALE), 0
-    scale = _SCALE / _exp_digamma(
-        direction.null_counts.sum() + _DIRICHLET * len(direction.null_counts)
-    )
+    null_total = direction.null_counts.sum() + _DIRICHLET * len(direction.null_counts)
+    scale = _SCALE / _exp_digamma(null_total)
     for word, count in enumerate(direction.null_counts):
         direction.null_probabilities[word] = _exp_digamma(count + _DIRICHLET) * scale
         direction.null_counts[word] = 0

@@ -1,15 +1,17 @@
 """The protocol of a translation engine. Its files are in Moses' formats, with text escaped."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
 from pathlib import Path
-from typing import NamedTuple, Protocol
+from typing import ClassVar, NamedTuple
 
 from mtcore.errors import require_same_length
 from mtcore.formats.links import check_links, read_links
 from mtcore.formats.moses_ini import System
 from mtcore.formats.weights import Weights
-from mtcore.kernels.arrays import Ragged
+from mtcore.kernels.arrays import Array, Ragged
+from mtcore.settings import Settings, seed_setting, setting
 from mtcore.text.tokens import Sentence, read_sentences
+from mtcore.variants import Job, Variant
 
 LANGUAGE_MODEL = "lm.arpa.gz"
 PHRASE_TABLE = "phrase-table.gz"
@@ -23,33 +25,47 @@ class AlignedFiles(NamedTuple):
     links: Path
 
 
-@dataclass(frozen=True)
-class Tuning:
-    optimiser: str = "mert"
-    iterations: int = 10
-    nbest: int = 100
-    seed: int = 1
+class Tuning(Settings):
+    """How to tune a decoder's weights."""
+
+    optimiser: str = setting("mert", "optimiser of the decoder's weights", choices=("mert", "mira"))
+    iterations: int = setting(
+        10, "most rounds of tuning", low=1, high=100, luigi="tuning_iterations"
+    )
+    nbest: int = setting(100, "size of the n-best lists in tuning", low=1, high=10_000)
+    seed: int = seed_setting()
 
 
-class Engine(Protocol):
-    """Each method leaves its results, and any logs, in an empty folder that the caller gives."""
+class Source(NamedTuple):
+    """A text to translate, with its LOP matrices if the system has that feature."""
 
-    def check(self) -> None:
-        """Raise an error now if the engine cannot work."""
+    path: Path
+    matrices: Sequence[Sequence[Array]] | None = None
 
-    def train_language_model(self, text: Path, order: int, folder: Path) -> None:
+
+class Engine(Variant):
+    """Each method leaves its results, and any logs, in the job's folder."""
+
+    has_lop_feature: ClassVar[bool] = False
+    """Whether its decoder can score a translation by the source's LOP matrix."""
+
+    def train_language_model(self, text: Path, order: int, job: Job) -> None:
         """Write `LANGUAGE_MODEL`."""
+        raise NotImplementedError
 
-    def train_tables(self, corpus: AlignedFiles, msd: bool, folder: Path) -> None:
+    def train_tables(self, corpus: AlignedFiles, msd: bool, job: Job) -> None:
         """Write `PHRASE_TABLE` and, with `msd`, `REORDERING_TABLE`."""
+        raise NotImplementedError
 
     def tune(
-        self, system: System, source: Path, reference: Path, tuning: Tuning, folder: Path
+        self, system: System, dev: Source, reference: Path, tuning: Tuning, job: Job
     ) -> Weights:
-        """The weights that translate `source` best."""
+        """The weights that translate `dev` best."""
+        raise NotImplementedError
 
-    def decode(self, system: System, source: Path, nbest: int, folder: Path) -> None:
+    def decode(self, system: System, source: Source, nbest: int, job: Job) -> None:
         """Write `NBEST`: distinct translations with their segmentation."""
+        raise NotImplementedError
 
 
 def read_aligned(corpus: AlignedFiles) -> tuple[list[Sentence], list[Sentence], Ragged]:

@@ -13,15 +13,7 @@ from mtcore.io.reading import Block, read_blocks
 from mtcore.io.writing import open_output
 from mtcore.kernels import bytetext
 from mtcore.kernels.arrays import Array, Ragged
-from mtcore.kernels.bytetext import (
-    LF,
-    TAB,
-    next_token,
-    parse_number,
-    put_byte,
-    put_number,
-    put_words,
-)
+from mtcore.kernels.bytetext import LF, TAB, as_array, next_token, put_byte, put_number, put_words
 from mtcore.kernels.hashing import Index, build_index, find, find_all, hash_rows, hash_span
 from mtcore.kernels.jit import inline_kernel, kernel
 from mtcore.kernels.threads import slices
@@ -32,6 +24,7 @@ _HEADING = re.compile(rb"^\\(data\\|end\\|[0-9]{1,2}-grams:)[ \t\r]*\n", re.MULT
 _COUNT = re.compile(rb"ngram\s+([0-9]{1,2})\s*=\s*([0-9]{1,12})")
 _MISSING_WORD_SCORE = -100.0
 _MINUS_INF = tuple(b"-inf")
+_REMEDY = "Copy or estimate the model again."
 
 
 def write_arpa(path: Path, vocabulary: Vocabulary, orders: list[Ngrams]) -> None:
@@ -61,11 +54,8 @@ def read_arpa(path: Path) -> tuple[Vocabulary, list[Ngrams]]:
     for order, count in enumerate(declared, 1):
         parts = [_parse_block(path, block, order, index) for block in sections.pop(order)]
         orders.append(_join(parts))
-        if len(orders[-1].words) != count:
-            raise LopsideError(
-                f"{path} declares {count} {order}-grams but has {len(orders[-1].words)}. "
-                "Copy or estimate the model again."
-            )
+        if (found := len(orders[-1].words)) != count:
+            raise LopsideError(f"{path} declares {count} {order}-grams but has {found}. {_REMEDY}")
     absent = np.setdiff1d(np.arange(len(vocabulary), dtype=np.int32), orders[0].words)
     orders[0] = _with_extra(orders[0], absent[:, None], _MISSING_WORD_SCORE)
     for order in range(len(orders) - 1, 1, -1):
@@ -119,15 +109,10 @@ def _parse_block(path: Path, block: Block, order: int, index: Index) -> Ngrams:
     lines = block.data.count(b"\n")
     scores, backoffs = np.zeros((2, lines), np.float32)
     ngrams = Ngrams(np.empty((lines, order), np.int32), scores, backoffs)
-    text = bytetext.as_array(block.data)
-    count, bad_line = _parse(text, index, ngrams)
+    count, bad_line = _parse(as_array(block.data), index, ngrams)
     if bad_line >= 0:
-        raise line_error(
-            path,
-            block.line + bad_line,
-            f"expected a score, {order} of the 1-grams' words, and at most a back-off weight. "
-            "Copy or estimate the model again.",
-        )
+        problem = f"expected a score, {order} of the 1-grams' words, and at most a back-off weight"
+        raise line_error(path, block.line + bad_line, f"{problem}. {_REMEDY}")
     return Ngrams(*(column[:count] for column in ngrams))
 
 
@@ -147,19 +132,15 @@ def _missing_prefixes(ngrams: Ngrams, lower: Ngrams) -> Array:
         return hash_rows(Ragged(words.ravel(), np.arange(len(words) + 1) * words.shape[1]))
 
     prefixes = ngrams.words[:, :-1]
-    return np.unique(
-        prefixes[find_all(build_index(hashes(lower.words)), hashes(prefixes)) < 0], axis=0
-    )
+    is_missing = find_all(build_index(hashes(lower.words)), hashes(prefixes)) < 0
+    return np.unique(prefixes[is_missing], axis=0)
 
 
 @inline_kernel
-def _parse_score(text: Array, start: int, end: int) -> float:
-    if (
-        end - start == 4
-        and (text[start], text[start + 1], text[start + 2], text[start + 3]) == _MINUS_INF
-    ):
+def _parse_score(text: Array, at: int, end: int) -> float:
+    if end - at == 4 and (text[at], text[at + 1], text[at + 2], text[at + 3]) == _MINUS_INF:
         return _MISSING_WORD_SCORE
-    return parse_number(text, start, end)
+    return bytetext.parse_number(text, at, end)
 
 
 @kernel

@@ -34,9 +34,8 @@ def parse_links(lines: Sequence[str], name: object, keep_possible: bool = False)
             raise line_error(name, number, f"{bad[:40]!r} is not a link. Write links as 0-0 2-1.")
     text = " ".join(lines)
     if keep_possible:
-        rows = [
-            [(int(i), int(j), ord(mark)) for i, mark, j in _PARTS.findall(line)] for line in lines
-        ]
+        matches = map(_PARTS.findall, lines)
+        rows = [[(int(i), int(j), ord(mark)) for i, mark, j in row] for row in matches]
         values = np.array([link for row in rows for link in row], np.int32).reshape(-1, 3)
         return Ragged.from_lengths(values, list(map(len, rows)))
     if "?" in text or "p" in text:

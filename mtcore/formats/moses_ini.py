@@ -40,16 +40,8 @@ _FEATURES = {
     "LinearOrdering": LINEAR_ORDERING,
 }
 _MSD = "wbe-msd-bidirectional-fe-allff"
-_FREE_ARGUMENTS = {
-    "name",
-    "path",
-    "num-features",
-    "order",
-    "table-limit",
-    "lazyken",
-    "load",
-    "tuneable",
-}
+_USED_ARGUMENTS = {"name", "path", "num-features", "table-limit"}
+_IGNORED_ARGUMENTS = {"order", "lazyken", "load", "tuneable"}
 _FIXED_ARGUMENTS = {"factor": "0", "input-factor": "0", "output-factor": "0", "type": _MSD}
 _FIXED_SECTIONS = {
     "input-factors": ("0",),
@@ -89,15 +81,12 @@ def write_ini(system: System, path: Path, relative: bool = True) -> None:
         return f"path={os.path.relpath(file, path.parent) if relative else file}"
 
     factors = "input-factor=0 output-factor=0"
-    arguments = {
-        TRANSLATION: f"num-features={len(system.weights[TRANSLATION])} "
-        f"{where(system.phrase_table)} {factors} table-limit={system.table_limit}",
-        LANGUAGE_MODEL: f"factor=0 {where(system.language_model)}",
-    }
+    arguments = {LANGUAGE_MODEL: f"factor=0 {where(system.language_model)}"}
+    table = f"num-features={len(system.weights[TRANSLATION])} {where(system.phrase_table)}"
+    arguments[TRANSLATION] = f"{table} {factors} table-limit={system.table_limit}"
     if system.reordering_table:
-        arguments[REORDERING] = (
-            f"num-features=6 type={_MSD} {factors} {where(system.reordering_table)}"
-        )
+        table = where(system.reordering_table)
+        arguments[REORDERING] = f"num-features=6 type={_MSD} {factors} {table}"
     sections = {
         "input-factors": ["0"],
         "mapping": ["0 T 0"],
@@ -112,13 +101,12 @@ def write_ini(system: System, path: Path, relative: bool = True) -> None:
         if name in system.weights
     ]
     sections["weight"] = format_weights(system.weights)
-    write_lines(
-        path, [line for name, lines in sections.items() for line in (f"[{name}]", *lines, "")]
-    )
+    text = [line for name, lines in sections.items() for line in (f"[{name}]", *lines, "")]
+    write_lines(path, text)
 
 
 def read_ini(path: Path) -> System:
-    """Read a system, and refuse by name whatever the built-in decoder lacks."""
+    """Read a system, and report any feature or setting that the built-in decoder lacks."""
     features: dict[str, dict[str, str]] = {}
     limits: dict[str, int] = {"distortion_limit": -1}
     for section, number, line in sectioned_lines(path):
@@ -126,9 +114,8 @@ def read_ini(path: Path) -> System:
             if section == "feature" and line:
                 features |= _parse_feature(line, features)
             elif section in _LIMITS and line:
-                limits[_LIMITS[section]] = _parse_limit(
-                    section, line, -1 if "dist" in section else 1
-                )
+                lowest = -1 if section == "distortion-limit" else 1
+                limits[_LIMITS[section]] = _parse_limit(section, line, lowest)
             elif section not in ("feature", "weight", *_LIMITS, *_IGNORED_SECTIONS):
                 _check_setting(section, line)
             if section == "search-algorithm" and line == "1":
@@ -144,12 +131,12 @@ def read_ini(path: Path) -> System:
         _locate(path, features[REORDERING]) if REORDERING in features else None,
         _weights_of(path, features),
         table_limit=int(features[TRANSLATION].get("table-limit", 20)),
-        labels={name: given["name"] for name, given in features.items() if given["name"] != name},
+        labels={name: args["name"] for name, args in features.items() if args["name"] != name},
         **limits,
     )
 
 
-def _lacks(what: str) -> ValueError:
+def _unsupported(what: str) -> ValueError:
     return ValueError(f"the built-in decoder has no {what}. Remove it, or decode with Moses.")
 
 
@@ -157,7 +144,7 @@ def _check_setting(section: str, line: str) -> None:
     if not section:
         raise ValueError("expected a [section]. Give a moses.ini.")
     if section not in _FIXED_SECTIONS or line not in ("", *_FIXED_SECTIONS[section]):
-        raise _lacks(f"[{section}] {line}".rstrip())
+        raise _unsupported(f"[{section}] {line}".rstrip())
 
 
 def _parse_limit(name: str, text: str, lowest: int) -> int:
@@ -169,17 +156,15 @@ def _parse_limit(name: str, text: str, lowest: int) -> int:
 def _parse_feature(line: str, earlier: Mapping[str, object]) -> dict[str, dict[str, str]]:
     kind, *fields = line.split()
     if kind not in _FEATURES:
-        raise _lacks(f"feature {kind}")
+        raise _unsupported(f"feature {kind}")
     if _FEATURES[kind] in earlier:
-        raise _lacks(f"second {kind}")
+        raise _unsupported(f"second {kind}")
     arguments = {"name": f"{kind}0"}
     for key, _, value in (text.partition("=") for text in fields):
-        same = (
-            value == _FIXED_ARGUMENTS.get(key)
-            or f"wbe-{value}".removesuffix("-allff") + "-allff" == _MSD
-        )
-        if key not in _FREE_ARGUMENTS and not same:
-            raise _lacks(f"{kind} with {key}={value}")
+        is_msd = f"wbe-{value}".removesuffix("-allff") + "-allff" == _MSD
+        is_supported = is_msd or value == _FIXED_ARGUMENTS.get(key)
+        if key not in _USED_ARGUMENTS | _IGNORED_ARGUMENTS and not is_supported:
+            raise _unsupported(f"{kind} with {key}={value}")
         if key in ("table-limit", "num-features"):
             _parse_limit(key, value, 0)
         arguments[key] = value
@@ -188,25 +173,21 @@ def _parse_feature(line: str, earlier: Mapping[str, object]) -> dict[str, dict[s
 
 def _locate(ini: Path, arguments: Mapping[str, str]) -> Path:
     """Like Moses, try a `.gz` suffix too. A relative path may start at the ini's folder."""
-    given = arguments.get("path", "")
-    for file in (
-        folder / f"{given}{suffix}" for folder in (ini.parent, Path()) for suffix in ("", ".gz")
-    ):
+    name = arguments.get("path", "")
+    for file in (base / f"{name}{end}" for base in (ini.parent, Path()) for end in ("", ".gz")):
         if os.path.isfile(file):  # noqa: PTH113 (Path.is_file raises on an over-long name)
             return file
-    raise LopsideError(f"{ini}: {arguments['name']} has no file at {given!r}. Correct its path=.")
+    raise LopsideError(f"{ini}: {arguments['name']} has no file at {name!r}. Correct its path=.")
 
 
 def _weights_of(path: Path, features: Mapping[str, Mapping[str, str]]) -> Weights:
-    given, weights = read_weights(path), {}
+    listed, weights = read_weights(path), {}
     for name, arguments in features.items():
         size = len(START_WEIGHTS.get(name, [0]))
         if name == TRANSLATION:
             size = int(arguments.get("num-features", size))
-        weights[name] = given.get(arguments["name"], (1.0,) if name == UNKNOWN_PENALTY else ())
+        weights[name] = listed.get(arguments["name"], (1.0,) if name == UNKNOWN_PENALTY else ())
         if len(weights[name]) != size or not size:
-            raise LopsideError(
-                f"{path}: {arguments['name']} has {len(weights[name])} weights but {size} scores. "
-                "Correct its line under [weight]."
-            )
+            problem = f"{arguments['name']} has {len(weights[name])} weights but {size} scores"
+            raise LopsideError(f"{path}: {problem}. Correct its line under [weight].")
     return weights

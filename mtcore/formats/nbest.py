@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any, Protocol, Self
 
 from mtcore.errors import line_error
-from mtcore.io.reading import name_of, read_batches
+from mtcore.io.reading import name_of, stream_lines
 from mtcore.io.writing import write_batches
 from mtcore.text.tokens import Sentence, split_tokens
 
@@ -48,7 +48,7 @@ class Entry(Protocol):
     def with_features(self, features: Mapping[str, Sequence[float]]) -> Self: ...
 
     def with_tokens(self, tokens: Sentence, changed: Features) -> Self:
-        """Other text, and other values for some features. What described the old text goes."""
+        """A copy with new text and some new feature values, without links or segmentation."""
 
     def renumbered(self, sentence: int) -> Self: ...
 
@@ -63,12 +63,7 @@ class Hypothesis:
 
     @classmethod
     def of(
-        cls,
-        sentence: int,
-        tokens: Sentence,
-        features: Mapping[str, Sequence[float]],
-        total: float,
-        *more: str,
+        cls, sentence: int, tokens: Sentence, features: Features, total: float, *more: str
     ) -> "Hypothesis":
         fields = [f"{sentence}", f"{' '.join(tokens)} ", _format(features), f"{total:.6g}", *more]
         return cls(sentence, tuple(f" {_BARS} ".join(fields).split(_BARS)))
@@ -120,14 +115,14 @@ class Hypothesis:
 
     @property
     def _scores_at(self) -> int:
-        """Marian puts any links and word scores before the features."""
+        """The index of the features field. Marian puts any links and word scores before it."""
         is_late = len(self.fields) > 4 and _MARIAN_SCORES.match(self.fields[-2])
         return len(self.fields) - 2 if is_late else 2
 
 
 @dataclass(frozen=True, slots=True)
 class JsonHypothesis:
-    """`id` and `text`, and perhaps `score`, `features` and any other keys."""
+    """A JSON line: `id` and `text`, and optionally `score`, `features` and other keys."""
 
     record: dict[str, Any]
 
@@ -173,10 +168,8 @@ class JsonHypothesis:
 def concatenated(sentence: int, pieces: Sequence[Entry]) -> Hypothesis:
     """One hypothesis from those for the pieces of a sentence, with their scores summed."""
     tokens = [token for piece in pieces for token in piece.tokens]
-    features = {
-        name: list(map(sum, zip(*(piece.features[name] for piece in pieces), strict=True)))
-        for name in pieces[0].features
-    }
+    rows = {name: [piece.features[name] for piece in pieces] for name in pieces[0].features}
+    features: Features = {name: list(map(sum, zip(*rows[name], strict=True))) for name in rows}
     return Hypothesis.of(sentence, tokens, features, sum(piece.total for piece in pieces))
 
 
@@ -184,8 +177,7 @@ def read_nbest(path: Path | None, encoding: str = "utf-8") -> Iterator[NbestList
     """The list of each sentence from 0 on. A sentence that the file skips gets an empty one."""
     current: NbestList = []
     sentence = 0
-    lines = (line for batch in read_batches(path, encoding) for line in batch)
-    for number, line in enumerate(lines, 1):
+    for number, line in enumerate(stream_lines(path, encoding), 1):
         if not line.strip():
             continue
         try:
@@ -204,19 +196,12 @@ def write_nbest(path: Path | None, lists: Iterable[Iterable[Entry]]) -> None:
     write_batches(path, (map(str, hypotheses) for hypotheses in lists))
 
 
-def renumber_file(path: Path, first: int) -> None:
-    """Make a decoder's lists count from `first`, and not from 0."""
-    lists = enumerate(read_nbest(path), first)
-    write_nbest(path, ([one.renumbered(number) for one in own] for number, own in lists))
-
-
 def _parse(line: str, previous: int) -> Entry:
     hypothesis = _parse_json(line) if line.lstrip().startswith("{") else _parse_fields(line)
     if not previous <= hypothesis.sentence <= previous + _MAX_ID_GAP:
-        raise ValueError(
-            f"id {hypothesis.sentence} follows id {previous}. Sort the list with: sort -s -n -k1,1"
-        )
-    _ = hypothesis.features, hypothesis.total
+        problem = f"id {hypothesis.sentence} follows id {previous}"
+        raise ValueError(f"{problem}. Sort the list with: sort -s -n -k1,1")
+    _ = hypothesis.features, hypothesis.total  # raises if a number is malformed
     return hypothesis
 
 
@@ -235,9 +220,8 @@ def _parse_json(line: str) -> Entry:
         record = {}
     kinds = type(record.get("id")), type(record.get("text")), type(record.get("features", {}))
     if kinds != (int, str, dict) or "\n" in record["text"]:
-        raise ValueError(
-            'expected JSON such as {"id": 0, "text": "one line", "score": -1.5}. Mend the line.'
-        )
+        example = '{"id": 0, "text": "one line", "score": -1.5}'
+        raise ValueError(f"expected JSON such as {example}. Fix the line.")
     return JsonHypothesis(record)
 
 
@@ -247,7 +231,7 @@ def _number(text: Any) -> float:
             return value
     except (ValueError, TypeError, OverflowError):
         pass
-    raise ValueError(f"{str(text)[:40]!r} is not a finite number. Mend or remove the line.")
+    raise ValueError(f"{str(text)[:40]!r} is not a finite number. Fix or remove the line.")
 
 
 def _format(features: Mapping[str, Sequence[float]]) -> str:

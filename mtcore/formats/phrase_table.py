@@ -1,7 +1,6 @@
 """Read the entries of a phrase or reordering table that some input can use."""
 
 import math
-from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
@@ -18,8 +17,7 @@ LOWEST_SCORE = -100.0
 """Moses' floor for a log-probability."""
 
 
-@dataclass(frozen=True)
-class Entries:
+class Entries(NamedTuple):
     """Table lines. A word is known by the hash of its bytes, and a phrase by that of its words."""
 
     sources: Array  # the position of each line's source phrase among the wanted ones
@@ -40,8 +38,13 @@ def read_table(path: Path, wanted: Index, width: int) -> Entries:
     parts: list[_Parsed] = []
     spellings: dict[int, str] = {}
     for block in read_blocks(path):
-        part = _parse_block(path, block, wanted, width)
-        _spell(path, block, part.words, spellings)
+        part, bad_byte = _parse(as_array(block.data), wanted, width)
+        if bad_byte >= 0:
+            line = block.line + block.data.count(b"\n", 0, bad_byte)
+            problem = f"expected 'source ||| target ||| {width} probabilities'"
+            remedy = "Give a table in Moses' text format, and check num-features in moses.ini"
+            raise line_error(path, line, f"{problem}. {remedy}.")
+        _add_spellings(path, block, part.words, spellings)
         parts.append(part._replace(words=part.words[:, 0].copy()))
     if not parts:
         raise LopsideError(f"{path} is empty. Train the model again.")
@@ -49,20 +52,9 @@ def read_table(path: Path, wanted: Index, width: int) -> Entries:
     return Entries(sources, Ragged.from_lengths(words, lengths), scores, spellings)
 
 
-def _parse_block(path: Path, block: Block, wanted: Index, width: int) -> _Parsed:
-    parsed, bad_byte = _parse(as_array(block.data), wanted, width)
-    if bad_byte >= 0:
-        raise line_error(
-            path,
-            block.line + block.data.count(b"\n", 0, bad_byte),
-            f"expected 'source ||| target ||| {width} probabilities'. "
-            "Give a table in Moses' text format, and check num-features in moses.ini.",
-        )
-    return parsed
-
-
-def _spell(path: Path, block: Block, words: Array, spellings: dict[int, str]) -> None:
-    for key, start, end in words[number(words[:, 0].copy())[1]].tolist():
+def _add_spellings(path: Path, block: Block, words: Array, spellings: dict[int, str]) -> None:
+    _, firsts = number(words[:, 0].copy())
+    for key, start, end in words[firsts].tolist():
         if key not in spellings:
             try:
                 spellings[key] = block.data[start:end].decode()
@@ -74,9 +66,9 @@ def _spell(path: Path, block: Block, words: Array, spellings: dict[int, str]) ->
 @kernel
 def _parse(text: Array, wanted: Index, width: int) -> tuple[_Parsed, int]:
     """The wanted lines, and the start of the first bad line or -1."""
-    most = len(text) // 8 + 1
-    sources, lengths = np.empty(most, np.int32), np.empty(most, np.int32)
-    scores, words = np.empty((most, width), np.float32), np.empty((len(text) // 2, 3), np.int64)
+    capacity = len(text) // 8 + 1
+    sources, lengths = np.empty(capacity, np.int32), np.empty(capacity, np.int32)
+    scores, words = np.empty((capacity, width), np.float32), np.empty((len(text) // 2, 3), np.int64)
     count = word_count = start = 0
     while start < len(text):
         phrase, position = _parse_source(text, start)
@@ -88,10 +80,8 @@ def _parse(text: Array, wanted: Index, width: int) -> tuple[_Parsed, int]:
         if position < 0:
             break
         start = next_line(text, position)
-    parsed = _Parsed(
-        sources[:count].copy(), lengths[:count].copy(), scores[:count].copy(), words[:word_count]
-    )
-    return parsed, start if start < len(text) else -1
+    sources, lengths, scores = sources[:count].copy(), lengths[:count].copy(), scores[:count].copy()
+    return _Parsed(sources, lengths, scores, words[:word_count]), start if start < len(text) else -1
 
 
 @inline_kernel

@@ -30,9 +30,7 @@ def read_weights(path: Path) -> Weights:
             except ValueError:
                 values = ()
             if not (label.endswith("=") and values and all(map(math.isfinite, values))):
-                raise line_error(
-                    path, number, "expected weights such as 'LM0= 0.5'. Mend the line."
-                )
+                raise line_error(path, number, "expected weights such as 'LM0= 0.5'. Fix the line.")
             weights[label[:-1]] = values
     if not weights:
         raise LopsideError(f"{path} has no weights. Give lines such as 'LM0= 0.5'.")

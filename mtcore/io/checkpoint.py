@@ -36,9 +36,9 @@ class Checkpoint:
 
     def __init__(self, path: Path | None, *inputs: object) -> None:
         digest = hashlib.sha256()
-        for one in inputs if path else ():
-            is_array = isinstance(one, np.ndarray)
-            digest.update(np.ascontiguousarray(one).data if is_array else repr(one).encode())
+        for part in inputs if path else ():
+            is_array = isinstance(part, np.ndarray)
+            digest.update(np.ascontiguousarray(part).data if is_array else repr(part).encode())
         self._path, self._identity = path, digest.hexdigest()
         self._due = time.monotonic() + INTERVAL
 

@@ -4,9 +4,7 @@ import hashlib
 import os
 import shutil
 import tarfile
-import urllib.request
 import zipfile
-from http.client import HTTPException
 from pathlib import Path
 from typing import IO, cast
 
@@ -23,29 +21,34 @@ def sha256_of(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
-def cache_folder() -> Path:
-    default = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "lopside")
-    return Path(os.environ.get("LOPSIDE_CACHE") or default)
-
-
 def download(url: str, sha256: str = "") -> Path:
     """The cached copy of a file. A copy that fails the checksum is never kept."""
+    import pooch  # slow to import
+
     path = _cache_path(url, sha256)
-    if path.exists():
-        return path
-    log.info("Downloading %s", url)
-    with staged(path) as draft:
-        _copy(url, draft)
-        found = sha256_of(draft)
-        if not sha256:
-            log.warning("No checksum was given for %s. Its SHA-256 is %s", url, found)
-        elif found != sha256.lower():
-            raise LopsideError(f"{url} has SHA-256 {found}, not {sha256}. Check the two.")
+    if not path.exists():
+        log.info("Downloading %s", url)
+    pooch.get_logger().setLevel("WARNING")
+    try:
+        pooch.retrieve(
+            url, sha256 or None, path.name, path.parent, downloader=pooch.HTTPDownloader(timeout=60)
+        )
+    except ValueError as error:
+        raise LopsideError(f"{url}: {error} Check the address and the checksum.") from None
+    except OSError as error:
+        raise LopsideError(
+            f"Cannot download {url}: {error}. Try again, or fetch it yourself and give its path."
+        ) from None
+    if not sha256:
+        log.warning("No checksum was given for %s. Its SHA-256 is %s", url, sha256_of(path))
     return path
 
 
 def download_member(url: str, member: str, sha256: str = "") -> Path:
-    """The cached copy of one file in a tar or zip archive."""
+    """The cached copy of one file in a tar or zip archive.
+
+    pooch would write the archive's own paths and links, which Python 3.11 does not check.
+    """
     path = _cache_path(f"{url}#{member}", sha256)
     if path.exists():
         return path
@@ -67,16 +70,6 @@ def download_member(url: str, member: str, sha256: str = "") -> Path:
 
 
 def _cache_path(url: str, sha256: str) -> Path:
-    return cache_folder() / hashlib.sha256(f"{url} {sha256.lower()}".encode()).hexdigest()[:24]
-
-
-def _copy(url: str, path: Path) -> None:
-    try:
-        with urllib.request.urlopen(url, timeout=60) as response, path.open("wb") as out:
-            shutil.copyfileobj(response, out)
-            if response.length:
-                raise OSError(f"the last {response.length} bytes never came")
-    except (OSError, HTTPException, ValueError) as error:
-        raise LopsideError(
-            f"Cannot download {url}: {error}. Try again, or fetch it yourself and give its path."
-        ) from None
+    default = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "lopside")
+    name = hashlib.sha256(f"{url} {sha256.lower()}".encode()).hexdigest()[:24]
+    return Path(os.environ.get("LOPSIDE_CACHE") or default, name)

@@ -5,13 +5,14 @@ from pathlib import Path
 
 from mtcore.errors import LopsideError
 from mtcore.io.download import download, download_member, is_url, sha256_of
+from mtcore.settings import Settings
 
 _COMPRESSIONS = ("", ".gz", ".bz2", ".xz")
 
 
 @dataclass(frozen=True)
 class Location:
-    """A file, whose `repr` shows what it holds and not where it is."""
+    """An input file. Its `repr` goes into stage names, so it shows the content and not the path."""
 
     address: str = field(repr=False)
     identity: str
@@ -44,9 +45,8 @@ class Location:
         return download_member(url, member, self.sha256) if member else download(url, self.sha256)
 
 
-@dataclass(frozen=True)
-class SplitFiles:
-    """With no `target`, the source file holds both sides."""
+class SplitFiles(Settings):
+    """The files of a train, dev or test set. With no `target`, `source` holds both sides."""
 
     source: Location
     target: Location | None

@@ -53,7 +53,7 @@ class Ragged(NamedTuple):
         return np.repeat(np.arange(self.size), self.lengths)
 
     def positions(self) -> Array:
-        """The place of each value in its row."""
+        """The index of each value within its row."""
         return np.arange(len(self.values)) - np.repeat(self.offsets[:-1], self.lengths)
 
     def take(self, rows: Array) -> "Ragged":
@@ -64,7 +64,7 @@ class Ragged(NamedTuple):
         return Ragged(self.values[np.arange(offsets[-1]) + shifts], offsets)
 
     def grid(self, fill: int) -> Array:
-        """[row, position], with the short rows padded."""
+        """The rows as a [row, position] matrix, padded with `fill`."""
         grid = np.full((self.size, self.lengths.max(initial=0)), fill, np.int64)
         grid[self.row_numbers(), self.positions()] = self.values
         return grid

@@ -13,7 +13,7 @@ from mtcore.kernels.jit import inline_kernel
 TAB, LF, CR, SPACE = 9, 10, 13, 32
 PLUS, MINUS, POINT, ZERO, LOWER_E, UPPER_E, BAR = b"+-.0eE|"
 NUMBER_BYTES = 16
-"""The most that `put_number` or `put_integer` writes, with a separator."""
+"""The most bytes that `put_number` or `put_integer` writes, with a separator."""
 
 _POWERS = 10.0 ** np.arange(-300, 301)
 
@@ -24,7 +24,7 @@ def as_array(data: bytes) -> Array:
 
 @inline_kernel
 def next_token(text: Array, position: int) -> tuple[int, int]:
-    """Start and end of the next token. At the end of the line both are the place of its LF."""
+    """Start and end of the next token. At the end of the line both are the index of its LF."""
     while text[position] == SPACE or text[position] == TAB or text[position] == CR:
         position += 1
     end = position

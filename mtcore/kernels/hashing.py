@@ -75,7 +75,7 @@ def find(index: Index, key: int) -> int:
 
 @inline_kernel
 def claim(index: Index, position: int) -> int:
-    """Enter `keys[position]`, and return the first position entered with that key."""
+    """Insert `keys[position]` if it is new, and return the position stored for that key."""
     slot = slot_of(index, index.keys[position])
     if index.slots[slot] < 0:
         index.slots[slot] = position

@@ -7,19 +7,14 @@ from numba import njit
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-_COMMON = {"nogil": True, "error_model": "numpy"}
 
-
-def _compile(function: Function, **options: bool) -> Function:
-    try:
-        return cast(Function, njit(**_COMMON, **options, cache=True)(function))
-    except RuntimeError:  # neither the installation nor the home folder can be written to
-        return cast(Function, njit(**_COMMON, **options)(function))
-
-
-def kernel(function: Function) -> Function:
+def kernel(function: Function, **options: Any) -> Function:
     """Compile a function that may allocate arrays."""
-    return _compile(function)
+    options |= {"nogil": True, "error_model": "numpy"}
+    try:
+        return cast(Function, njit(**options, cache=True)(function))
+    except RuntimeError:  # neither the installation nor the home folder can be written to
+        return cast(Function, njit(**options)(function))
 
 
 def inline_kernel(function: Function) -> Function:
@@ -28,4 +23,4 @@ def inline_kernel(function: Function) -> Function:
     It does no reference counting, which would otherwise cost more than the work of a small
     function that takes a tuple of arrays.
     """
-    return _compile(function, _nrt=False, forceinline=True)
+    return kernel(function, _nrt=False, forceinline=True)

@@ -19,7 +19,7 @@ def core_count() -> int:
 
 
 def default_threads() -> int:
-    """For each stage of an experiment, so that two or more can run at once."""
+    """Threads per experiment stage: half the cores, at most 8, so that stages can overlap."""
     return min(max(core_count() // 2, 1), 8)
 
 

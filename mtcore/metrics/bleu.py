@@ -45,7 +45,7 @@ def bleu(totals: Array) -> float:
 
 @kernel
 def _ngrams(words: Array) -> Array:
-    """[start, n - 1]: the n-gram's hash, or 0 past the end."""
+    """The hashes of all n-grams, as a flattened [start, n - 1], with 0 past the end."""
     hashes = np.zeros((len(words), ORDER), np.int64)
     for start in range(len(words)):
         state = SEED
@@ -88,7 +88,7 @@ def _statistics(hypotheses: Ragged, sentences: Array, references: Ragged, count:
 
 @inline_kernel
 def _nearest_length(edges: Array, length: int) -> int:
-    """Of two references equally near, the shorter counts."""
+    """The reference length closest to `length`. Ties go to the shorter reference."""
     best = edges[1] - edges[0]
     for r in range(1, len(edges) - 1):
         other = edges[r + 1] - edges[r]

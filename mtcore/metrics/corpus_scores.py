@@ -12,9 +12,9 @@ BLEU, TER, CHRF = range(len(METRICS))
 
 @inline_kernel
 def metric_score(metric: int, totals: Array) -> float:
-    if metric == BLEU:
-        return bleu(totals)
-    return _ter(totals) if metric == TER else _chrf(totals)
+    if metric == TER:  # from the number of edits and the reference length
+        return 100 * totals[0] / totals[1] if totals[1] > 0 else 100.0 * (totals[0] > 0)
+    return bleu(totals) if metric == BLEU else _chrf(totals)
 
 
 @inline_kernel
@@ -33,14 +33,8 @@ def metric_scores(metric: int, totals: Array) -> Array:
 
 
 @inline_kernel
-def _ter(totals: Array) -> float:
-    """From the edits and the reference length."""
-    return 100 * totals[0] / totals[1] if totals[1] > 0 else 100.0 * (totals[0] > 0)
-
-
-@inline_kernel
 def _chrf(totals: Array) -> float:
-    """chrF2, from each order's character n-grams: the hypothesis', the reference's, the matches."""
+    """chrF2, from the hypothesis, reference and matched character n-gram counts of each order."""
     precision = recall = orders = 0.0
     for n in range(0, len(totals), 3):
         if totals[n] > 0 and totals[n + 1] > 0:

@@ -23,12 +23,12 @@ def permutation_test(
     When there are no more possible swaps than trials, each is tried once.
     """
     runs = np.lcm(len(baseline), len(system))
-    ours, theirs = (
+    first, second = (
         np.tile(side, (runs // len(side), 1, 1)).astype(float) for side in (baseline, system)
     )
-    changes = (theirs - ours).transpose(1, 0, 2).reshape(ours.shape[1], -1)
+    changes = (second - first).transpose(1, 0, 2).reshape(first.shape[1], -1)
     changes = changes[changes.any(axis=1)]
-    totals = ours.sum(axis=1), theirs.sum(axis=1)
+    totals = first.sum(axis=1), second.sum(axis=1)
 
     def gaps(swaps: Array) -> Array:
         moved = (swaps.astype(float) @ changes).reshape(len(swaps), runs, -1)

@@ -11,41 +11,41 @@ import numpy as np
 from mtcore.kernels.arrays import Array
 from mtcore.kernels.jit import inline_kernel, kernel
 
-_LONGEST_BLOCK, _FURTHEST_MATCH, _BAND, _MOST_TRIALS = 10, 50, 25, 1000
+_LONGEST_BLOCK, _FURTHEST_MATCH, _BAND, _MAX_TRIALS = 10, 50, 25, 1000
 _UNREACHED = 1 << 28
 
 
 class _Alignment(NamedTuple):
     after: Array  # [k]: how many hypothesis words are used up by the first k reference words
-    own_errors: Array  # running counts of the unmatched words of the hypothesis
+    hypothesis_errors: Array  # running counts of the unmatched words of the hypothesis
     reference_errors: Array
 
 
 @kernel
 def count_edits(hypothesis: Array, reference: Array) -> int:
-    """Make the block shift that saves the most word edits, for as long as one saves any."""
+    """Shifts plus word edits. The shift that saves most edits is applied until none saves any."""
     if len(reference) == 0 or len(hypothesis) == 0:
         return len(hypothesis) + len(reference)
     costs = np.full((len(hypothesis) + 1, len(reference) + 1), _UNREACHED, np.int32)
     words, shifts, trials = hypothesis.copy(), 0, 0
     while True:
         distance = _distance(words, reference, costs, 0)
-        moves = _moves(words, reference, _align(words, reference, costs), _MOST_TRIALS - trials)
+        moves = _moves(words, reference, _align(words, reference, costs), _MAX_TRIALS - trials)
         best, trials = (0, _UNREACHED, 0, 0), trials + len(moves)
-        if trials >= _MOST_TRIALS:
+        if trials >= _MAX_TRIALS:
             return shifts + distance
         valid = len(words)  # the rows of `costs` that still describe `words`
         for start, length, target in moves:
             valid = min(valid, start, target)
-            saved = distance - _distance(
-                _shift(words, start, length, target), reference, costs, valid
-            )
+            shifted = _shift(words, start, length, target)
+            saved = distance - _distance(shifted, reference, costs, valid)
             if (saved, length, -start, -target) > best:
                 best = saved, length, -start, -target
             valid = min(start, target)
-        if best[0] == 0:
+        best_saved, best_length, minus_start, minus_target = best
+        if best_saved == 0:
             return shifts + distance
-        words, shifts = _shift(words, -best[2], best[1], -best[3]), shifts + 1
+        words, shifts = _shift(words, -minus_start, best_length, -minus_target), shifts + 1
 
 
 @inline_kernel
@@ -70,32 +70,32 @@ def _distance(words: Array, reference: Array, costs: Array, known: int) -> int:
 def _align(words: Array, reference: Array, costs: Array) -> _Alignment:
     """Trace the table back. Of equal paths, a match or substitution wins, then a deletion."""
     i, j = len(words), len(reference)
-    after, own, theirs = np.zeros(j + 1, np.int64), np.ones(i + 1), np.ones(j + 1)
+    after, errors, ref_errors = np.zeros(j + 1, np.int64), np.ones(i + 1), np.ones(j + 1)
     while j > 0:
         differs = i > 0 and words[i - 1] != reference[j - 1]
         if i > 0 and costs[i, j] == costs[i - 1, j - 1] + differs:
-            after[j], own[i], theirs[j] = i, differs, differs
+            after[j], errors[i], ref_errors[j] = i, differs, differs
             i, j = i - 1, j - 1
         elif i > 0 and costs[i, j] == costs[i - 1, j] + 1:
             i -= 1
         else:
             after[j], j = i, j - 1
-    return _Alignment(after, np.cumsum(own), np.cumsum(theirs))
+    return _Alignment(after, np.cumsum(errors), np.cumsum(ref_errors))
 
 
 @kernel
 def _moves(
-    words: Array, reference: Array, links: _Alignment, most: int
+    words: Array, reference: Array, links: _Alignment, limit: int
 ) -> list[tuple[int, int, int]]:
     """(start, length, target) for blocks that match the reference elsewhere and hold an error."""
     moves = [(0, 0, 0)][:0]
     for i in range(len(words)):
         for j in range(max(0, i - _FURTHEST_MATCH), min(len(reference), i + _FURTHEST_MATCH + 1)):
             for length in range(1, min(_LONGEST_BLOCK, len(words) - i, len(reference) - j) + 1):
-                if words[i + length - 1] != reference[j + length - 1] or len(moves) >= most:
+                if words[i + length - 1] != reference[j + length - 1] or len(moves) >= limit:
                     break
                 if (
-                    links.own_errors[i + length] > links.own_errors[i]
+                    links.hypothesis_errors[i + length] > links.hypothesis_errors[i]
                     and links.reference_errors[j + length] > links.reference_errors[j]
                     and not i < links.after[j + 1] <= i + length
                 ):
@@ -107,7 +107,7 @@ def _moves(
 
 @kernel
 def _shift(words: Array, start: int, length: int, target: int) -> Array:
-    """A target beyond the block counts the block's own words, and one within it does not."""
+    """Move a block. A `target` past it indexes `words`, any other the words without the block."""
     rest = np.concatenate((words[:start], words[start + length :]))
     place = target - length if target > start + length else target
     return np.concatenate((rest[:place], words[start : start + length], rest[place:]))

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,16 +13,13 @@ from mtcore.formats.links import check_links, parse_links
 from mtcore.io.locations import SplitFiles
 from mtcore.io.reading import read_lines
 from mtcore.io.writing import write_lines
-from mtcore.text.tokens import (
-    Sentence,
-    check_lengths,
-    read_sentences,
-    split_lines,
-    split_tokens,
-    unescape,
-)
+from mtcore.settings import Settings, setting
+from mtcore.text import tokens
+from mtcore.text.tokens import MAX_TOKENS, Sentence
 
 Tokenizer = Callable[[str], Sentence]
+
+_MAX_LENGTH_RATIO = 9
 
 
 class Pair(NamedTuple):
@@ -34,19 +30,15 @@ class Pair(NamedTuple):
     tags: Sentence | None
 
 
-@dataclass(frozen=True)
-class Cleaning:
-    max_length: int = 80
-    max_ratio: float = 9.0
-    max_pairs: int = 0
-    """Keep only the first so many good pairs, or all if 0."""
-    held_out: int = 1000
-    """The size of a dev or test set that has to be drawn from the training text."""
+class Cleaning(Settings):
+    max_length: int = setting(80, "drop longer training pairs", low=1, high=MAX_TOKENS)
+    max_pairs: int = setting(0, "use only the first pairs; 0 for all")
+    held_out: int = setting(1000, "size of a dev or test set drawn from train", low=1)
 
 
 def split_escaped(line: str) -> Sentence:
     """The tokens of text that is already tokenised, and perhaps escaped for Moses."""
-    return split_tokens(unescape(line))
+    return tokens.split_tokens(tokens.unescape(line))
 
 
 def read_split(files: SplitFiles, tokenizers: Sequence[Tokenizer], encoding: str) -> list[Pair]:
@@ -54,14 +46,14 @@ def read_split(files: SplitFiles, tokenizers: Sequence[Tokenizer], encoding: str
     lines = read_bitext(source_path, files.target.fetch() if files.target else None, encoding)
     if not lines[0]:
         raise LopsideError(f"{files.source.address} is empty. Check the path.")
-    source, target = map(split_lines, lines, tokenizers)
+    source, target = map(tokens.split_lines, lines, tokenizers)
     links = tags = None
     if files.links:
         links = read_lines(path := files.links.fetch(), encoding)
         check_links(parse_links(links, path), path, source_path, source, target)
     if files.tags:
-        tags = read_sentences(path := files.tags.fetch(), encoding)
-        check_lengths(tags, path, list(map(len, source)), source_path)
+        tags = tokens.read_sentences(path := files.tags.fetch(), encoding)
+        tokens.check_lengths(tags, path, list(map(len, source)), source_path)
     absent = [None] * len(source)
     return list(map(Pair, source, target, lines[1], links or absent, tags or absent))
 
@@ -75,7 +67,7 @@ def clean(pairs: Sequence[Pair], limits: Cleaning) -> tuple[list[Pair], Counter[
             dropped["empty side"] += 1
         elif longer > limits.max_length:
             dropped["too long"] += 1
-        elif longer > limits.max_ratio * shorter:
+        elif longer > _MAX_LENGTH_RATIO * shorter:
             dropped["mismatched lengths"] += 1
         elif 0 < limits.max_pairs <= len(kept):
             dropped["beyond max_pairs"] += 1
@@ -84,21 +76,18 @@ def clean(pairs: Sequence[Pair], limits: Cleaning) -> tuple[list[Pair], Counter[
     for reason, count in dropped.items():
         log.info("Dropped %d training pairs: %s", count, reason)
     if not kept:
-        raise LopsideError(
-            f"No training pair is left ({dict(dropped)}). Check the files and limits."
-        )
+        problem = f"No training pair is left ({dict(dropped)})"
+        raise LopsideError(f"{problem}. Check the files and limits.")
     return kept, dropped
 
 
-def hold_out(pairs: Sequence[Pair], count: int) -> tuple[list[Pair], list[Pair]]:
-    """A fixed sample of the pairs whose source occurs only once, and all the others."""
+def draw_split(pairs: Sequence[Pair], count: int) -> tuple[list[Pair], list[Pair]]:
+    """A dev or test set drawn from the pairs whose source occurs only once, and all the others."""
     occurrences = Counter(tuple(pair.source) for pair in pairs)
     unique = [k for k, pair in enumerate(pairs) if occurrences[tuple(pair.source)] == 1]
     if len(unique) < 2 * count:
-        raise LopsideError(
-            f"Cannot hold out {count} of {len(unique)} distinct pairs. "
-            "Give --dev and --test, or a smaller --held-out."
-        )
+        problem = f"Cannot hold out {count} of {len(unique)} distinct pairs"
+        raise LopsideError(f"{problem}. Give --dev and --test, or a smaller --held-out.")
     chosen = set(np.random.default_rng(0).choice(unique, count, replace=False).tolist())
     return [pairs[k] for k in sorted(chosen)], [p for k, p in enumerate(pairs) if k not in chosen]
 

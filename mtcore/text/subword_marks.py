@@ -1,6 +1,6 @@
 """Text that comes cut into subword pieces, marked as SentencePiece or subword-nmt marks them."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 WORD_START, CONTINUES = "▁", "@@"
 
@@ -12,11 +12,11 @@ def later_pieces(tokens: Sequence[str]) -> list[bool]:
     return [k > 0 and tokens[k - 1].endswith(CONTINUES) for k in range(len(tokens))]
 
 
-def group_tokens(tokens: Sequence[str], joined: Sequence[bool]) -> list[str]:
-    """Units with spaces inside them: a token that is `joined` goes with the one before it."""
+def whole_words(tokens: Sequence[str], phrase_starts: Collection[int] = ()) -> list[str]:
+    """Each word's pieces as one unit, separated by spaces. With `phrase_starts`, each phrase's."""
     units: list[str] = []
-    for token, is_joined in zip(tokens, joined, strict=True):
-        if is_joined and units:
+    for k, (token, is_piece) in enumerate(zip(tokens, later_pieces(tokens), strict=True)):
+        if units and (is_piece or (phrase_starts and k not in phrase_starts)):
             units[-1] += f" {token}"
         else:
             units.append(token)
@@ -24,11 +24,7 @@ def group_tokens(tokens: Sequence[str], joined: Sequence[bool]) -> list[str]:
 
 
 def join_pieces(tokens: Sequence[str]) -> list[str]:
-    """The words that the pieces spell."""
+    """Undo the segmentation: merge the pieces into words and drop their marks."""
     units = whole_words(tokens)
     words = (unit.replace(f"{CONTINUES} ", "").replace(" ", "") for unit in units)
     return [bare for word in words if (bare := word.removeprefix(WORD_START))]
-
-
-def whole_words(tokens: Sequence[str]) -> list[str]:
-    return group_tokens(tokens, later_pieces(tokens))

@@ -1,8 +1,9 @@
-"""Tokens, Moses' escapes, and the spelling under which models know a word."""
+"""Tokens, Moses' escapes, and the normalised form under which models look a word up."""
 
 import re
 import unicodedata
 from collections.abc import Callable, Iterable, Sequence
+from functools import lru_cache
 from pathlib import Path
 
 from mtcore.errors import LopsideError, line_error, require_same_length
@@ -15,18 +16,9 @@ Sentence = list[str]
 MAX_TOKENS = 250
 """Longer sentences are reordered and translated in pieces."""
 
-_ESCAPES = {
-    "&": "&amp;",
-    "|": "&#124;",
-    "<": "&lt;",
-    ">": "&gt;",
-    "'": "&apos;",
-    '"': "&quot;",
-    "[": "&#91;",
-    "]": "&#93;",
-    # Moses and KenLM would split a token at these.
-    **{character: f"&#{ord(character)};" for character in "\0\v\f\r"},
-}
+_ESCAPES = {"&": "&amp;", "<": "&lt;", ">": "&gt;", "'": "&apos;", '"': "&quot;"}
+# Moses escapes the first three too. It and KenLM would split a token at the others.
+_ESCAPES |= {character: f"&#{ord(character)};" for character in "|[]\0\v\f\r"}
 _UNESCAPES = {escaped: plain for plain, escaped in _ESCAPES.items()}
 _SPECIAL = re.compile("|".join(map(re.escape, _ESCAPES)))
 _ESCAPED = re.compile("|".join(_UNESCAPES))
@@ -46,8 +38,8 @@ def split_lines(
     return [list(map(spellings.setdefault, tokens, tokens)) for tokens in rows]
 
 
-def split_given(lines: Iterable[str]) -> list[Sentence]:
-    """Lines from a Python caller, which may still have their ends."""
+def split_api_lines(lines: Iterable[str]) -> list[Sentence]:
+    """Tokenise lines from a Python caller, which may still end in newlines."""
     if isinstance(lines, str):
         raise LopsideError(f"Expected lines, but got the string {lines[:40]!r}. Give a list.")
     return split_lines(line.rstrip("\r\n") for line in lines)
@@ -86,7 +78,11 @@ def normal_form(token: str) -> str:
 
 
 def respellings(token: str) -> list[str]:
-    """The token, and then the other ways in which a model's training text may have had it."""
+    """The token, then its unescaped, escaped and lowercased variants, for vocabulary look-up."""
     plain = unicodedata.normalize("NFC", unescape(token))
-    cases = (plain, unescape(plain.lower()))
-    return list(dict.fromkeys([token, *(form for one in cases for form in (one, escape(one)))]))
+    lower = unescape(plain.lower())
+    return list(dict.fromkeys([token, plain, escape(plain), lower, escape(lower)]))
+
+
+cache_words = lru_cache(1 << 18)
+"""Caches a function of a word. It is bounded, so that memory stays flat on a long stream."""

@@ -54,9 +54,9 @@ class Vocabulary:
 def encode(
     sentences: Sequence[Sentence], spelling: Callable[[str], str] = str
 ) -> tuple[Ragged, Vocabulary]:
-    """Number a corpus by its own words. `spelling` runs once for each type, and may merge types."""
+    """A corpus as ids, and its vocabulary. `spelling` normalises each type, and may merge some."""
     types = Vocabulary.of(sentences)
-    respelt = [spelling(word) for word in types.words]
-    vocabulary = Vocabulary(dict.fromkeys(respelt))
+    forms = [spelling(word) for word in types.words]
+    vocabulary = Vocabulary(dict.fromkeys(forms))
     corpus = types.encode(sentences)
-    return corpus.with_values(vocabulary.ids(respelt)[corpus.values]), vocabulary
+    return corpus.with_values(vocabulary.ids(forms)[corpus.values]), vocabulary

@@ -1,7 +1,6 @@
 """What the torch models share: the device, batches by length, and weights as arrays."""
 
 import ctypes
-from collections.abc import Iterator
 from contextlib import AbstractContextManager
 from functools import cache
 
@@ -13,16 +12,12 @@ from mtcore.kernels.arrays import Array, Ragged
 _TRIM_THRESHOLD, _MMAP_THRESHOLD = -1, -3  # options of glibc's allocator
 
 
-def _keep_freed_memory() -> None:
-    """glibc otherwise maps each large tensor afresh, whose page faults cost a sixth more."""
+@cache
+def device() -> torch.device:
+    # Keep freed memory: the page faults of mapping each large tensor afresh cost a sixth more.
     if mallopt := getattr(ctypes.CDLL(None), "mallopt", None):
         mallopt(_MMAP_THRESHOLD, 1 << 25)
         mallopt(_TRIM_THRESHOLD, 1 << 28)
-
-
-@cache
-def device() -> torch.device:
-    _keep_freed_memory()
     return torch.device("cuda" if torch.cuda.is_available() else "cpu")
 
 
@@ -49,18 +44,12 @@ def batches_by_length(
 ) -> list[Array]:
     """Row numbers in batches of about `tokens` with padding, shuffled if `random` is given."""
     rows = np.arange(len(lengths)) if random is None else random.permutation(len(lengths))
-    batches = list(_fill(rows[np.argsort(lengths[rows], kind="stable")], lengths, tokens))
+    rows, starts = rows[np.argsort(lengths[rows], kind="stable")], list[int]()
+    for k, row in enumerate(rows):
+        if not starts or (k + 1 - starts[-1]) * max(lengths[row], 1) > tokens:
+            starts.append(k)
+    batches = np.split(rows, starts)[1:]
     return batches if random is None else [batches[k] for k in random.permutation(len(batches))]
-
-
-def _fill(rows: Array, lengths: Array, tokens: int) -> Iterator[Array]:
-    start = 0
-    for end, row in enumerate(rows):
-        if end > start and (end + 1 - start) * max(lengths[row], 1) > tokens:
-            yield rows[start:end]
-            start = end
-    if start < len(rows):
-        yield rows[start:]
 
 
 def weights_of(module: torch.nn.Module) -> dict[str, Array]:

@@ -13,7 +13,7 @@ _MIN_GAIN = 1e-3
 
 
 class Candidates(NamedTuple):
-    """The hypotheses of a tuning set, grouped by sentence. No sentence is without one."""
+    """The hypotheses of a tuning set, grouped by sentence. Each sentence has at least one."""
 
     values: Array  # [hypothesis, feature]
     statistics: Array  # [hypothesis, statistic]
@@ -21,7 +21,7 @@ class Candidates(NamedTuple):
     metric: int = BLEU
 
     def choose(self, weights: Array) -> Array:
-        """The index of each sentence's best hypothesis; of equals, the first."""
+        """The index of each sentence's best hypothesis. Ties go to the first."""
         return best_in_groups(np.einsum("hf,f->h", self.values, weights), self.offsets)
 
     def merit(self, weights: Array) -> float:
@@ -59,7 +59,7 @@ def mert(
     axes = _sort_axes(candidates)
     starts = [start.astype(np.float64), *random.uniform(-1, 1, (restarts, len(start)))]
     results = thread_map(lambda point: _climb(candidates, axes, point, first_axis), starts, threads)
-    return normalised(max(results, key=lambda result: result[0])[1])
+    return normalised(max(results, key=candidates.merit))
 
 
 def normalised(weights: Array) -> Array:
@@ -84,9 +84,8 @@ def _sort_axes(candidates: Candidates) -> _Axes:
     return _Axes(np.take_along_axis(columns, order, axis=1), order)
 
 
-def _climb(
-    candidates: Candidates, axes: _Axes, start: Array, first_axis: int
-) -> tuple[float, Array]:
+def _climb(candidates: Candidates, axes: _Axes, start: Array, first_axis: int) -> Array:
+    """Coordinate ascent from `start`, until no line search improves the score."""
     weights, best, idle, feature = normalised(start), -np.inf, 0, first_axis % len(start)
     scores = np.einsum("hf,f->h", candidates.values, weights)
     while idle < len(weights):
@@ -97,7 +96,7 @@ def _climb(
             weights[feature] += step
             _move(scores, slopes, order, step)
         idle, feature = idle + 1, (feature + 1) % len(weights)
-    return candidates.merit(weights), weights
+    return weights
 
 
 @kernel
@@ -110,28 +109,26 @@ def _move(scores: Array, slopes: Array, order: Array, step: float) -> None:
 def _line_search(
     candidates: Candidates, scores: Array, slopes: Array, order: Array
 ) -> tuple[float, float]:
-    """The best merit along one weight, and the step that reaches it."""
+    """The best corpus score along one weight, and the step that reaches it."""
     statistics, offsets = candidates.statistics, candidates.offsets
     totals = np.zeros(statistics.shape[1])
-    ranks, froms = np.empty(len(scores), np.int64), np.empty(len(scores))
+    ranks, lefts = np.empty(len(scores), np.int64), np.empty(len(scores))
     count = 0
     for sentence in range(len(offsets) - 1):
-        first = count
-        count = _upper_envelope(
-            scores, slopes, order, offsets[sentence : sentence + 2], ranks, froms, first
-        )
+        first, span = count, offsets[sentence : sentence + 2]
+        count = _upper_envelope(scores, slopes, order, span, ranks, lefts, first)
         for k in range(len(totals)):
             totals[k] += statistics[order[ranks[first]], k]
-    turns = np.argsort(froms[:count])[len(offsets) - 1 :]  # each sentence's first is at -inf
+    turns = np.argsort(lefts[:count])[len(offsets) - 1 :]  # each sentence's first is at -inf
     if not len(turns):
         return merit(candidates.metric, totals), 0.0
-    margin = 0.1 * abs(froms[turns[len(turns) // 4]]) + 1e-3
-    best, step = merit(candidates.metric, totals), min(froms[turns[0]] - margin, 0.0)
+    margin = 0.1 * abs(lefts[turns[len(turns) // 4]]) + 1e-3
+    best, step = merit(candidates.metric, totals), min(lefts[turns[0]] - margin, 0.0)
     for position, turn in enumerate(turns):
         for k in range(len(totals)):
             totals[k] += statistics[order[ranks[turn]], k] - statistics[order[ranks[turn - 1]], k]
-        low = froms[turn]
-        high = froms[turns[position + 1]] if position + 1 < len(turns) else low + 2 * margin
+        low = lefts[turn]
+        high = lefts[turns[position + 1]] if position + 1 < len(turns) else low + 2 * margin
         reached, middle = merit(candidates.metric, totals), (low + high) / 2
         if high - low > 1e-7 and (reached, -abs(middle)) > (best, -abs(step)):
             best, step = reached, middle
@@ -140,9 +137,9 @@ def _line_search(
 
 @inline_kernel
 def _upper_envelope(
-    scores: Array, slopes: Array, order: Array, span: Array, ranks: Array, froms: Array, first: int
+    scores: Array, slopes: Array, order: Array, span: Array, ranks: Array, lefts: Array, first: int
 ) -> int:
-    """Append the lines that are ever on top, and the step from which each is, at `first`."""
+    """Write the envelope's lines to `ranks` and their left ends to `lefts`, from index `first`."""
     count = first
     for rank in range(span[0], span[1]):
         score, crossing = scores[order[rank]], -np.inf
@@ -154,10 +151,10 @@ def _upper_envelope(
             else:
                 is_hidden = lead > 0 or (lead == 0 and order[top] < order[rank])
                 crossing = np.inf if is_hidden else -np.inf
-            if crossing > froms[count - 1]:
+            if crossing > lefts[count - 1]:
                 break
             count, crossing = count - 1, -np.inf
         if crossing < np.inf:
-            ranks[count], froms[count] = rank, crossing
+            ranks[count], lefts[count] = rank, crossing
             count += 1
     return count

@@ -15,8 +15,8 @@ _STEP_LIMIT, _FULL_SIZE = 0.01, 500
 def mira(candidates: Candidates, start: Array, random: np.random.Generator) -> Array:
     """The averaged weights of the pass that scores best.
 
-    A hypothesis is worth what it changes in the corpus score of the current choices, scaled to
-    the size of a sentence.
+    A hypothesis' gain is the change that it makes to the corpus score of the current 1-bests,
+    scaled to the size of a sentence.
     """
     weights, total, best = normalised(start), np.zeros(len(start)), normalised(start)
     best_merit = candidates.merit(best)
@@ -33,16 +33,14 @@ def mira(candidates: Candidates, start: Array, random: np.random.Generator) -> A
 
 @kernel
 def swap_gains(candidates: Candidates, chosen: Array) -> Array:
-    """The corpus merit with each hypothesis in place of its sentence's choice, scaled up."""
+    """The corpus score with each hypothesis in place of its sentence's 1-best, scaled up."""
     statistics, offsets = candidates.statistics, candidates.offsets
     totals = statistics[chosen].astype(np.float64).sum(axis=0)
     gains, changed = np.empty(len(statistics)), totals.copy()
     for sentence in range(len(chosen)):
         for k in range(offsets[sentence], offsets[sentence + 1]):
-            for column in range(len(totals)):
-                changed[column] = (
-                    totals[column] + statistics[k, column] - statistics[chosen[sentence], column]
-                )
+            for i in range(len(totals)):
+                changed[i] = totals[i] + statistics[k, i] - statistics[chosen[sentence], i]
             gains[k] = merit(candidates.metric, changed) * len(chosen) / 5
     return gains
 

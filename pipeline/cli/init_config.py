@@ -10,15 +10,15 @@ from pipeline.experiments.full_experiment import FullExperiment
 _COMMAND = "luigi --module pipeline FullExperiment"
 
 
-def write_configuration(path: Path, given: dict[str, str]) -> None:
+def write_configuration(path: Path, values: dict[str, str]) -> None:
     if path.exists():
         raise LopsideError(f"{path} exists. Move it away, or name another file with -o.")
-    for prefix in filter(None, (given["train"], given["dev"], given["test"])):
-        SplitFiles.find(prefix, (given["source_lang"], given["target_lang"]))
+    for prefix in filter(None, (values["train"], values["dev"], values["test"])):
+        SplitFiles.find(prefix, (values["source_lang"], values["target_lang"]))
     chosen, others = list[str](), list[str]()
     for name, parameter in FullExperiment.get_params():
         comment = f"# {parameter.description[0].upper()}{parameter.description[1:]}."
-        if value := given.get(name):
+        if value := values.get(name):
             chosen += ["", comment, f"{name} = {value.replace('%', '%%')}"]
         else:
             others += ["", comment, f"# {name} = {parameter._default}".rstrip()]

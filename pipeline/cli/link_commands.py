@@ -1,65 +1,48 @@
 """Commands on links and orders."""
 
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from typer import Argument, Option
 
-from pipeline.cli.flags import (
-    CORES,
-    AlignerName,
-    Encoding,
-    Input,
-    Json,
-    Output,
-    Rule,
-    Seed,
-    Threads,
-    Tokenize,
-    TokenizeTarget,
-    print_figures,
-)
-
-Target = Annotated[
-    Path | None, Argument(help="Without it, SOURCE has both sides, parted by a tab or |||.")
-]
+from pipeline.cli import flags
+from pipeline.cli.setting_flags import ALIGNER, SCORER, takes
 
 
+@takes(ALIGNER)
 def align(
     source: Path,
-    target: Target = None,
-    aligner: AlignerName = "eflomal",
-    symmetrize: Literal[
-        "intersect", "union", "grow-diag", "grow-diag-final", "grow-diag-final-and"
-    ] = "grow-diag-final-and",
-    tokenize: Tokenize = None,
-    tokenize_target: TokenizeTarget = None,
-    seed: Seed = 1,
-    threads: Threads = CORES,
-    encoding: Encoding = "utf-8",
-    output: Output = None,
+    target: flags.Target = None,
+    tokenize: flags.Tokenize = None,
+    tokenize_target: flags.TokenizeTarget = None,
+    threads: flags.Threads = flags.CORES,
+    encoding: flags.Encoding = "utf-8",
+    output: flags.Output = None,
+    **settings: Any,
 ) -> None:
     """Link the words of a parallel corpus.
 
     Example: lopside align train.de train.en -o train.links
     """
-    from mtcore.align import aligner_protocol as alignment
+    from mtcore.align import aligner_protocol
     from mtcore.formats.links import write_links
-    from third_party.aligners.aligner_table import make_aligner
+    from third_party.aligners.aligner_table import ALIGNERS
     from third_party.moses_tokenizer import read_tokenized
 
+    aligner = ALIGNERS.from_options(settings)
     sides = read_tokenized(source, target, (tokenize, tokenize_target), encoding)
-    write_links(output, alignment.align(*sides, make_aligner(aligner, threads, seed), symmetrize))
+    write_links(output, aligner_protocol.align(*sides, aligner, threads))
 
 
+@takes(SCORER)
 def oracle(
     source: Path,
     links: Path,
     format: Literal["text", "order"] = "text",
-    rule: Rule = "paper",
-    tokenize: Tokenize = None,
-    encoding: Encoding = "utf-8",
-    output: Output = None,
+    rule: str = "paper",
+    tokenize: flags.Tokenize = None,
+    encoding: flags.Encoding = "utf-8",
+    output: flags.Output = None,
 ) -> None:
     """Print the source words in the order of the target words that they link to (German′).
 
@@ -67,8 +50,8 @@ def oracle(
     """
     from mtcore.text.tokens import write_sentences
     from reorder import permutations
+    from reorder.examples import read_examples
     from reorder.oracle import oracle_orders
-    from reorder.scorers.scorer_protocol import read_examples
 
     text, linked = read_examples(source, links, None, encoding, tokenize)
     orders = oracle_orders(text.lengths, linked, rule)
@@ -82,9 +65,9 @@ def permute(
     orders: Annotated[Path, Argument(help="From `lopside apply --format order`.")],
     links: Annotated[bool, Option("--links", help="The input is word links.")] = False,
     inverse: Annotated[bool, Option("--inverse", help="Move back to the original order.")] = False,
-    input: Input = None,
-    encoding: Encoding = "utf-8",
-    output: Output = None,
+    input: flags.Input = None,
+    encoding: flags.Encoding = "utf-8",
+    output: flags.Output = None,
 ) -> None:
     """Move tags, links or any other file along with the reordered source, or back.
 
@@ -95,19 +78,25 @@ def permute(
     permute_file(orders, input, output, links, inverse, encoding)
 
 
+@takes(SCORER)
 def evaluate(
     links: Path,
     orders: Annotated[Path | None, Argument(help="Without it, the unchanged order.")] = None,
     source: Annotated[Path | None, Option(help="The text, for BLEU against German′.")] = None,
-    rule: Rule = "paper",
-    json: Json = False,
-    encoding: Encoding = "utf-8",
-    output: Output = None,
+    rule: str = "paper",
+    json: flags.Json = False,
+    encoding: flags.Encoding = "utf-8",
+    output: flags.Output = None,
 ) -> None:
     """Score orders by how well they uncross the links.
 
     Example: lopside evaluate test.links test.order --source test.de
     """
+    from mtcore.io.writing import write_json, write_lines
     from reorder.quality import evaluate_files
 
-    print_figures(evaluate_files(links, orders, source, rule, encoding), json, output)
+    figures = evaluate_files(links, orders, source, rule, encoding)
+    if json:
+        write_json(output, {name: round(value, 2) for name, value in figures.items()})
+    else:
+        write_lines(output, (f"{name:<10}{value:7.2f}" for name, value in figures.items()))

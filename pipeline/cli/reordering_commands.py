@@ -1,107 +1,75 @@
 """Commands that train and apply a reorderer, and solve ordering problems."""
 
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from typer import BadParameter, Option
 
-from pipeline.cli.flags import (
-    CORES,
-    AlignerName,
-    Encoding,
-    Input,
-    Json,
-    Output,
-    Rule,
-    Seed,
-    Tags,
-    Threads,
-    Tokenize,
-    TokenizeTarget,
-)
-from pipeline.cli.link_commands import Target
+from pipeline.cli import flags
+from pipeline.cli.setting_flags import ALIGNER, CONVENTIONS, SCORER, takes
 
 
+@takes(SCORER, ALIGNER)
 def train(
     source: Path,
     output: Annotated[Path, Option("--output", "-o", help="The model file to write.")],
-    target: Target = None,
+    target: flags.Target = None,
     links: Annotated[Path | None, Option(help="Your own links, in place of aligning.")] = None,
-    tags: Tags = None,
-    tagger: Annotated[str | None, Option(help="A spaCy pipeline to tag with.")] = None,
-    scorer: Literal["linear", "paper", "encoder"] = "linear",
+    tags: flags.Tags = None,
     dev: Annotated[Path | None, Option(help="Dev source. By default some is held out.")] = None,
     dev_links: Path | None = None,
     dev_tags: Path | None = None,
-    passes: Annotated[int | None, Option(min=1, help="Passes over the text, at most.")] = None,
-    rule: Rule = "paper",
-    encoder: Annotated[str | None, Option(help="A Hugging Face name or folder.")] = None,
-    encoder_layers: Annotated[int | None, Option(min=1, help="Keep only its first layers.")] = None,
-    mixed_shards: Annotated[
-        int, Option(min=1, max=32, help="Parts that `linear` learns from at once.")
-    ] = 1,
-    aligner: AlignerName = "eflomal",
-    tokenize: Tokenize = None,
-    tokenize_target: TokenizeTarget = None,
-    seed: Seed = 1,
-    threads: Threads = CORES,
-    encoding: Encoding = "utf-8",
+    tokenize: flags.Tokenize = None,
+    tokenize_target: flags.TokenizeTarget = None,
+    threads: flags.Threads = flags.CORES,
+    encoding: flags.Encoding = "utf-8",
+    **settings: Any,
 ) -> None:
     """Learn to put source words into the target's order.
 
     Example: lopside train train.de train.en -o de-en.lop
     """
+    from mtcore.align.aligner_protocol import align
+    from mtcore.formats.links import check_links, read_links
     from mtcore.io.checkpoint import checkpoint_beside
     from mtcore.io.writing import check_writable
     from mtcore.kernels.threads import limit_torch
-    from reorder.examples import read_training
+    from reorder.examples import Examples, read_examples, with_tags
     from reorder.reorderer import Reorderer
-    from reorder.scorers.scorer_protocol import Training, read_examples
-    from third_party.aligners.aligner_table import make_aligner
+    from reorder.scorers.scorer_table import SCORERS
+    from third_party.aligners.aligner_table import ALIGNERS
+    from third_party.moses_tokenizer import read_tokenized
 
     if bool(dev) != bool(dev_links) or bool(dev_tags) != bool(dev and tags):
         raise BadParameter("--dev goes with --dev-links, and with --dev-tags if there are --tags.")
-    training = Training(
-        scorer,
-        passes,
-        rule,
-        tagger,
-        encoder or Training.encoder,
-        encoder_layers,
-        seed,
-        mixed_shards,
-    )
-    training.check()
+    trainer = SCORERS.from_options(settings)
     check_writable(output)
     limit_torch(threads)
     held = (
         read_examples(dev, dev_links, dev_tags, encoding, tokenize) if dev and dev_links else None
     )
-    linker, languages = links or make_aligner(aligner, threads, seed), (tokenize, tokenize_target)
-    examples = read_training(source, target, linker, tags, languages, encoding)
+    sides = read_tokenized(source, target, (tokenize, tokenize_target), encoding)
+    text = with_tags(sides[0], source, tags, encoding)
+    linked = read_links(links) if links else align(*sides, ALIGNERS.from_options(settings), threads)
+    check_links(linked, links, source, *sides)
     with checkpoint_beside(output) as checkpoint:
-        Reorderer.train(examples, held, training, checkpoint).save(output)
+        Reorderer.train(Examples(text, linked), held, trainer, checkpoint).save(output)
 
 
+@takes(CONVENTIONS)
 def apply(
     model: Path,
-    tags: Tags = None,
+    tags: flags.Tags = None,
     format: Literal["text", "order", "lattice", "json"] = "text",
     nbest: Annotated[int, Option(min=1, max=1000, help="Orders for each sentence.")] = 1,
-    explain: Annotated[
-        bool, Option("--explain", help="Show each matrix, and why spans moved.")
-    ] = False,
+    explain: Annotated[bool, Option("--explain", help="Show why the words moved.")] = False,
     chunks: Annotated[Path | None, Option(help="A chunk label for each token.")] = None,
-    factors: Annotated[bool, Option("--factors", help="Tokens are word|factor|...")] = False,
-    tag_factor: Annotated[int | None, Option(min=1, help="The factor that is the tag.")] = None,
-    plain: Annotated[
-        bool, Option("--plain", help="Take markup and subword marks as text.")
-    ] = False,
-    tokenize: Tokenize = None,
-    threads: Threads = 1,
-    input: Input = None,
-    encoding: Encoding = "utf-8",
-    output: Output = None,
+    tokenize: flags.Tokenize = None,
+    threads: flags.Threads = 1,
+    input: flags.Input = None,
+    encoding: flags.Encoding = "utf-8",
+    output: flags.Output = None,
+    **settings: Any,
 ) -> None:
     """Reorder text, line by line. Tokens come back byte for byte.
 
@@ -112,7 +80,7 @@ def apply(
     from reorder.stream.markup import Conventions
     from reorder.stream.reordering_filter import Filter
 
-    conventions, form = Conventions(factors, tag_factor, plain), "explain" if explain else format
+    conventions, form = Conventions.from_options(settings), "explain" if explain else format
     stage = Filter(Reorderer.load(model), conventions, form, nbest, threads, tokenize)
     write_batches(output, stage.run(input, tags, chunks, encoding))
 
@@ -120,10 +88,10 @@ def apply(
 def solve(
     matrix: Path,
     seconds: Annotated[float, Option(min=0, max=1e6, help="Time for the search.")] = 2.0,
-    seed: Seed = 1,
-    json: Json = False,
-    encoding: Encoding = "utf-8",
-    output: Output = None,
+    seed: flags.Seed = 1,
+    json: flags.Json = False,
+    encoding: flags.Encoding = "utf-8",
+    output: flags.Output = None,
 ) -> None:
     """Order the rows and columns of a matrix for the largest sum above the diagonal.
 

@@ -5,13 +5,11 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from pipeline.cli.flags import Json
+from pipeline.cli import flags
 
 
 def init(
-    train: Annotated[
-        str, Argument(help="As corpus/train for corpus/train.de and corpus/train.en.")
-    ],
+    train: Annotated[str, Argument(help="A prefix: corpus/train for corpus/train.de and .en.")],
     source_lang: str,
     target_lang: str,
     dev: Annotated[str, Option(help="By default, held out of train.")] = "",
@@ -48,7 +46,7 @@ def clean(
 
 def doctor(
     moses_root: Annotated[Path | None, Option(envvar="MOSES_ROOT")] = None,
-    json: Json = False,
+    json: flags.Json = False,
 ) -> None:
     """Check the outside tools. Exits with 1 if one that you have set up does not work.
 

@@ -5,19 +5,7 @@ from typing import Annotated, Literal
 
 from typer import Argument, Option
 
-from pipeline.cli.flags import (
-    CORES,
-    BleuTokenizer,
-    Encoding,
-    Input,
-    Json,
-    Lowercase,
-    Output,
-    Seed,
-    Tags,
-    Threads,
-    Tokenize,
-)
+from pipeline.cli import flags
 
 
 def translate(
@@ -25,12 +13,12 @@ def translate(
     nbest: Annotated[int | None, Option(min=1, max=10_000, help="Print n-best lists.")] = None,
     pop_limit: Annotated[int | None, Option(min=1, max=100_000, help="400 is quick.")] = None,
     lop: Annotated[Path | None, Option(help="The model of a LinearOrdering feature.")] = None,
-    tags: Tags = None,
-    tokenize: Tokenize = None,
-    threads: Threads = CORES,
-    input: Input = None,
-    encoding: Encoding = "utf-8",
-    output: Output = None,
+    tags: flags.Tags = None,
+    tokenize: flags.Tokenize = None,
+    threads: flags.Threads = flags.CORES,
+    input: flags.Input = None,
+    encoding: flags.Encoding = "utf-8",
+    output: flags.Output = None,
 ) -> None:
     """Translate with the built-in decoder. It reads all the input first, to filter the tables.
 
@@ -43,8 +31,8 @@ def translate(
     from mtcore.formats.nbest import write_nbest
     from mtcore.io.reading import name_of, read_lines
     from mtcore.text.tokens import escape, unescape, write_sentences
+    from reorder.examples import with_tags
     from reorder.reorderer import Reorderer
-    from reorder.scorers.scorer_protocol import with_tags
     from third_party.moses_tokenizer import splitter
 
     system = read_ini(config)
@@ -63,18 +51,18 @@ def translate(
 def compare(
     reference: Path,
     baseline: str,
-    systems: Annotated[list[str], Argument(help="Part a system's tuning runs by commas.")],
+    systems: Annotated[list[str], Argument(help="Separate a system's tuning runs by commas.")],
     more_references: Annotated[
         list[Path] | None, Option("--reference", help="One more reference. Repeatable.")
     ] = None,
     format: Literal["text", "json", "markdown", "latex"] = "text",
-    lowercase: Lowercase = False,
-    bleu_tokenizer: BleuTokenizer = "13a",
+    lowercase: flags.Lowercase = False,
+    bleu_tokenizer: flags.BleuTokenizer = "13a",
     trials: Annotated[int, Option(min=1, max=1_000_000)] = 10_000,
-    seed: Seed = 1,
-    json: Json = False,
-    encoding: Encoding = "utf-8",
-    output: Output = None,
+    seed: flags.Seed = 1,
+    json: flags.Json = False,
+    encoding: flags.Encoding = "utf-8",
+    output: flags.Output = None,
 ) -> None:
     """BLEU, TER and chrF of translations, with paired permutation tests against a baseline.
 

@@ -1,97 +1,59 @@
 """Commands that train and combine word-ordering models, and order bags of words with them."""
 
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from pipeline.cli.flags import (
-    CORES,
-    Beam,
-    Encoding,
-    Input,
-    MaxShift,
-    Models,
-    Output,
-    Seed,
-    Source,
-    Threads,
-    Tokenize,
-)
-
-Heuristic = Annotated[
-    Literal["none", "unigram", "upper-bound"] | None,
-    Option(help="By default, unigram for the models that read neither the bag nor a source."),
-]
+from pipeline.cli import flags
+from pipeline.cli.setting_flags import SEARCH, WORD_MODEL, takes
 
 
+@takes(WORD_MODEL)
 def train(
-    kind: Literal["ngram", "nplm", "rnnlm", "bag2seq", "seq2seq"],
+    kind: str,
     text: Path,
     output: Annotated[Path, Option("--output", "-o", help="The model. An n-gram may be .arpa.")],
-    source: Source = None,
+    source: flags.Source = None,
     dev: Annotated[Path | None, Option(help="Dev text. By default some is held out.")] = None,
     dev_source: Path | None = None,
-    preset: Literal["default", "paper-ptb", "paper-wmt"] = "default",
-    order: Annotated[int | None, Option(min=1, max=9, help="Of ngram and nplm.")] = None,
-    width: Annotated[int | None, Option(min=8, max=8192)] = None,
-    layers: Annotated[int | None, Option(min=1, max=12, help="Of rnnlm and bag2seq.")] = None,
-    dropout: Annotated[float | None, Option(min=0, max=0.9)] = None,
-    decay: Annotated[float | None, Option(min=0, max=1, help="Weight decay.")] = None,
-    softmax: Annotated[
-        Literal["bag", "mixture", "nce", "full"] | None,
-        Option(help="With nce or full, bag2seq and seq2seq are as published."),
-    ] = None,
-    vocabulary: Annotated[int | None, Option(min=1, help="Most words of a neural model.")] = None,
-    pieces: Annotated[int | None, Option(min=1, help="Use so many SentencePiece pieces.")] = None,
-    passes: Annotated[int | None, Option(min=1, help="Passes over the text, at most.")] = None,
-    tokenize: Tokenize = None,
-    seed: Seed = 1,
-    threads: Threads = CORES,
-    encoding: Encoding = "utf-8",
+    tokenize: flags.Tokenize = None,
+    threads: flags.Threads = flags.CORES,
+    encoding: flags.Encoding = "utf-8",
+    **settings: Any,
 ) -> None:
-    """Train a word-ordering model. Run it again after a kill, and it goes on.
+    """Train a word-ordering model. If it is killed, the same command resumes it.
 
     Example: lopside lm train bag2seq train.en -o bag2seq.lop
     """
     from mtcore.io.checkpoint import checkpoint_beside
     from mtcore.io.writing import check_writable
     from mtcore.kernels.threads import limit_torch
-    from rescoring.models.model_table import read_text, train_model
-    from rescoring.settings import LmTraining
+    from rescoring.models.model_files import read_text
+    from rescoring.models.model_table import WORD_MODELS
 
-    sizes = {"order": order, "width": width, "layers": layers, "vocabulary": vocabulary}
-    training = LmTraining.of(
-        kind,
-        preset,
-        **sizes,
-        dropout=dropout,
-        decay=decay,
-        softmax=softmax,
-        pieces=pieces,
-        passes=passes,
-        seed=seed,
-    )
-    training.check_output(output)
+    trainer = WORD_MODELS.from_options(settings | {"kind": kind})
+    trainer.check_output(output)
     check_writable(output)
     limit_torch(threads)
-    held = read_text(dev, dev_source, encoding, tokenize) if dev else None
+    dev_text = read_text(dev, dev_source, encoding, tokenize) if dev else None
     with checkpoint_beside(output) as checkpoint:
-        corpus = read_text(text, source, encoding, tokenize)
-        train_model(training, *corpus, held, checkpoint).save(output)
+        model = trainer.train(read_text(text, source, encoding, tokenize), dev_text, checkpoint)
+        model.save(output)
 
 
+@takes(SEARCH)
 def tune(
     dev: Annotated[Path, Argument(help="Sentences in their right order.")],
-    models: Models,
-    source: Source = None,
-    beam: Beam = 5,
-    heuristic: Heuristic = None,
+    models: flags.Models,
+    source: flags.Source = None,
+    beam: int = 5,
+    heuristic: str | None = None,
     trials: Annotated[int, Option(min=1, help="Each one orders the whole dev text.")] = 20,
-    tokenize: Tokenize = None,
-    threads: Threads = CORES,
-    encoding: Encoding = "utf-8",
-    output: Output = None,
+    tokenize: flags.Tokenize = None,
+    threads: flags.Threads = flags.CORES,
+    encoding: flags.Encoding = "utf-8",
+    output: flags.Output = None,
 ) -> None:
     """Weigh models and the heuristic for the best BLEU, by BOBYQA.
 
@@ -99,56 +61,47 @@ def tune(
     """
     from mtcore.formats.weights import write_weights
     from mtcore.kernels.threads import limit_torch
-    from rescoring.models.model_table import load_model, read_text
+    from rescoring.models.model_files import load_model, read_text
+    from rescoring.search.bag_search import SearchSettings
     from rescoring.search.mix_weights import tune_mix
-    from rescoring.settings import Search
 
     limit_torch(1)
     sentences, sources = read_text(dev, source, encoding, tokenize)
-    loaded, search = list(map(load_model, models)), Search(beam, heuristic)
+    loaded, search = list(map(load_model, models)), SearchSettings(beam, heuristic)
     write_weights(output, tune_mix(loaded, sentences, search, sources, trials, threads))
 
 
+@takes(SEARCH)
 def order(
-    models: Models,
+    models: flags.Models,
     weights: Annotated[Path | None, Option(help="From `lm tune`. By default, equal.")] = None,
-    source: Source = None,
-    beam: Beam = 64,
-    heuristic: Heuristic = None,
-    heuristic_weight: Annotated[float | None, Option(min=0, max=100)] = None,
-    recombine: bool = True,
-    max_shift: MaxShift = None,
+    source: flags.Source = None,
     nbest: Annotated[int | None, Option(min=1, max=1000, help="Print n-best lists.")] = None,
-    units: Annotated[
-        bool, Option("--units", help="Tabs part units, whose words move as one.")
-    ] = False,
-    tokenize: Tokenize = None,
-    threads: Threads = CORES,
-    input: Input = None,
-    encoding: Encoding = "utf-8",
-    output: Output = None,
+    units: Annotated[bool, Option("--units", help="Words between tabs move as one.")] = False,
+    tokenize: flags.Tokenize = None,
+    threads: flags.Threads = flags.CORES,
+    input: flags.Input = None,
+    encoding: flags.Encoding = "utf-8",
+    output: flags.Output = None,
+    **settings: Any,
 ) -> None:
     """Put each line's bag of words in order.
 
     Example: lopside order -m ngram.lop -m bag2seq.lop --weights mix.weights < bags.txt
     """
-    from dataclasses import replace
-
     from mtcore.formats.weights import read_weights
     from mtcore.io.reading import check_start
     from mtcore.io.writing import write_batches
     from mtcore.kernels.threads import limit_torch
-    from rescoring.models.model_table import load_model
+    from rescoring.models.model_files import load_model
+    from rescoring.search.bag_search import SearchSettings
     from rescoring.search.mix_weights import weighted
     from rescoring.search.ordering_filter import OrderingFilter
-    from rescoring.settings import Search
 
     check_start(input, encoding)
     limit_torch(1)
-    search = Search(beam, heuristic, 1.0, recombine, max_shift)
-    given = read_weights(weights) if weights else None
-    mix, search = weighted(list(map(load_model, models)), given, search)
-    if heuristic_weight is not None:
-        search = replace(search, heuristic_weight=heuristic_weight)
+    tuned = read_weights(weights) if weights else None
+    search = SearchSettings.from_options(settings)
+    mix, search = weighted(list(map(load_model, models)), tuned, search)
     stage = OrderingFilter(mix, search, nbest, units, threads, tokenize)
     write_batches(output, stage.run(input, source, encoding))

@@ -16,7 +16,7 @@ SIZES = {"train": 3000, "dev": 200, "test": 300}
 
 
 def _table(text: str) -> list[list[str]]:
-    """Rows end at semicolons. In a cell, `_` is a space and `/` parts the alternatives."""
+    """Rows end at semicolons. In a cell, `_` is a space and `/` separates alternatives."""
     return [row.split() for row in text.split(";")]
 
 
@@ -81,7 +81,7 @@ class _Verb(NamedTuple):
 
 
 def write_demo(parent: Path) -> Path:
-    """A folder, named by its text, of `train`, `dev` and `test` with no sentence in common."""
+    """Write disjoint `train`, `dev` and `test` sets to a folder named by their checksum."""
     everything = generate(sum(SIZES.values()))
     folder = parent / f"demo-{zlib.crc32(repr(everything).encode()):08x}"
     if not folder.exists():

@@ -1,4 +1,4 @@
-"""The base of the tasks that users start. Each ends in `results.json` and `report.html`."""
+"""The base of the three experiments. Each ends in `results.json` and `report.html`."""
 
 import json
 import platform
@@ -6,55 +6,70 @@ from contextlib import suppress
 from functools import cached_property
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any
 
 import luigi
 
-from mtcore.errors import LopsideError
+from mtcore.errors import LopsideError, log
 from mtcore.io.locations import Location, SplitFiles
 from mtcore.io.writing import write_json, write_lines
 from mtcore.kernels.hashing import table_size
-from pipeline.console import end_status, expect_stages
+from mtcore.kernels.threads import default_threads
+from pipeline.console import end_status, expect_stages, show_progress
 from pipeline.report.page import REPORT, Report, write_report
-from tasks.framework.luigi_options import Options
+from tasks.framework.luigi_options import UserTask, option
 from tasks.framework.stage import COST, Stage
-from tasks.framework.work_directory import RESULTS
+from tasks.framework.work_directory import RESULTS, Workspace
 
 _LIBRARIES = ("lopside", "luigi", "numba", "numpy", "sacrebleu", "sil-thot", "torch")
 
 
-class Plan(Protocol):
-    """Making one checks the settings, the files and the outside tools, and starts no long work."""
-
-    @property
-    def goals(self) -> list[Stage]: ...
-
-    def results(self) -> dict[str, Any]:
-        """The figures, once the goals are reached."""
-
-    def report(self, results: dict[str, Any]) -> Report: ...
-
-
-class TopTask(Options):
+class Experiment(UserTask):
     """Luigi prints a traceback for an error in `requires` or `complete`.
 
-    Those two therefore pass over a plan that cannot be made, and `run` reports why.
+    Those two therefore ignore a plan that cannot be made, and `run` reports why.
     """
 
-    def make_plan(self) -> Plan:
+    work_dir = option("work", "where everything is written")
+    encoding = option("utf-8", "encoding of the input files")
+    seed = option(1, "seed of all that is random", high=2**31 - 1)
+    trials = option(10_000, "trials of the permutation test", low=1, high=1_000_000)
+    threads = option(0, "threads of a stage; 0 for half the cores, up to 8", high=4096)
+    shards = option(1, "tasks for each stage that works line by line", low=1, high=10_000)
+    memory_mb = option(2048, "memory that a stage claims if it holds the corpus", low=16)
+
+    def plan(self) -> list[Stage]:
+        """The final stages. This checks the files and the outside tools, and does no long work."""
         raise NotImplementedError
 
+    def results(self) -> dict[str, Any]:
+        """The figures, once the stages are built."""
+        raise NotImplementedError
+
+    def report(self, results: dict[str, Any]) -> Report:
+        raise NotImplementedError
+
+    @property
+    def workspace(self) -> Workspace:
+        folder = Path(self.work_dir).expanduser().resolve()
+        return Workspace(folder, self.threads or default_threads(), self.memory_mb, self.shards)
+
     @cached_property
-    def plan(self) -> Plan:
-        self.check()
-        plan = self.make_plan()
-        expect_stages([stage.folder for stage in _all_stages(plan)])
-        return plan
+    def goals(self) -> list[Stage]:
+        self.check_options()
+        return self.plan()
+
+    @property
+    def stages(self) -> list[Stage]:
+        return list(dict.fromkeys(stage for goal in self.goals for stage in goal.ancestry))
 
     def requires(self) -> list[Stage]:
+        if not log.hasHandlers():  # in a user's own DAG
+            show_progress(is_experiment=True)
         with suppress(LopsideError):
             table_size(0)  # sets Numba up once, and not in the process of each stage
-            return self.plan.goals
+            expect_stages([stage.folder for stage in self.stages])
+            return self.goals
         return []
 
     def output(self) -> dict[str, luigi.LocalTarget]:
@@ -67,15 +82,15 @@ class TopTask(Options):
         return False
 
     def run(self) -> None:
-        stages = _all_stages(self.plan)
-        results = self.plan.results() | {
+        stages = self.stages
+        results = self.results() | {
             "id": self._id,
             "settings": self.param_kwargs,
             "versions": {"python": platform.python_version()} | {n: version(n) for n in _LIBRARIES},
             "inputs": {file.address: file.identity for stage in stages for file in _files(stage)},
             "stages": [{"name": stage.name, **stage.read_json(COST)} for stage in stages],
         }
-        report = self.plan.report(results)
+        report = self.report(results)
         with self.workspace.lock(RESULTS):
             self._results.unlink(missing_ok=True)  # it vouches for the report, so it comes last
             write_report(report, results, self._report.parent)
@@ -88,7 +103,7 @@ class TopTask(Options):
 
     @property
     def _id(self) -> str:
-        return " ".join(stage.name for stage in self.plan.goals)
+        return " ".join(stage.name for stage in self.goals)
 
     @property
     def _results(self) -> Path:
@@ -99,10 +114,6 @@ class TopTask(Options):
         return self._results.with_name(REPORT)
 
 
-def _all_stages(plan: Plan) -> list[Stage]:
-    return list(dict.fromkeys(stage for goal in plan.goals for stage in goal.ancestry))
-
-
 def _files(stage: Stage) -> list[Location]:
     """The user's files that a stage reads."""
     splits: tuple[SplitFiles | None, ...] = getattr(stage, "files", ())
@@ -110,5 +121,5 @@ def _files(stage: Stage) -> list[Location]:
     return [file for file in (*found, getattr(stage, "location", None)) if file]
 
 
-TopTask.event_handler(luigi.Event.SUCCESS)(TopTask.show)
-TopTask.event_handler(luigi.Event.DEPENDENCY_PRESENT)(TopTask.show)
+Experiment.event_handler(luigi.Event.SUCCESS)(Experiment.show)
+Experiment.event_handler(luigi.Event.DEPENDENCY_PRESENT)(Experiment.show)

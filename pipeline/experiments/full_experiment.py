@@ -1,24 +1,187 @@
-"""The task itself."""
+"""`FullExperiment`: its options, and its graph of stages from a parallel corpus to a report."""
 
+from contextlib import suppress
+from functools import cached_property
+from pathlib import Path
 from typing import Any
 
-from pipeline.experiments.experiment import TopTask
-from pipeline.experiments.full_options import Settings
-from pipeline.experiments.full_plan import Stages
-from pipeline.report.full_report import collect_results, make_report
+from mtcore.engine.engine_protocol import LANGUAGE_MODEL, NBEST, Tuning
+from mtcore.errors import LopsideError
+from mtcore.io.download import is_url, sha256_of
+from mtcore.io.locations import Location, SplitFiles
+from mtcore.text.corpus import Cleaning
+from pipeline.experiments.demo_corpus import write_demo
+from pipeline.experiments.shared_rescoring import RescoringExperiment
+from pipeline.experiments.systems import SYSTEMS, SystemDesign, choose_systems
+from pipeline.report import full_report
 from pipeline.report.page import Report
+from reorder.scorers.scorer_table import SCORERS
+from rescoring.models.ngram import NGRAM
+from rescoring.nbest.nbest_settings import Reranking
+from tasks.evaluation_stages import AlignTest, Compare, Score
+from tasks.framework.luigi_options import option, with_settings
+from tasks.framework.stage import File, Stage
+from tasks.reordering_stages import MoveLinks, Reorder, ShowMatrices, Tag, TrainReorderer
+from tasks.rescoring_stages import Rerank, Rescore
+from tasks.text_stages import SPLITS, Align, LearnPreprocessing, Prepare, Preprocess
+from tasks.translation_stages import Decode, TrainLanguageModel, TrainTables, Tune
+from tasks.word_model_stages import OUTPUT, TextFiles
+from third_party.aligners.aligner_table import ALIGNERS
+from third_party.engines.engine_table import ENGINES
+from third_party.preprocessor import CASINGS
+from third_party.sacrebleu_scoring import Scoring
 
 
-class FullExperiment(TopTask, Settings):
+@with_settings(Tuning)
+@with_settings(ENGINES)
+@with_settings(SCORERS)
+@with_settings(ALIGNERS)
+@with_settings(Cleaning)
+class FullExperiment(RescoringExperiment):
     """Does pre-reordering help on this corpus, and is the gain significant?"""
 
-    def make_plan(self) -> "_Plan":
-        return _Plan(self)
+    train = option("", "prefix of the training files; with none, a synthetic demo runs")
+    dev = option("", "prefix of the tuning files; with none, they are held out of train")
+    test = option("", "prefix of the test files; with none, they are held out of train")
+    source_lang = option("de", "suffix and language of the source files")
+    target_lang = option("en", "suffix and language of the target files")
+    train_sha256 = option("", "checksum of an archive, or of the two sides with a comma between")
+    dev_sha256 = option("", "as train_sha256")
+    test_sha256 = option("", "as train_sha256")
+    tokenize = option(False, "the text is raw: tokenise it as Moses does")
+    casing = option("lower", "letter case for the engine", choices=CASINGS)
+    subwords = option(0, "SentencePiece pieces for each language; 0 for whole words")
+    links = option("", "suffix of your own links, as in TRAIN.SUFFIX, in place of an aligner")
+    tags = option("", "suffix of your own source tags, as in TRAIN.de.SUFFIX")
+    systems = option(
+        "", f"which to build, separated by commas: {', '.join(s.name for s in SYSTEMS)}"
+    )
+    lm_order = option(5, "order of the language model", low=2, high=6)
+    distortion_limit = option(6, "longest jump of the decoder", high=62)
+    pop_limit = option(400, "hypotheses scored for each stack", low=1, high=100_000)
+    rescore_nbest = option(100, "size of the lists that are rescored", low=1, high=10_000)
+    bleu_tokenizer = option("13a", "sacrebleu's tokeniser for BLEU")
 
+    def plan(self) -> list[Stage]:
+        if (self.dev or self.test) and not self.train:
+            raise LopsideError("There is a dev or test set but no training set. Give --train.")
+        space, self._engine = self.workspace, self.settings(ENGINES)
+        self.designs = choose_systems(
+            self.systems, self._engine.has_lop_feature and not self.subwords
+        )
+        Scoring([[""]], tokenizer=self.bleu_tokenizer)
+        self._preprocessing = LearnPreprocessing(space, self.corpus, self.casing, self.subwords)
+        systems = tuple((design.name, self._runs(design)) for design in self.designs)
+        self.comparison = Compare(space, systems, self.trials)
+        goals: list[Stage] = [self.comparison]
+        self.reorders, self.ablation = any(design.uses_reorderer for design in self.designs), None
+        if self.reorders:
+            yardstick = self.settings(ALIGNERS, seed=None, symmetrize=None)
+            self.test_links = AlignTest(space, self.corpus, yardstick)
+            self.matrices = ShowMatrices(space, self.reorderer)
+            goals += [self.orders, self.test_links, self.matrices]
+        for design in filter(lambda design: design.rescored, self.designs):
+            references = (Preprocess(space, self._preprocessing, "target") / "test",)
+            runs = [self._reranked(design, seed) for seed in self.all_seeds]
+            self.ablation = self.compare_steps(runs, references, self._score)
+            goals.append(self.ablation)
+        return goals
 
-class _Plan(Stages):
     def results(self) -> dict[str, Any]:
-        return collect_results(self)
+        return full_report.collect_results(self)
 
     def report(self, results: dict[str, Any]) -> Report:
-        return make_report(self, results)
+        return full_report.make_report(self, results)
+
+    @cached_property
+    def corpus(self) -> Prepare:
+        languages, prefixes = (
+            (self.source_lang, self.target_lang),
+            [self.train, self.dev, self.test],
+        )
+        if not self.train:
+            if languages != ("de", "en"):
+                raise LopsideError("The demo is German-English. Give your corpus with --train.")
+            prefixes = [str(write_demo(self.workspace.folder) / split) for split in SPLITS]
+        links = [self.links, "", ""]
+        with suppress(LopsideError):  # dev links are optional
+            if not is_url(self.dev) and Location.beside(self.dev, self.links):
+                links[1] = self.links
+        checksums = self.train_sha256, self.dev_sha256, self.test_sha256
+        files = tuple(
+            SplitFiles.find(prefix, languages, suffix, self.tags, checksum) if prefix else None
+            for prefix, suffix, checksum in zip(prefixes, links, checksums, strict=True)
+        )
+        cleaning = self.settings(Cleaning)
+        return Prepare(self.workspace, files, languages, self.tokenize, self.encoding, cleaning)
+
+    @cached_property
+    def reorderer(self) -> TrainReorderer:
+        space, corpus = self.workspace, self.corpus
+        trainer = self.settings(SCORERS, tagger=None if self.tags else self.tagger or None)
+        links = self._links(LearnPreprocessing(space, corpus, self.casing, 0), None)
+        tags = trainer.tagger and Tag(space, corpus, trainer.tagger, _hashes(trainer.tagger))
+        return TrainReorderer(space, corpus, links, tags, trainer, _hashes(trainer.pretrained))
+
+    @cached_property
+    def orders(self) -> Reorder:
+        return Reorder(self.workspace, self.reorderer)
+
+    def _sides(self, models: LearnPreprocessing, orders: Reorder | None) -> list[Preprocess]:
+        source = Preprocess(self.workspace, models, "source", orders)
+        return [source, Preprocess(self.workspace, models, "target")]
+
+    def _links(self, models: LearnPreprocessing, orders: Reorder | None) -> Stage:
+        """The user's own links move with the words, so that all systems rest on the same ones."""
+        if self.links and not models.pieces:
+            return MoveLinks(self.workspace, self.corpus, orders) if orders else self.corpus
+        return Align(self.workspace, *self._sides(models, orders), self.settings(ALIGNERS))
+
+    def _tuned(self, design: SystemDesign, seed: int) -> Tune:
+        space, orders = self.workspace, self.orders if design.reordered else None
+        source, target = self._sides(self._preprocessing, orders)
+        return Tune(
+            space,
+            TrainTables(
+                space, self._engine, source, target, self._links(self._preprocessing, orders)
+            ),
+            TrainLanguageModel(space, self._engine, target, self.lm_order),
+            msd=design.msd,
+            ordering=self.reorderer if design.lop_feature else None,
+            distortion_limit=self.distortion_limit,
+            pop_limit=self.pop_limit,
+            tuning=self.settings(Tuning, seed=seed),
+        )
+
+    def _reranked(self, design: SystemDesign, seed: int) -> Rerank:
+        """The word models read the source in its own order, and so owe nothing to the reorderer."""
+        space, system = self.workspace, self._tuned(design, seed)
+        source, target = self._sides(self._preprocessing, None)
+        text = TextFiles(target / "train", source / "train")
+        trained = (self.word_model(kind, text) for kind in self.model_kinds)
+        models = (system.language_model / LANGUAGE_MODEL, *trained)
+
+        def rescored(split: str) -> Rescore:
+            lists = Decode(space, system, split, self.rescore_nbest) / NBEST
+            return Rescore(space, lists, source / split, models, self.expansion)
+
+        kinds, reranking = (NGRAM, *self.model_kinds), self.settings(Reranking, seed=seed)
+        return Rerank(space, rescored("dev"), rescored("test"), (target / "dev",), kinds, reranking)
+
+    def _runs(self, design: SystemDesign) -> tuple[Score, ...]:
+        def output(seed: int) -> File:
+            if design.rescored:
+                run = self._reranked(design, seed)
+                return run / f"{OUTPUT}.{len(run.steps) - 1}"
+            return Decode(self.workspace, self._tuned(design, seed), "test", 1) / OUTPUT
+
+        return tuple(self._score(output(seed)) for seed in self.all_seeds)
+
+    def _score(self, output: File) -> Score:
+        return Score(self.workspace, output, self._preprocessing, self.bleu_tokenizer)
+
+
+def _hashes(pretrained: str | None) -> tuple[str, ...]:
+    """The hashes of the files of a pretrained model, if it is a local folder."""
+    files = sorted(Path(pretrained).rglob("*")) if pretrained else ()
+    return tuple(sha256_of(file) for file in files if file.is_file())

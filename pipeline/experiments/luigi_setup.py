@@ -9,11 +9,10 @@ from pathlib import Path
 
 import luigi
 
-from mtcore.errors import LopsideError, log
+from mtcore.errors import log
 from mtcore.kernels.threads import core_count, default_threads
 from pipeline.console import Display, show_progress
 
-_FAILURES = ("task_failed", "missing_data", "scheduling_error")
 _REMEDIES = {
     luigi.Event.PROCESS_FAILURE: "If it ran out of memory, run again with fewer --workers.",
     luigi.Event.TIMEOUT: "If it was only slow, run again with a longer --worker-timeout.",
@@ -24,11 +23,11 @@ _SCHEDULER_OPTIONS = ("scheduler_host", "scheduler_port", "scheduler_url")
 def configure_luigi() -> None:
     config = luigi.configuration.get_config()
     core = config["core"] if config.has_section("core") else ()
-    given = " ".join([*core, *sys.argv]).replace("-", "_")
-    is_local = not any(option in given for option in _SCHEDULER_OPTIONS)
+    mentioned = " ".join([*core, *sys.argv]).replace("-", "_")
+    is_local = not any(option in mentioned for option in _SCHEDULER_OPTIONS)
     defaults = _defaults(is_local)
     display = show_progress(is_experiment=True)
-    if "log_level" not in given and "logging_conf_file" not in given:
+    if "log_level" not in mentioned and "logging_conf_file" not in mentioned:
         defaults["core"]["no_configure_logging"] = True
         _quieten_luigi(display)
     for section, options in defaults.items():
@@ -41,7 +40,7 @@ def configure_luigi() -> None:
 def _defaults(is_local: bool) -> dict[str, dict[str, object]]:
     """Under `luigid`, a task that another worker ran is no failure, and its resources are set."""
     return {
-        "retcode": dict.fromkeys(_FAILURES, 1) | {"not_run": int(is_local)},
+        "retcode": {"not_run": int(is_local)},
         "core": {
             "local_scheduler": is_local,
             "workers": core_count() // default_threads(),
@@ -75,7 +74,6 @@ def _stop_quietly() -> None:
 
 def _quieten_luigi(display: Display) -> None:
     logger = logging.getLogger("luigi-interface")
-    logger.addFilter(_without_traceback)
     logger.addHandler(display)
     logger.setLevel(logging.WARNING)
     for event, remedy in _REMEDIES.items():
@@ -85,9 +83,3 @@ def _quieten_luigi(display: Display) -> None:
 def _report_end(remedy: str, task: luigi.Task, reason: str) -> None:
     cause = reason.replace(f"Task {task.task_id}", repr(task)).rstrip(".")
     log.error("Error: %s. %s", cause, remedy)
-
-
-def _without_traceback(record: logging.LogRecord) -> bool:
-    if record.exc_info and isinstance(error := record.exc_info[1], LopsideError | OSError):
-        record.msg, record.args, record.exc_info = "Error: %s", (error,), None
-    return not (record.exc_info and record.exc_info[0] is SystemExit)

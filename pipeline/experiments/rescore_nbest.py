@@ -3,70 +3,54 @@
 from pathlib import Path
 from typing import Any
 
-import luigi
-
 from mtcore.errors import LopsideError, require_same_length
 from mtcore.io.locations import Location
 from mtcore.io.reading import count_lines
-from pipeline.experiments.experiment import TopTask
-from pipeline.experiments.shared_rescoring import (
-    RescoringOptions,
-    ablation,
-    ablation_section,
-    learning_curves,
-    rescoring_caveats,
-)
+from pipeline.experiments import shared_rescoring as shared
 from pipeline.report.page import Report, answer
-from rescoring.models.model_table import HUB, kind_of
+from rescoring.models.model_files import HUB, kind_of
+from rescoring.models.model_table import trainer_of
+from rescoring.models.ngram import NGRAM
+from rescoring.nbest.nbest_settings import Reranking
 from tasks.evaluation_stages import ScoreText
-from tasks.framework.luigi_options import Count, names_in, text
+from tasks.framework.luigi_options import names_in, option
 from tasks.framework.stage import File, Stage
 from tasks.import_stages import ImportLists, ImportModel, ImportText
 from tasks.rescoring_stages import Rerank, Rescore
-from tasks.word_model_stages import MODEL, Model
+from tasks.word_model_stages import Model, TextFiles
 from third_party.sacrebleu_scoring import Scoring
 
 
-class RescoreNbest(TopTask, RescoringOptions):
+class RescoreNbest(shared.RescoringExperiment):
     """Does rescoring improve these n-best lists, and which step of it does?"""
 
-    dev_nbest = text("", "the lists to tune on; one for each run of the decoder, by commas")
-    test_nbest = text("", "the lists to choose from, likewise")
-    dev_reference = text("", "references, by commas, tokenised as the lists are")
-    test_reference = text("", "as dev_reference")
-    train_text = text("", "target-language text to train the models on, spelt as the lists are")
-    train_source = text("", "its source sentences; without them, there is no seq2seq")
-    dev_source = text("", "the source sentences of the dev lists")
-    test_source = text("", "the source sentences of the test lists")
-    models = text("", "models that you already have, by commas")
-    seeds = Count(1, 1, 100, "tuning runs for each pair of lists")
-    lowercase = luigi.BoolParameter(description="ignore letter case in scores")
-    bleu_tokenizer = text("none", "sacrebleu's tokeniser for BLEU")
+    dev_nbest = option("", "the lists to tune on; separate those of several decoder runs by commas")
+    test_nbest = option("", "the lists to choose from, likewise")
+    dev_reference = option("", "references, separated by commas, tokenised as the lists are")
+    test_reference = option("", "as dev_reference")
+    train_text = option("", "target-language text to train the models on, tokenised likewise")
+    train_source = option("", "its source sentences; without them, there is no seq2seq")
+    dev_source = option("", "the source sentences of the dev lists")
+    test_source = option("", "the source sentences of the test lists")
+    models = option("", "models that you already have, separated by commas")
+    lowercase = option(False, "ignore letter case in scores")
+    bleu_tokenizer = option("none", "sacrebleu's tokeniser for BLEU")
 
-    def make_plan(self) -> "_Plan":
-        return _Plan(self)
-
-
-class _Plan:
-    def __init__(self, given: RescoreNbest) -> None:
-        self.given, self.space = given, given.workspace
-        self._check()
-        models, how = self._models(), (given.lowercase, given.bleu_tokenizer)
-        kinds, files = zip(*models, strict=True)
+    def plan(self) -> list[Stage]:
+        self._check_files()
+        space, scoring = self.workspace, (self.lowercase, self.bleu_tokenizer)
+        kinds, files = zip(*self._models(), strict=True)
         dev, test = (self._rescored(split, files) for split in ("dev", "test"))
-        tuning, references = map(self._texts, (given.dev_reference, given.test_reference))
+        tuning, references = map(self._texts, (self.dev_reference, self.test_reference))
         runs = [
-            Rerank(self.space, *lists, tuning, kinds, given.reranking(given.seed + run), *how)
+            Rerank(space, *lists, tuning, kinds, self.settings(Reranking, seed=seed), *scoring)
             for lists in zip(dev, test, strict=True)
-            for run in range(given.seeds)
+            for seed in self.all_seeds
         ]
-        self.comparison = ablation(
-            runs,
-            references,
-            lambda file: ScoreText(self.space, file, references, *how),
-            given.trials,
+        self.comparison = self.compare_steps(
+            runs, references, lambda file: ScoreText(space, file, references, *scoring)
         )
-        self.goals: list[Stage] = [self.comparison]
+        return [self.comparison]
 
     def results(self) -> dict[str, Any]:
         final = self.comparison.systems[-2][1]
@@ -75,68 +59,62 @@ class _Plan:
             "ablation": self.comparison.read_json("systems.json"),
             "outputs": [f"stages/{file.stage.name}/{file.name}" for file in outputs],
             "signatures": final[0].read_json("signatures.json"),
-            "perplexities": learning_curves(self.comparison.ancestry),
+            "perplexities": shared.learning_curves(self.comparison.ancestry),
         }
 
     def report(self, results: dict[str, Any]) -> Report:
         steps = results["ablation"]
-        output = Path(self.given.work_dir, results["outputs"][0])
+        output = Path(self.work_dir, results["outputs"][0])
         answers = [answer("Rescoring", steps[-2], steps[0]), f"The new 1-best is in {output}"]
-        return Report(
-            "n-best rescoring", answers, rescoring_caveats(steps), [ablation_section(results)]
-        )
+        sections = [shared.ablation_section(results)]
+        return Report("n-best rescoring", answers, shared.rescoring_caveats(steps), sections)
 
-    def _check(self) -> None:
-        given = self.given
-        for option in ("dev_nbest", "test_nbest", "dev_reference", "test_reference"):
-            if not names_in(getattr(given, option)):
-                raise LopsideError(f"Give --{option.replace('_', '-')}.")
-        if len(names_in(given.dev_nbest)) != len(names_in(given.test_nbest)):
+    def _check_files(self) -> None:
+        for name in ("dev_nbest", "test_nbest", "dev_reference", "test_reference"):
+            if not names_in(getattr(self, name)):
+                raise LopsideError(f"Give --{name.replace('_', '-')}.")
+        if len(names_in(self.dev_nbest)) != len(names_in(self.test_nbest)):
             raise LopsideError("Give as many files in --test-nbest as in --dev-nbest.")
-        Scoring([[""]], tokenizer=given.bleu_tokenizer)
-        for names in (
-            [*names_in(given.dev_reference), given.dev_source],
-            [*names_in(given.test_reference), given.test_source],
-            [given.train_text, given.train_source],
-        ):
-            if sizes := [
-                (n, count_lines(Path(n).expanduser(), given.encoding)) for n in names if n
-            ]:
-                require_same_length(*sizes)
+        Scoring([[""]], tokenizer=self.bleu_tokenizer)
+        dev = [*names_in(self.dev_reference), self.dev_source]
+        test = [*names_in(self.test_reference), self.test_source]
+        for names in (dev, test, [self.train_text, self.train_source]):
+            if paths := [Path(name).expanduser() for name in names if name]:
+                require_same_length(*((path, count_lines(path, self.encoding)) for path in paths))
 
     def _models(self) -> list[tuple[str, Model]]:
-        given, models = self.given, list[tuple[str, Model]]()
-        for name in names_in(given.models):
+        models = list[tuple[str, Model]]()
+        for name in names_in(self.models):
             is_remote = name.startswith(HUB)
-            own = name if is_remote else ImportModel(self.space, _location(name)).file
-            models.append((kind_of(name if is_remote else Path(name).expanduser()), own))
-        if given.train_text:
-            corpus = self._text(given.train_text), self._optional(given.train_source)
-            kinds = [
-                kind for kind in ("ngram", *given.model_kinds) if kind != "seq2seq" or corpus[1]
-            ]
-            models += [(kind, given.word_model(kind, corpus) / MODEL) for kind in kinds]
+            model = name if is_remote else ImportModel(self.workspace, _location(name)).file
+            models.append((kind_of(name if is_remote else Path(name).expanduser()), model))
+        if self.train_text:
+            text = TextFiles(self._text(self.train_text), self._optional(self.train_source))
+            for kind in (NGRAM, *self.model_kinds):
+                if text.sources or trainer_of(kind).reads != "source":
+                    models.append((kind, self.word_model(kind, text)))
         if not models:
             raise LopsideError("There is no model to rescore with. Give --train-text or --models.")
-        if "seq2seq" in dict(models) and not (given.dev_source and given.test_source):
-            raise LopsideError("seq2seq reads the source. Give --dev-source and --test-source.")
+        reads_source = any(trainer_of(kind).reads == "source" for kind, _ in models)
+        if reads_source and not (self.dev_source and self.test_source):
+            raise LopsideError("A model reads the source. Give --dev-source and --test-source.")
         return models
 
     def _rescored(self, split: str, models: tuple[Model, ...]) -> list[Rescore]:
-        given, space = self.given, self.space
-        source = self._optional(getattr(given, f"{split}_source"))
-        names = names_in(getattr(given, f"{split}_nbest"))
-        lists = (ImportLists(space, _location(name), given.encoding).file for name in names)
-        return [Rescore(space, file, source, models, given.expansion) for file in lists]
+        space = self.workspace
+        source = self._optional(getattr(self, f"{split}_source"))
+        names = names_in(getattr(self, f"{split}_nbest"))
+        lists = (ImportLists(space, _location(name), self.encoding).file for name in names)
+        return [Rescore(space, file, source, models, self.expansion) for file in lists]
 
     def _text(self, name: str) -> File:
-        return ImportText(self.space, _location(name), self.given.encoding).file
+        return ImportText(self.workspace, _location(name), self.encoding).file
 
     def _optional(self, name: str) -> File | None:
         return self._text(name) if name else None
 
-    def _texts(self, option: str) -> tuple[File, ...]:
-        return tuple(map(self._text, names_in(option)))
+    def _texts(self, names: str) -> tuple[File, ...]:
+        return tuple(map(self._text, names_in(names)))
 
 
 def _location(name: str) -> Location:

@@ -1,16 +1,11 @@
-"""What the experiment found: as data, and as the sections of its report."""
+"""What `FullExperiment` found: as data, and as the sections of its report."""
 
 from collections import defaultdict
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from mtcore.formats.links import read_links
+from pipeline.experiments import shared_rescoring as shared
 from pipeline.experiments.demo_corpus import SYNTHETIC
-from pipeline.experiments.full_plan import Stages
-from pipeline.experiments.shared_rescoring import (
-    ablation_section,
-    learning_curves,
-    rescoring_caveats,
-)
 from pipeline.report.page import Report, Section, answer
 from pipeline.report.plots import Plot
 from pipeline.report.sentence_browser import gain_by_reordering, sentence_browser
@@ -21,31 +16,29 @@ from reorder.reorderer import USEFUL_UNCROSSED
 
 Results = dict[str, Any]
 
-_SUBJECTS = {
-    "reordered-msd": "Reordering",
-    "rescored": "Reordering with rescoring",
-    "lop-feature": "The reordering model inside the decoder (lop-feature)",
-    "reordered-distance": "Reordering in place of MSD (reordered-distance)",
-    "original-distance": "Dropping MSD (original-distance)",
-}
+
+if TYPE_CHECKING:
+    from pipeline.experiments.full_experiment import FullExperiment
 
 
-def collect_results(plan: Stages) -> Results:
-    comparison = plan.comparison
+def collect_results(experiment: "FullExperiment") -> Results:
+    comparison = experiment.comparison
     return {
-        "synthetic": not plan.settings.train,
+        "synthetic": not experiment.train,
         "systems": comparison.read_json("systems.json"),
         "signatures": comparison.systems[0][1][0].read_json("signatures.json"),
-        "reordering": _reordering(plan) if plan.reorders else None,
-        "ablation": plan.ablation.read_json("systems.json") if plan.ablation else None,
-        "perplexities": learning_curves(comparison.ancestry),
-        "corpus": plan.corpus.read_json("corpus.json"),
+        "reordering": _reordering(experiment) if experiment.reorders else None,
+        "ablation": experiment.ablation.read_json("systems.json") if experiment.ablation else None,
+        "perplexities": shared.learning_curves(comparison.ancestry),
+        "corpus": experiment.corpus.read_json("corpus.json"),
     }
 
 
-def make_report(plan: Stages, results: Results) -> Report:
-    baseline, named = results["systems"][0], {one["name"]: one for one in results["systems"]}
-    answers = [answer(s, named[name], baseline) for name, s in _SUBJECTS.items() if name in named]
+def make_report(experiment: "FullExperiment", results: Results) -> Report:
+    baseline, *rows = results["systems"]
+    compared = zip(experiment.designs[1:], rows, strict=True)
+    ranked = sorted(compared, key=lambda pair: pair[0].verdict_rank)
+    answers = [answer(design.subject, row, baseline) for design, row in ranked]
     signatures = (f"{METRIC_NAMES[key]}: {text}" for key, text in results["signatures"].items())
     notes = [
         legend(results["systems"]),
@@ -54,38 +47,36 @@ def make_report(plan: Stages, results: Results) -> Report:
         *signatures,
     ]
     sections = [Section("Systems", notes, {"systems": systems_table(results["systems"])})]
-    if plan.reorders:
-        first_pass = int(plan.settings.scorer != "paper")  # which also reports its log-odds start
-        sections += [_gain_section(plan), _quality_section(results["reordering"], first_pass)]
-    if plan.ablation:
-        sections.append(ablation_section(results))
+    if experiment.reorders:
+        first_pass = experiment.reorderer.trainer.first_pass
+        sections += [_gain_section(experiment), _quality_section(results["reordering"], first_pass)]
+    if experiment.ablation:
+        sections.append(shared.ablation_section(results))
     return Report(
-        f"{plan.settings.source_lang} to {plan.settings.target_lang}",
+        f"{experiment.source_lang} to {experiment.target_lang}",
         answers or [f"The baseline scores {baseline['bleu']['score']:.2f} BLEU."],
         _caveats(results),
         sections,
-        sentence_browser(plan) if plan.reorders else None,
+        sentence_browser(experiment) if experiment.reorders else None,
         [_corpus_section(results["corpus"])],
-        _served(plan),
+        _systems_by_stage(experiment),
     )
 
 
-def _served(plan: Stages) -> dict[str, str]:
-    systems, users = plan.comparison.systems, defaultdict[str, list[str]](list)
+def _systems_by_stage(experiment: "FullExperiment") -> dict[str, str]:
+    systems, users = experiment.comparison.systems, defaultdict[str, list[str]](list)
     for name, runs in systems:
         for stage in {stage.name for run in runs for stage in run.ancestry}:
             users[stage].append(name)
-    return {
-        stage: "all" if len(names) == len(systems) else ", ".join(names)
-        for stage, names in users.items()
-    }
+    everywhere = [stage for stage, names in users.items() if len(names) == len(systems)]
+    return {stage: "all" if stage in everywhere else ", ".join(users[stage]) for stage in users}
 
 
-def _reordering(plan: Stages) -> Results:
-    links = read_links(plan.test_links.folder / "test.links")
-    orders = read_orders(plan.orders.folder / "test")
-    return plan.reorderer.read_json("record.json") | {
-        "model": f"stages/{plan.reorderer.name}/model",
+def _reordering(experiment: "FullExperiment") -> Results:
+    links = read_links(experiment.test_links.folder / "test.links")
+    orders = read_orders(experiment.orders.folder / "test")
+    return experiment.reorderer.read_json("record.json") | {
+        "model": f"stages/{experiment.reorderer.name}/model",
         "test": order_quality(orders, links)._asdict(),
         "test, unchanged": order_quality(identity(orders.lengths), links)._asdict(),
     }
@@ -96,18 +87,15 @@ def _caveats(results: Results) -> list[str]:
     if results["reordering"] and results["reordering"]["dev"]["uncrossed"] < USEFUL_UNCROSSED:
         lines.append("On dev, the reordering model does little better than the unchanged order.")
     if results["ablation"]:
-        lines += rescoring_caveats(results["ablation"])
+        lines += shared.rescoring_caveats(results["ablation"])
     if len(results["systems"][0]["bleu"]["runs"]) == 1:
-        lines.append(
-            "One tuning run can move BLEU by a few tenths: use --seeds 3 before you publish."
-        )
+        lines.append("One tuning run can move BLEU by a few tenths: use --seeds 3 to publish.")
     return lines
 
 
-def _gain_section(plan: Stages) -> Section:
-    plot = Plot(
-        "Word pairs swapped in a sentence, at most", "BLEU gained", gain_by_reordering(plan)
-    )
+def _gain_section(experiment: "FullExperiment") -> Section:
+    gains = gain_by_reordering(experiment)
+    plot = Plot("Word pairs swapped in a sentence, at most", "BLEU gained", gains)
     note = "The gain if only sentences with up to so many swaps take the system's translation."
     return Section("Gain by amount of reordering", [note], plots={"gain-by-reordering": plot})
 
@@ -116,7 +104,7 @@ def _quality_section(record: Results, first_pass: int) -> Section:
     rows = [["Split", *map(str.capitalize, Quality._fields)]]
     for split in ("dev", "test", "test, unchanged"):
         rows.append([split, *(f"{value:.1f}" for value in record[split].values())])
-    curve = [(number, one["uncrossed"]) for number, one in enumerate(record["passes"], first_pass)]
+    curve = [(number, dev["uncrossed"]) for number, dev in enumerate(record["passes"], first_pass)]
     plot = Plot("Pass", "Crossings removed on dev, %", {"before calibration": curve})
     note = (
         "Percentages. Uncrossed is the net share of crossing word pairs removed. The test links "

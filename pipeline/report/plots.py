@@ -36,9 +36,8 @@ def draw(plot: Plot) -> tuple[str, bytes]:
         axes = figure.add_subplot(xlabel=plot.x_label, ylabel=plot.y_label)
         for (label, points), colour in zip(plot.lines.items(), cycle(_COLOURS), strict=False):
             xs, ys = zip(*points, strict=True)
-            axes.plot(
-                xs, ys, "o-" if len(xs) < 25 else "-", color=colour, label=label, markersize=4
-            )
+            style = "o-" if len(xs) < 25 else "-"
+            axes.plot(xs, ys, style, color=colour, label=label, markersize=4)
         axes.xaxis.set_major_locator(MaxNLocator(integer=True))
         if plot.is_logarithmic:
             axes.set(xscale="log", yscale="log")

@@ -14,6 +14,7 @@ from reorder.lop.local_search import gain_sums, swap_gain
 from reorder.lop.problem import Problem, neighbour_gain, swap_spans
 
 MAX_ORDERS = 1000
+Move = tuple[list[int], list[int], float]
 
 
 class Scored(NamedTuple):
@@ -23,8 +24,8 @@ class Scored(NamedTuple):
 
 def best_orders(problem: Problem, order: Array, count: int) -> list[Scored]:
     """`order`, then the best others that a best-first walk by span swaps finds from there."""
-    frontier = [(-problem.value(order), tuple(order.tolist()))]
-    seen, found = {frontier[0][1]}, list[Scored]()
+    first = tuple(order.tolist())
+    frontier, seen, found = [(-problem.value(order), first)], {first}, list[Scored]()
     while frontier and len(found) < count:
         cost, items = heapq.heappop(frontier)
         found.append(Scored(-cost, items))
@@ -41,16 +42,13 @@ def best_orders(problem: Problem, order: Array, count: int) -> list[Scored]:
     return [found[0], *sorted(found[1:], reverse=True)]
 
 
-def swaps_between(
-    problem: Problem, order: Sequence[int]
-) -> list[tuple[list[int], list[int], float]]:
-    """Why an order was chosen: (a run of words, the words that it jumped over, the gain)."""
+def swaps_between(problem: Problem, order: Sequence[int]) -> list[Move]:
+    """The moves that give an order: (a run of words, the words that it jumped over, the gain)."""
     runs = np.split(np.array(order, int), np.flatnonzero(np.diff(order) != 1) + 1)
     moves = []
     for k, run in enumerate(runs):
-        if passed := sorted(
-            int(word) for later in runs[k + 1 :] for word in later if word < run[0]
-        ):
+        passed = sorted(int(word) for later in runs[k + 1 :] for word in later if word < run[0])
+        if passed:
             gain = (problem.matrix - problem.matrix.T)[run][:, passed].sum()
             moves.append((run.tolist(), passed, float(gain)))
     return moves
@@ -78,10 +76,8 @@ def format_lattice(tokens: Sentence, orders: Sequence[Scored]) -> str:
 
     def format_node(placed: int, arcs: dict[int, float]) -> str:
         total, here = sum(arcs.values()), numbers[placed]
-        return "".join(
-            f"('{quoted[word]}',{mass / total:.6g},{numbers[placed | 1 << word] - here}),"
-            for word, mass in arcs.items()
-        )
+        jumps = {word: numbers[placed | 1 << word] - here for word in arcs}
+        return "".join(f"('{quoted[w]}',{arcs[w] / total:.6g},{jumps[w]})," for w in arcs)
 
     return f"({''.join(f'({format_node(*node)}),' for node in nodes.items())})"
 
@@ -94,9 +90,8 @@ def _all_swaps(problem: Problem, order: Array) -> tuple[Array, Array]:
     for i in range(size - 1):
         for j in range(i + 1, size):
             for k in range(j + 1, size + 1):
-                gains[count] = swap_gain(sums, i, j, k) + neighbour_gain(
-                    problem.neighbours, order, i, j, k
-                )
+                bonus = neighbour_gain(problem.neighbours, order, i, j, k)
+                gains[count] = swap_gain(sums, i, j, k) + bonus
                 spans[count, 0], spans[count, 1], spans[count, 2] = i, j, k
                 count += 1
     return gains, spans

@@ -76,7 +76,7 @@ def gain_sums(matrix: Array, order: Array) -> Array:
 
 @inline_kernel
 def swap_gain(sums: Array, i: int, j: int, k: int) -> float:
-    """Δ for swapping the spans i..j and j..k: the slides' recurrence, solved by running sums."""
+    """Δ for swapping the spans i..j and j..k: Tromble and Eisner's recurrence, by prefix sums."""
     return sums[j, k] - sums[i, k] - sums[j, j] + sums[i, j]
 
 

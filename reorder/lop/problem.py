@@ -11,17 +11,11 @@ import numpy as np
 
 from mtcore.kernels.arrays import Array, Ragged, offsets_of
 from mtcore.kernels.jit import inline_kernel, kernel
-from reorder.lop.local_search import (
-    TOLERANCE,
-    block_ends,
-    gain_sums,
-    local_search,
-    order_value,
-    swap_gain,
-)
+from reorder.lop.local_search import block_ends, gain_sums, local_search, order_value, swap_gain
 from reorder.permutations import identity
 
-_SLACK = 0.4  # pairs this near to wanting a swap may be swapped for their neighbours' sake
+_SLACK = 0.4  # a pair that loses less than this by a swap may be swapped for a neighbour reward
+_MIN_GAIN = 1e-5
 
 
 class PairScores(NamedTuple):
@@ -52,9 +46,9 @@ class Problem(NamedTuple):
         """The problem over chunks that begin at `starts` and move as units."""
         matrix = np.add.reduceat(np.add.reduceat(self.matrix, starts, 0), starts, 1)
         lasts = [start - 1 for start in [*starts[1:], len(self.matrix)]]
-        neighbours = (
-            self.neighbours[np.ix_(lasts, starts)] if self.neighbours.size else self.neighbours
-        )
+        neighbours = self.neighbours
+        if neighbours.size:
+            neighbours = neighbours[np.ix_(lasts, starts)]
         return Problem(matrix, np.ascontiguousarray(neighbours))
 
     def _total(self, order: Array) -> float:
@@ -110,18 +104,15 @@ def solve_problem(problem: Problem, order: Array, steps: int) -> None:
 
 @inline_kernel
 def neighbour_gain(neighbours: Array, order: Array, i: int, j: int, k: int) -> float:
-    """What swapping the spans i..j and j..k changes at their three seams."""
+    """The change in neighbour rewards, at three boundaries, from swapping spans i..j and j..k."""
     if not neighbours.size:
         return 0.0
-    gain = float(neighbours[order[k - 1], order[i]]) - float(neighbours[order[j - 1], order[j]])
+    first, last = order[i], order[j - 1]  # of the left span
+    gain = float(neighbours[order[k - 1], first]) - float(neighbours[last, order[j]])
     if i > 0:
-        gain += float(neighbours[order[i - 1], order[j]]) - float(
-            neighbours[order[i - 1], order[i]]
-        )
+        gain += float(neighbours[order[i - 1], order[j]]) - float(neighbours[order[i - 1], first])
     if k < len(order):
-        gain += float(neighbours[order[j - 1], order[k]]) - float(
-            neighbours[order[k - 1], order[k]]
-        )
+        gain += float(neighbours[last, order[k]]) - float(neighbours[order[k - 1], order[k]])
     return gain
 
 
@@ -134,7 +125,7 @@ def swap_spans(order: Array, i: int, j: int, k: int) -> None:
 
 @kernel
 def _make_best_swap(problem: Problem, order: Array, start: int, end: int) -> bool:
-    sums, best, spans = gain_sums(problem.matrix, order[start:end]), 1e4 * TOLERANCE, (0, 0, 0)
+    sums, best, spans = gain_sums(problem.matrix, order[start:end]), _MIN_GAIN, (0, 0, 0)
     for i in range(start, end - 1):
         for j in range(i + 1, end):
             for k in range(j + 1, end + 1):
@@ -143,7 +134,7 @@ def _make_best_swap(problem: Problem, order: Array, start: int, end: int) -> boo
                 if gain > best:
                     best, spans = gain, (i, j, k)
     swap_spans(order, *spans)
-    return spans[2] > 0
+    return best > _MIN_GAIN
 
 
 @kernel

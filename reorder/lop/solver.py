@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mtcore.errors import LopsideError, line_error
-from mtcore.io.reading import read_batches
+from mtcore.io.reading import stream_lines
 from mtcore.kernels.arrays import Array
 from mtcore.kernels.jit import inline_kernel, kernel
 from reorder.lop.local_search import UNTIL_STABLE, local_search, order_value
@@ -52,9 +52,9 @@ def solve(matrix: Array, seconds: float = 1.0, seed: int = 1) -> Solution:
 
 
 def read_matrix(path: Path, encoding: str = "utf-8") -> Array:
-    """n and then n² numbers, as in LOLIB, or just n rows. Spaces or commas part the numbers."""
+    """n and then n² numbers, as in LOLIB, or just n rows. Spaces or commas separate numbers."""
     rows: list[Array] = []
-    count, lines = 0, (line for batch in read_batches(path, encoding) for line in batch)
+    count, lines = 0, stream_lines(path, encoding)
     for number, line in enumerate(lines, 1):
         try:
             row = np.array(line.replace(",", " ").split(), float)
@@ -67,9 +67,8 @@ def read_matrix(path: Path, encoding: str = "utf-8") -> Array:
             count += len(row)
         declared = rows[0][0] if len(rows) > 1 and len(rows[0]) == 1 else 0
         if declared > MAX_ITEMS or count > MAX_ITEMS**2 + 1:
-            raise line_error(
-                path, number, f"the matrix has over {MAX_ITEMS} rows. Give a smaller one."
-            )
+            problem = f"the matrix has over {MAX_ITEMS} rows"
+            raise line_error(path, number, f"{problem}. Give a smaller one.")
     if rows and rows[0][0] >= 1 and rows[0][0].is_integer() and count == rows[0][0] ** 2 + 1:
         return np.concatenate(rows)[1:].reshape(int(rows[0][0]), -1)
     if rows and all(len(row) == len(rows) for row in rows):
@@ -79,7 +78,7 @@ def read_matrix(path: Path, encoding: str = "utf-8") -> Array:
 
 @kernel
 def _solve_exactly(matrix: Array) -> Array:
-    """Dynamic programming over the subsets that can open the order."""
+    """Dynamic programming over the subsets of items that can form a prefix of the order."""
     size = len(matrix)
     best, lasts = np.full(1 << size, -np.inf), np.zeros(1 << size, np.int32)
     best[0] = 0
@@ -119,9 +118,8 @@ def _evolve(leads: Array, seconds: float, random: np.random.Generator) -> Array:
             return orders[np.argmax(values)]
         if count == len(orders):
             places = np.argsort(orders, axis=1)
-            spread = (
-                spread or _SPREAD * np.abs(places[1:_POPULATION] - places[0]).sum(axis=1).mean()
-            )
+            if not spread:
+                spread = _SPREAD * np.abs(places[1:_POPULATION] - places[0]).sum(axis=1).mean()
             survivors = _select(places, values, spread * left)
             orders[:_POPULATION], values[:_POPULATION] = orders[survivors], values[survivors]
             count = _POPULATION
@@ -129,7 +127,7 @@ def _evolve(leads: Array, seconds: float, random: np.random.Generator) -> Array:
 
 @kernel
 def _cross(mother: Array, father: Array, mixed: Array, child: Array) -> None:
-    """The mother, with the items marked in `mixed` put into the father's order."""
+    """Order-based crossover: `mother`, with the items marked in `mixed` in `father`'s order."""
     donor = 0
     for position, item in enumerate(mother):
         child[position] = item

@@ -1,9 +1,11 @@
-"""A pair head on a pretrained encoder, fine-tuned. It reads cased text and needs no tags."""
+"""The torch network of the `encoder` scorer, with its loss and its trainer."""
 
 import math
+import operator
 import unicodedata
 from dataclasses import dataclass
 from functools import partial
+from itertools import accumulate, chain
 from typing import Any, Self
 
 import numpy as np
@@ -14,21 +16,16 @@ from torch.nn import functional
 from mtcore.io.checkpoint import Checkpoint
 from mtcore.io.model_file import History, ModelFile
 from mtcore.kernels.arrays import Array, Ragged, offsets_of
-from mtcore.memo import memo
-from mtcore.text.tokens import Sentence, unescape
+from mtcore.text.tokens import cache_words, unescape
 from mtcore.training import tensors
-from mtcore.training.torch_learner import Course, fit
+from mtcore.training.loop import Schedule
+from mtcore.training.torch_learner import TorchLearner
+from reorder.examples import Examples, Text
 from reorder.lop.problem import PairScores
-from reorder.scorers.pair_labels import (
-    FOLLOWS,
-    KEEPS,
-    OUTPUTS,
-    PRECEDES,
-    Targets,
-    pair_labels,
-    targets_of,
-)
-from reorder.scorers.scorer_protocol import Examples, Text, Training, review
+from reorder.scorers import pair_labels as pairs
+from reorder.scorers.encoder import EncoderTrainer
+from reorder.scorers.pair_labels import Targets, pair_labels, targets_of
+from reorder.scorers.scorer_protocol import uncalibrated_quality
 from third_party.huggingface import build_encoder, build_tokenizer, load_encoder
 
 _WIDTH = 64
@@ -46,13 +43,10 @@ class _Network(nn.Module):
         super().__init__()
         self.encoder = encoder
         self.window = min(getattr(encoder.config, "max_position_embeddings", 512), 512) - 2
-        self.head = nn.ModuleDict(
-            {
-                "words": nn.Linear(encoder.config.hidden_size, 3 * _WIDTH),
-                "distance": nn.Embedding(_DISTANCES, _WIDTH),
-                "output": nn.Linear(_WIDTH, OUTPUTS),
-            }
-        )
+        self.head = nn.ModuleDict()
+        self.head["words"] = nn.Linear(encoder.config.hidden_size, 3 * _WIDTH)
+        self.head["distance"] = nn.Embedding(_DISTANCES, _WIDTH)
+        self.head["output"] = nn.Linear(_WIDTH, pairs.OUTPUTS)
 
     def forward(self, pieces: Tensor, firsts: Tensor) -> Tensor:
         """Logits [sentence, pair, output] for the pairs l < r, from pieces padded with -1."""
@@ -78,21 +72,16 @@ class _Splitter:
         inner = [k for k, is_special in enumerate(framed.special_tokens_mask) if not is_special]
         self._opening, self._closing = framed.ids[: inner[0]], framed.ids[inner[-1] + 1 :]
         self._blank = framed.ids[inner[0]]
-        self._of_word = memo(self._split_word)
+        self._of_word = cache_words(self._split_word)
 
     def split(self, text: Text) -> tuple[Ragged, Ragged]:
         """Each sentence's piece ids, and the place of each word's first piece."""
-        rows = [self._split_sentence(sentence) for sentence in text.words]
-        return Ragged.from_rows([row[0] for row in rows]), Ragged.from_rows(
-            [row[1] for row in rows]
-        )
-
-    def _split_sentence(self, sentence: Sentence) -> tuple[list[int], list[int]]:
-        pieces, firsts = list(self._opening), []
-        for word in sentence:
-            firsts.append(len(pieces))
-            pieces += self._of_word(word)
-        return pieces + self._closing, firsts
+        rows, firsts = list[list[int]](), list[list[int]]()
+        for sentence in text.words:
+            words = list(map(self._of_word, sentence))
+            rows.append(list(chain(self._opening, *words, self._closing)))
+            firsts.append(list(accumulate(map(len, words), initial=len(self._opening)))[:-1])
+        return Ragged.from_rows(rows), Ragged.from_rows(firsts)
 
     def _split_word(self, word: str) -> list[int]:
         spelling = unicodedata.normalize("NFC", unescape(word))
@@ -108,26 +97,23 @@ class EncoderScorer:
 
     @classmethod
     def train(
-        cls, train: Examples, dev: Examples, training: Training, checkpoint: Checkpoint
+        cls, train: Examples, dev: Examples, trainer: EncoderTrainer, checkpoint: Checkpoint
     ) -> tuple[Self, History]:
         """The embeddings stay frozen."""
-        torch.manual_seed(training.seed)
-        encoder, description = load_encoder(training.encoder, training.encoder_layers)
+        torch.manual_seed(trainer.seed)
+        encoder, description = load_encoder(trainer.encoder, trainer.encoder_layers)
         encoder.get_input_embeddings().requires_grad_(False)
         scorer = cls(_Network(encoder).to(tensors.device()), _Splitter(description), description)
         pieces, firsts = scorer.splitter.split(train.text)
-        random, passes = np.random.default_rng(training.seed), training.passes or _PASSES
+        random, passes = np.random.default_rng(trainer.seed), trainer.passes or _PASSES
         size = int(np.clip(passes * len(pieces.values) // _ENOUGH_STEPS, *_TRAINING_PIECES))
-        course = Course(
-            "Encoder",
-            [tensors.batches_by_length(pieces.lengths, size, random) for _ in range(passes)],
-            partial(_loss, scorer.network, pieces, firsts, targets_of(train)),
-            partial(review, scorer, dev),
-            more_is_better=True,
-            seed=training.seed,
-            with_dropout=tensors.device().type != "cpu",  # where it would cost a third more
-        )
-        return scorer, fit(scorer.network, _optimiser(scorer.network), course, checkpoint)
+        batches = [tensors.batches_by_length(pieces.lengths, size, random) for _ in range(passes)]
+        network, optimiser = scorer.network, _optimiser(scorer.network)
+        loss = partial(_loss, network, pieces, firsts, targets_of(train))
+        quality = partial(uncalibrated_quality, scorer, dev)
+        with_dropout = tensors.device().type != "cpu"  # where it would cost a third more
+        learner = TorchLearner(network, optimiser, loss, quality, trainer.seed, with_dropout)
+        return scorer, learner.fit(Schedule("Encoder", batches, operator.ge), checkpoint)
 
     @classmethod
     def load(cls, file: ModelFile) -> Self:
@@ -151,11 +137,10 @@ class EncoderScorer:
             ls, rs = np.triu_indices(lengths[rows].max(), 1)
             for row, scores in zip(rows, logits, strict=True):
                 size, real = lengths[row], rs < lengths[row]
-                above, below = (
-                    offsets[row] + a[real] * size + b[real] for a, b in ((ls, rs), (rs, ls))
-                )
-                keep[above], follow[above] = scores[real, KEEPS], scores[real, FOLLOWS]
-                follow[below] = scores[real, PRECEDES]
+                above = offsets[row] + ls[real] * size + rs[real]
+                below = offsets[row] + rs[real] * size + ls[real]
+                keep[above], follow[above] = scores[real, pairs.KEEPS], scores[real, pairs.FOLLOWS]
+                follow[below] = scores[real, pairs.PRECEDES]
         return PairScores(lengths, keep, follow, is_log_odds=True)
 
 
@@ -166,11 +151,8 @@ def _run(network: _Network, pieces: Ragged, firsts: Ragged, rows: Array) -> Tens
 
 def _optimiser(network: _Network) -> torch.optim.Optimizer:
     tuned = [weights for weights in network.encoder.parameters() if weights.requires_grad]
-    groups = [
-        {"params": tuned, "lr": _ENCODER_RATE},
-        {"params": list(network.head.parameters()), "lr": _HEAD_RATE},
-    ]
-    return torch.optim.AdamW(groups, fused=True)
+    head = {"params": list(network.head.parameters()), "lr": _HEAD_RATE}
+    return torch.optim.AdamW([{"params": tuned, "lr": _ENCODER_RATE}, head], fused=True)
 
 
 def _loss(
@@ -178,7 +160,7 @@ def _loss(
 ) -> Tensor:
     starts, ends = firsts.offsets[rows], firsts.offsets[rows + 1]
     size = (ends - starts).max()
-    wanted = np.zeros((2, len(rows), size, size, OUTPUTS), np.float32)
+    wanted = np.zeros((2, len(rows), size, size, pairs.OUTPUTS), np.float32)
     for k, (start, end) in enumerate(zip(starts, ends, strict=True)):
         wanted[:, k, : end - start, : end - start] = pair_labels(targets, start, end)
     ls, rs = np.triu_indices(size, 1)

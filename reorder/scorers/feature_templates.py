@@ -38,7 +38,7 @@ def compile_templates(templates: Sequence[str], letters: Mapping[str, int]) -> T
 
 @kernel
 def hash_sides(templates: Templates, attributes: Array) -> Array:
-    """[side, template, position] for one sentence's [position, attribute]."""
+    """The hashes [side, template, position] of one sentence's [position, attribute]."""
     size = len(attributes)
     hashes = np.empty((2, len(templates.seeds), size), np.int64)
     for side in range(2):
@@ -48,9 +48,8 @@ def hash_sides(templates: Templates, attributes: Array) -> Array:
         template, side, attribute, offset, is_added = templates.atoms[atom]
         for position in range(size):
             at = position + offset
-            value = (
-                _BEFORE_START if at < 0 else _PAST_END if at >= size else attributes[at, attribute]
-            )
+            padding = _BEFORE_START if at < 0 else _PAST_END
+            value = attributes[at, attribute] if 0 <= at < size else padding
             state = hashes[side, template, position]
             hashes[side, template, position] = state + value if is_added else mix(state, value)
     return hashes & ((1 << 40) - 1)  # so that sums cannot overflow

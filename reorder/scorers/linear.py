@@ -1,25 +1,35 @@
-"""The linear scorer. Its three weights for a feature share one integer, and add up together."""
+"""The default scorer: logistic regression on hashed features of a word pair.
+
+It predicts whether the pair keeps its order, and whether either word comes directly after the
+other in the target. A feature's three weights are packed into one integer, and add up together.
+"""
 
 from dataclasses import dataclass
 from functools import cached_property, partial
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 
-from mtcore.errors import log
 from mtcore.io.checkpoint import Checkpoint
-from mtcore.io.model_file import History, ModelFile
+from mtcore.io.model_file import ModelFile
 from mtcore.kernels.arrays import Array, Ragged
 from mtcore.kernels.jit import inline_kernel, kernel
+from mtcore.kernels.threads import slices
+from mtcore.settings import setting
+from mtcore.training.loop import Arrays, Learner, Schedule, run_passes
+from reorder.examples import Examples, Text
 from reorder.lop.problem import PairScores
 from reorder.scorers import linear_features as default
 from reorder.scorers.feature_templates import LEFT, RIGHT, hash_sides, table_rows
 from reorder.scorers.linear_adagrad import learn_pass, mix_shards, new_table
 from reorder.scorers.linear_features import Features, compile_features, describe, gap_code
 from reorder.scorers.pair_labels import FOLLOWS, KEEPS, OUTPUTS, PRECEDES, targets_of
-from reorder.scorers.scorer_protocol import Examples, Text, Training, review
+from reorder.scorers.scorer_protocol import PairScorer, ScorerTrainer, Trained, uncalibrated_quality
 from reorder.scorers.token_attributes import IS_PUNCTUATION, Lexicon
 
+_GROUPS = default.PAIR_TEMPLATES, default.ONWARD_TEMPLATES, default.BACKWARD_TEMPLATES
+_TEMPLATES = [list(group) for group in _GROUPS]
+_SENTENCES_PER_MIX = 5000
 _PASSES = (2, 8)  # the fewest and the most
 _PAIRS_TO_SEE = 25_000_000
 _FIRST_RATE = 0.15
@@ -27,45 +37,60 @@ _MOST_ROWS = 22
 _FIELD_BITS, _UNIT = 21, 1024  # fixed point, with room for logits of ±1024
 
 
+class LinearTrainer(ScorerTrainer):
+    mixed_shards: int = setting(
+        1, "parts of the corpus that `linear` learns from at once", low=1, high=32
+    )
+
+    @property
+    def uses_threads(self) -> bool:
+        return self.mixed_shards > 1
+
+    def train(self, train: Examples, dev: Examples, checkpoint: Checkpoint) -> Trained:
+        """The rate falls to 0 over all the passes, which averages out the noise of the links."""
+        learner = _Learner(train, dev, self.mixed_shards)
+        size, random = train.links.size, np.random.default_rng(self.seed)
+        count = self.passes or int(np.clip(_PAIRS_TO_SEE // learner.pairs, *_PASSES))
+        rates = np.linspace(_FIRST_RATE, 0, count * size).reshape(count, size)
+        rounds = slices(size, self.mixed_shards * _SENTENCES_PER_MIX)
+        shuffled = ((random.permutation(size), row) for row in rates)
+        passes = ([(order[part], row[part]) for part in rounds] for order, row in shuffled)
+        schedule = Schedule("Linear", passes, lambda new, best: True)
+        best, history = run_passes(learner, schedule, checkpoint)
+        return LinearScorer(learner.lexicon, _TEMPLATES, best["weights"]), history
+
+    def load(self, file: ModelFile) -> PairScorer:
+        weights = file.arrays["weights"].copy()  # NumPy's own memory is on huge pages
+        return LinearScorer(Lexicon.load(file), file.header["templates"], weights)
+
+
+class _Learner(Learner):
+    def __init__(self, train: Examples, dev: Examples, shards: int) -> None:
+        self.lexicon = Lexicon.learn(train.text, default.CLASS_COUNTS)
+        self._dev, self._shards = dev, shards
+        corpus = describe(self.lexicon, train.text)
+        self.pairs = int((corpus.lengths**2).sum()) // 2 + 1
+        self._table = new_table(table_rows(self.pairs, 12, _MOST_ROWS))
+        self._update = partial(learn_pass, compile_features(*_TEMPLATES), corpus, targets_of(train))
+
+    def learn(self, batch: tuple[Array, Array]) -> None:
+        mix_shards(self._update, *batch, self._table, self._shards)
+
+    def weights(self) -> Arrays:
+        return {"weights": pack(self._table)}
+
+    def evaluate(self, weights: Arrays) -> dict[str, float]:
+        return uncalibrated_quality(LinearScorer(self.lexicon, _TEMPLATES, **weights), self._dev)
+
+    def state(self) -> Arrays:
+        return {"table": self._table}
+
+
 @dataclass(frozen=True)
 class LinearScorer:
     lexicon: Lexicon
     templates: list[list[str]]
     weights: Array
-
-    @classmethod
-    def train(
-        cls, train: Examples, dev: Examples, training: Training, checkpoint: Checkpoint
-    ) -> tuple[Self, History]:
-        """The rate falls to 0 over all the passes, which averages out the noise of the links."""
-        lexicon = Lexicon.learn(train.text, default.CLASS_COUNTS)
-        groups = default.PAIR_TEMPLATES, default.ONWARD_TEMPLATES, default.BACKWARD_TEMPLATES
-        templates = [list(group) for group in groups]
-        corpus, targets = describe(lexicon, train.text), targets_of(train)
-        pairs = int((corpus.lengths**2).sum()) // 2 + 1
-        passes = training.passes or int(np.clip(_PAIRS_TO_SEE // pairs, *_PASSES))
-        table = new_table(table_rows(pairs, 12, _MOST_ROWS))
-        random, features = np.random.default_rng(training.seed), compile_features(*templates)
-        schedule = np.linspace(_FIRST_RATE, 0, passes * corpus.size)
-        history: History = []
-        if file := checkpoint.load():
-            table, history = file.arrays["table"], file.header["history"]
-        for number, rates in enumerate(schedule.reshape(-1, corpus.size), 1):
-            sentences = random.permutation(corpus.size)
-            if number <= len(history):
-                continue
-            learn = partial(learn_pass, features, corpus, targets)
-            mix_shards(learn, sentences, table, rates, training.mixed_shards)
-            history.append(review(cls(lexicon, templates, pack(table)), dev))
-            log.info("Linear, pass %d: dev uncrossed %.1f", number, history[-1]["uncrossed"])
-            if checkpoint.is_due:
-                checkpoint.save({"history": history}, {"table": table})
-        return cls(lexicon, templates, pack(table)), history
-
-    @classmethod
-    def load(cls, file: ModelFile) -> Self:
-        weights = file.arrays["weights"].copy()  # NumPy's own memory is on huge pages
-        return cls(Lexicon.load(file), file.header["templates"], weights)
 
     def dump(self) -> tuple[dict[str, Any], dict[str, Array]]:
         header, arrays = self.lexicon.dump()

@@ -1,4 +1,4 @@
-"""AdaGrad on the logistic loss, with one step for each sentence."""
+"""Train the `linear` scorer: AdaGrad on the logistic loss, with one step for each sentence."""
 
 import math
 from collections.abc import Callable
@@ -7,15 +7,13 @@ import numpy as np
 
 from mtcore.kernels.arrays import Array, Ragged
 from mtcore.kernels.jit import inline_kernel, kernel
-from mtcore.kernels.threads import core_count, slices, thread_map
-from mtcore.progress import progress
+from mtcore.kernels.threads import core_count, thread_map
 from reorder.scorers.feature_templates import LEFT, RIGHT, hash_sides
 from reorder.scorers.linear_features import Features, gap_code
 from reorder.scorers.pair_labels import OUTPUTS, Targets, pair_labels
 from reorder.scorers.token_attributes import IS_PUNCTUATION
 
 _START_SQUARES = 5.0  # so that a rare feature cannot learn one sentence's noise
-_SENTENCES_PER_MIX = 5000
 
 
 def new_table(rows: int) -> Array:
@@ -26,28 +24,21 @@ def new_table(rows: int) -> Array:
 
 
 def mix_shards(
-    learn: Callable[[Array, Array, Array], None],
-    sentences: Array,
-    table: Array,
-    rates: Array,
-    shards: int,
+    learn: Callable[..., None], sentences: Array, rates: Array, table: Array, shards: int
 ) -> None:
-    """One pass. Shards learn side by side on copies of the table, which are mixed at intervals.
+    """Let shards of the sentences learn side by side on copies of the table, and mix the copies.
 
     A weight moves by the shards' steps, each weighted by the evidence that its shard has for it.
     """
 
-    def learn_copy(rows: Array) -> Array:
+    def learn_copy(shard: int) -> Array:
         copy = table if shards == 1 else table.copy()
-        learn(sentences[rows], copy, rates[rows])
+        learn(sentences[shard::shards].copy(), copy, rates[shard::shards].copy())
         return copy
 
-    rounds = slices(len(sentences), shards * _SENTENCES_PER_MIX)
-    for part in progress(rounds, "Linear, this pass", len(rounds)):
-        rows = (np.arange(part.start + shard, part.stop, shards) for shard in range(shards))
-        copies = tuple(thread_map(learn_copy, rows, min(shards, core_count())))
-        if shards > 1:
-            _mix(table, np.stack(copies))
+    copies = tuple(thread_map(learn_copy, range(shards), min(shards, core_count())))
+    if shards > 1:
+        _mix(table, np.stack(copies))
 
 
 @kernel
@@ -75,9 +66,8 @@ def _pair_rows(features: Features, tokens: Array, mask: int) -> Array:
         for right in range(left + 1, size):
             gap = gap_code(right - left, marks)
             for t in range(hashes.shape[1]):
-                rows[pair, t] = (
-                    hashes[LEFT, t, left] + hashes[RIGHT, t, right] + gap * features.uses_gap[t]
-                ) & mask
+                row = hashes[LEFT, t, left] + hashes[RIGHT, t, right] + gap * features.uses_gap[t]
+                rows[pair, t] = row & mask
             marks, pair = marks + tokens[right, IS_PUNCTUATION], pair + 1
     return rows
 
@@ -104,13 +94,13 @@ def _logits(features: Features, table: Array, rows: Array, size: int) -> Array:
         ahead = np.zeros(OUTPUTS, np.float32)
         for right in range(left + 1, size):
             at = pair + right - left - 1
-            own = _sum_rows(table, rows, at, 0, pairs_end)
+            direct = _sum_rows(table, rows, at, 0, pairs_end)
             onward = _sum_rows(table, rows, at, pairs_end, features.onward_end)
             backward = _sum_rows(table, rows, at, features.onward_end, rows.shape[1])
             for output in range(OUTPUTS):
                 ahead[output] += onward[output]
                 behind[right, output] += backward[output]
-                logits[left, right, output] = own[output] + ahead[output] + behind[right, output]
+                logits[left, right, output] = direct[output] + ahead[output] + behind[right, output]
     return logits
 
 
@@ -144,13 +134,13 @@ def learn_pass(
         for left in range(size - 1):
             ahead = np.zeros(OUTPUTS, np.float32)
             for right in range(size - 1, left, -1):
-                error, own = errors[left, right], rows[pair + right - left - 1]
+                error, fired = errors[left, right], rows[pair + right - left - 1]
                 for k in range(OUTPUTS):
                     belief = 1 / (1 + math.exp(-error[k]))
                     error[k] = importance[left, right, k] * (labels[left, right, k] - belief)
                     ahead[k] += error[k]
                     behind[right, k] += error[k]
-                _step_rows(table, own[:pairs_end], error, rate)
-                _step_rows(table, own[pairs_end : features.onward_end], ahead, rate)
-                _step_rows(table, own[features.onward_end :], behind[right], rate)
+                _step_rows(table, fired[:pairs_end], error, rate)
+                _step_rows(table, fired[pairs_end : features.onward_end], ahead, rate)
+                _step_rows(table, fired[features.onward_end :], behind[right], rate)
             pair += size - 1 - left

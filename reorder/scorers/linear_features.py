@@ -6,8 +6,8 @@ import numpy as np
 
 from mtcore.kernels.arrays import Array, Ragged
 from mtcore.kernels.jit import inline_kernel, kernel
+from reorder.examples import Text
 from reorder.scorers.feature_templates import Templates, compile_templates, distance_bin
-from reorder.scorers.scorer_protocol import Text
 from reorder.scorers.token_attributes import ENDING, IS_PUNCTUATION, TAG, WORD, Lexicon
 
 CLASS_COUNTS = (64, 16, 256)
@@ -62,10 +62,8 @@ def _mark_clauses(corpus: Ragged) -> None:
         start, end = corpus.offsets[sentence], corpus.offsets[sentence + 1]
         first, last = start, end - 1
         for token in range(start, end):
-            tokens[token, _OPENER], tokens[token, _SINCE] = (
-                tokens[first, TAG + 3],
-                distance_bin(token - first),
-            )
+            tokens[token, _OPENER] = tokens[first, TAG + 3]
+            tokens[token, _SINCE] = distance_bin(token - first)
             if tokens[token, IS_PUNCTUATION]:
                 first = token + 1
         for token in range(end - 1, start - 1, -1):

@@ -1,4 +1,4 @@
-"""What the probabilistic scorers learn about each pair of words, and how much each pair counts."""
+"""Training labels and loss weights for each pair of words, for the probabilistic scorers."""
 
 from typing import NamedTuple
 
@@ -6,9 +6,9 @@ import numpy as np
 
 from mtcore.kernels.arrays import Array
 from mtcore.kernels.jit import kernel
-from reorder.oracle import UNLINKED, borrow_keys, target_keys
+from reorder.examples import Examples
+from reorder.oracle import UNLINKED, fill_unlinked, target_keys
 from reorder.permutations import invert, sort_rows
-from reorder.scorers.scorer_protocol import Examples
 
 KEEPS, FOLLOWS, PRECEDES = range(3)
 """For l < r: l stays before r; r comes directly after l; r comes directly before l."""
@@ -16,7 +16,7 @@ OUTPUTS = 3
 
 
 class Targets(NamedTuple):
-    """For each token of a corpus."""
+    """For each token of a corpus, its median target position and its oracle position."""
 
     keys: Array
     places: Array  # in German′, by the neighbour rule
@@ -24,7 +24,7 @@ class Targets(NamedTuple):
 
 def targets_of(examples: Examples) -> Targets:
     keys = target_keys(examples.text.lengths, examples.links)
-    return Targets(keys.values, invert(sort_rows(borrow_keys(keys))).values)
+    return Targets(keys.values, invert(sort_rows(fill_unlinked(keys))).values)
 
 
 @kernel
@@ -41,8 +41,7 @@ def pair_labels(targets: Targets, start: int, end: int) -> tuple[Array, Array]:
             labels[left, right, KEEPS] = step > 0
             labels[left, right, FOLLOWS] = step == 1
             labels[left, right, PRECEDES] = step == -1
-            importance[left, right, KEEPS] = (
-                UNLINKED != targets.keys[a] != targets.keys[b] != UNLINKED
-            )
+            is_determined = UNLINKED != targets.keys[a] != targets.keys[b] != UNLINKED
+            importance[left, right, KEEPS] = is_determined
             importance[left, right, FOLLOWS] = importance[left, right, PRECEDES] = 1
     return labels, importance

@@ -1,33 +1,30 @@
 """The scorer of Tromble and Eisner (2009): a log-odds start, then an averaged perceptron."""
 
+import operator
 from dataclasses import dataclass
-from typing import Any, Self
+from itertools import chain
+from typing import Any
 
 import numpy as np
 
-from mtcore.errors import log
 from mtcore.io.checkpoint import Checkpoint
-from mtcore.io.model_file import History, ModelFile
+from mtcore.io.model_file import ModelFile
 from mtcore.kernels.arrays import Array, Ragged
 from mtcore.kernels.hashing import mix
 from mtcore.kernels.jit import inline_kernel, kernel
+from mtcore.settings import setting
 from mtcore.text.tokens import normal_form
 from mtcore.text.vocabulary import encode
+from mtcore.training.loop import Arrays, Learner, Schedule, run_passes
+from reorder.examples import Examples, Text
 from reorder.lop.local_search import UNTIL_STABLE, local_search
 from reorder.lop.problem import Calibration, PairScores, Problems
-from reorder.oracle import oracle_orders
+from reorder.oracle import RULES, oracle_orders
 from reorder.permutations import invert
 from reorder.quality import order_bleu, order_quality
-from reorder.scorers.feature_templates import (
-    LEFT,
-    RIGHT,
-    Templates,
-    compile_templates,
-    distance_bin,
-    hash_sides,
-    table_rows,
-)
-from reorder.scorers.scorer_protocol import Examples, Text, Training
+from reorder.scorers import feature_templates
+from reorder.scorers.feature_templates import LEFT, RIGHT, Templates, distance_bin, hash_sides
+from reorder.scorers.scorer_protocol import PairScorer, ScorerTrainer, Trained
 from reorder.scorers.token_attributes import TAG, WORD, Lexicon
 
 TEMPLATES = (
@@ -37,56 +34,65 @@ TEMPLATES = (
     *("tl-1 tl tr tr+1", "tl-1 tl tr", "tl-1 tl tr-1 tr", "tl tr-1 tr"),
     "tl tb tr",  # last, because it fires once for each position b between l and r
 )
-_TEMPLATES = compile_templates(TEMPLATES, {"w": WORD, "t": TAG})
+_TEMPLATES = feature_templates.compile_templates(TEMPLATES, {"w": WORD, "t": TAG})
 _CLASSES = 50
 _ALONE, _COLUMNS = 0, 8  # a row has a weight for its feature alone, and one for each distance bin
 _MAX_PASSES, _PATIENCE = 30, 2
+
+
+class PaperTrainer(ScorerTrainer):
+    rule: str = setting(
+        "paper", "German′ sends unlinked words to the front, or to a neighbour", choices=RULES
+    )
+
+    first_pass = 0
+
+    def train(self, train: Examples, dev: Examples, checkpoint: Checkpoint) -> Trained:
+        """Stop when dev BLEU against German′ has not risen for two passes."""
+        learner, random = _Perceptron(train, dev, self.rule), np.random.default_rng(self.seed)
+        passes = ([random.permutation(train.links.size)] for _ in range(self.passes or _MAX_PASSES))
+        batches = chain([[]], passes)  # pass 0 scores the log-odds start
+        schedule = Schedule("Perceptron", batches, operator.gt, _PATIENCE, self.first_pass)
+        best, history = run_passes(learner, schedule, checkpoint)
+        return PaperScorer(learner.lexicon, **best), history
+
+    def load(self, file: ModelFile) -> PairScorer:
+        return PaperScorer(Lexicon.load(file), file.arrays["weights"])
+
+
+class _Perceptron(Learner):
+    """A batch is a whole pass over the sentences."""
+
+    def __init__(self, train: Examples, dev: Examples, rule: str) -> None:
+        self.lexicon, self._dev, self._rule = Lexicon.learn(train.text, [_CLASSES]), dev, rule
+        self._corpus = self.lexicon.describe(train.text)
+        self._places = invert(oracle_orders(self._corpus.lengths, train.links, rule)).values
+        self._weights = _log_odds(self._corpus, self._places)
+        self._lagged = np.zeros_like(self._weights)  # each update times the sentences before it
+
+    def learn(self, batch: Array) -> None:
+        tables, seen = (self._weights, self._lagged), self.steps * len(batch)
+        _perceptron_pass(_TEMPLATES, self._corpus, self._places, batch, *tables, seen)
+
+    def weights(self) -> Arrays:
+        seen = np.float32(max(self.steps * self._corpus.size, 1))
+        return {"weights": self._weights - self._lagged / seen}
+
+    def evaluate(self, weights: Arrays) -> dict[str, float]:
+        text, links = self._dev
+        scores = PaperScorer(self.lexicon, **weights).score(text)
+        orders = Problems.of(scores, Calibration()).solve(steps=1)
+        bleu = order_bleu(encode(text.words, normal_form)[0], orders, links, self._rule)
+        return {"bleu": bleu, **order_quality(orders, links)._asdict()}
+
+    def state(self) -> Arrays:
+        return {"weights": self._weights, "lagged": self._lagged}
 
 
 @dataclass(frozen=True)
 class PaperScorer:
     lexicon: Lexicon
     weights: Array
-
-    @classmethod
-    def train(
-        cls, train: Examples, dev: Examples, training: Training, checkpoint: Checkpoint
-    ) -> tuple[Self, History]:
-        """Stop when dev BLEU against German′ has not risen for two passes."""
-        lexicon = Lexicon.learn(train.text, [_CLASSES])
-        corpus = lexicon.describe(train.text)
-        places = invert(oracle_orders(corpus.lengths, train.links, training.rule)).values
-        weights = _log_odds(corpus, places)
-        lagged = np.zeros_like(weights)  # updates, each times the number of sentences before it
-        random = np.random.default_rng(training.seed)
-        best = cls(lexicon, weights.copy())
-        history = [best._judge(dev, training.rule)]
-        if file := checkpoint.load():
-            weights, lagged, kept = (file.arrays[name] for name in ("weights", "lagged", "best"))
-            best, history = cls(lexicon, kept), file.header["history"]
-        for done in range(training.passes or _MAX_PASSES):
-            order = random.permutation(corpus.size)
-            if done + 1 < len(history):
-                continue
-            _perceptron_pass(_TEMPLATES, corpus, places, order, weights, lagged, done * corpus.size)
-            averaged = cls(lexicon, weights - lagged / np.float32((done + 1) * corpus.size))
-            history.append(averaged._judge(dev, training.rule))
-            log.info(
-                "Perceptron, pass %d: dev BLEU against German′ %.2f", done + 1, history[-1]["bleu"]
-            )
-            idle = len(history) - 1 - np.argmax([figures["bleu"] for figures in history])
-            if idle == 0:
-                best = averaged
-            elif idle >= _PATIENCE:
-                break
-            if checkpoint.is_due:
-                arrays = {"weights": weights, "lagged": lagged, "best": best.weights}
-                checkpoint.save({"history": history}, arrays)
-        return best, history
-
-    @classmethod
-    def load(cls, file: ModelFile) -> Self:
-        return cls(Lexicon.load(file), file.arrays["weights"])
 
     def dump(self) -> tuple[dict[str, Any], dict[str, Array]]:
         header, arrays = self.lexicon.dump()
@@ -98,14 +104,9 @@ class PaperScorer:
         _score_all(_TEMPLATES, corpus, self.weights, keep)
         return PairScores(corpus.lengths, keep, keep[:0], is_log_odds=False)
 
-    def _judge(self, dev: Examples, rule: str) -> dict[str, float]:
-        orders = Problems.of(self.score(dev.text), Calibration()).solve(steps=1)
-        bleu = order_bleu(encode(dev.text.words, normal_form)[0], orders, dev.links, rule)
-        return {"bleu": bleu, **order_quality(orders, dev.links)._asdict()}
-
 
 def _log_odds(corpus: Ragged, places: Array) -> Array:
-    rows = table_rows(int((corpus.lengths**2).sum()), 12, 22)
+    rows = feature_templates.table_rows(int((corpus.lengths**2).sum()), 12, 22)
     counts = np.zeros((2, rows, _COLUMNS))  # float32 would stop counting at 2²⁴
     _count_outcomes(_TEMPLATES, corpus, places, counts)
     return np.log((counts[0] + 0.5) / (counts[1] + 0.5)).astype(np.float32)
@@ -145,10 +146,8 @@ def _fill(matrix: Array, weights: Array, hashes: Array, tokens: Array) -> None:
 def _score_all(templates: Templates, corpus: Ragged, weights: Array, out: Array) -> None:
     for sentence in range(len(corpus.offsets) - 1):
         tokens = corpus.values[corpus.offsets[sentence] : corpus.offsets[sentence + 1]]
-        size = len(tokens)
-        _fill(
-            out[: size * size].reshape(size, size), weights, hash_sides(templates, tokens), tokens
-        )
+        size, hashes = len(tokens), hash_sides(templates, tokens)
+        _fill(out[: size * size].reshape(size, size), weights, hashes, tokens)
         out = out[size * size :]
 
 

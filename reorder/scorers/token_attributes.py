@@ -11,10 +11,9 @@ import numpy as np
 
 from mtcore.io.model_file import ModelFile
 from mtcore.kernels.arrays import Array, Ragged
-from mtcore.memo import memo
-from mtcore.text.tokens import normal_form
+from mtcore.text.tokens import cache_words, normal_form
 from mtcore.text.vocabulary import Vocabulary, encode
-from reorder.scorers.scorer_protocol import Text
+from reorder.examples import Text
 from reorder.scorers.word_classes import induce_classes
 
 WORD, ENDING, IS_PUNCTUATION, TAG = range(4)
@@ -30,7 +29,7 @@ class Lexicon:
 
     def __init__(self, vocabulary: Vocabulary, attributes: Array) -> None:
         self._vocabulary, self._attributes = vocabulary, attributes
-        self._entry = memo(lambda token: _look_up(vocabulary, normal_form(token)))
+        self._entry = cache_words(lambda token: _look_up(vocabulary, normal_form(token)))
 
     @classmethod
     def learn(cls, text: Text, class_counts: Sequence[int]) -> "Lexicon":
@@ -43,12 +42,10 @@ class Lexicon:
         entries = np.array([_look_up(vocabulary, word) for word in types.words])
         corpus = corpus.with_values(entries[corpus.values])
         classes = [induce_classes(corpus, len(vocabulary), count) for count in class_counts]
-        columns: list[Any] = [
-            np.arange(len(vocabulary)),
-            [_code(word[-2:]) for word in vocabulary.words],
-            [_is_punctuation(word) for word in vocabulary.words],
-        ]
-        return cls(vocabulary, np.column_stack([*columns, classes[0], *classes]).astype(np.int32))
+        codes = [_code(word[-2:]) for word in vocabulary.words]
+        is_mark = [_is_punctuation(word) for word in vocabulary.words]
+        columns: list[Any] = [np.arange(len(vocabulary)), codes, is_mark, classes[0], *classes]
+        return cls(vocabulary, np.column_stack(columns).astype(np.int32))
 
     @classmethod
     def load(cls, file: ModelFile) -> "Lexicon":

@@ -82,7 +82,8 @@ def _shift(model: _Model, seen: Array, repeats: int, label: int, sign: int) -> N
 
 
 @inline_kernel
-def _growth(model: _Model, count: int, added: int) -> float:
+def _increase(model: _Model, count: int, added: int) -> float:
+    """The change in x log x when x goes from `count` to `count + added`."""
     if count + added < _TABULATED:
         return model.x_log_x[count + added] - model.x_log_x[count]
     return (count + added) * math.log(count + added) - count * math.log(max(count, 1))
@@ -96,17 +97,15 @@ def _best_class(model: _Model, seen: Array, repeats: int) -> int:
             if seen[side, other]:
                 size += seen[side, other] * side
                 for label in range(len(gains)):
-                    gains[label] += _growth(
-                        model, model.bigrams[side, other, label], seen[side, other]
-                    )
+                    count = model.bigrams[side, other, label]
+                    gains[label] += _increase(model, count, seen[side, other])
     best = 0
     for label in range(len(gains)):
-        own, before, after = model.bigrams[0, label, label], seen[0, label], seen[1, label]
+        diagonal, before, after = model.bigrams[0, label, label], seen[0, label], seen[1, label]
         if before + after + repeats:  # the class's bigram with itself grows once, not twice
-            gains[label] += _growth(model, own + before, after + repeats) - _growth(
-                model, own, after
-            )
-        gains[label] -= 2 * _growth(model, model.sizes[label], size)
+            joint = _increase(model, diagonal + before, after + repeats)
+            gains[label] += joint - _increase(model, diagonal, after)
+        gains[label] -= 2 * _increase(model, model.sizes[label], size)
         if gains[label] > gains[best]:
             best = label
     return best

@@ -6,6 +6,7 @@ A line becomes chunks, which move as units and keep the user's tokens byte for b
 import re
 from dataclasses import dataclass, field
 
+from mtcore.settings import Settings, setting
 from mtcore.text.subword_marks import CONTINUES, WORD_START, later_pieces
 from mtcore.text.tokens import Sentence, split_tokens
 
@@ -17,16 +18,12 @@ _HAS_MARKUP = re.compile(
 _SPECIAL = re.compile(f"{WORD_START}|{CONTINUES}|{_HAS_MARKUP.pattern}")
 
 
-@dataclass(frozen=True)
-class Conventions:
+class Conventions(Settings):
     """How to read a line."""
 
-    factors: bool = False
-    """Tokens are `word|factor|...`."""
-    tag_factor: int | None = None
-    """The factor, counted from 0, that serves as the tag."""
-    plain: bool = False
-    """Take markup and subword marks for ordinary text."""
+    factors: bool = setting(False, "tokens are word|factor|...")
+    tag_factor: int | None = setting(None, "the factor that is the tag, the word being 0", low=1)
+    plain: bool = setting(False, "take markup and subword marks as text")
 
     @property
     def has_factors(self) -> bool:
@@ -60,22 +57,16 @@ Segment = list[Chunk]
 
 
 def parse_line(
-    line: str,
-    conventions: Conventions,
-    tags: Sentence | None = None,
-    labels: Sentence | None = None,
+    line: str, conventions: Conventions, tags: Sentence | None, labels: Sentence | None
 ) -> list[Segment]:
     """Read a line, given perhaps a tag and a chunk label for each token. Raises ValueError."""
     has_markup = not conventions.plain and _HAS_MARKUP.search(line)
-    items = (
-        _split_markup(line) if has_markup else [(token, "", False) for token in split_tokens(line)]
-    )
+    items = _split_markup(line) if has_markup else [(t, "", False) for t in split_tokens(line)]
     tokens = [text for text, role, _ in items if not role]
-    for name, given in (("tags", tags), ("chunk labels", labels)):
-        if given is not None and len(given) != len(tokens):
-            raise ValueError(
-                f"{len(tokens)} tokens but {len(given)} {name}. Give one for each token."
-            )
+    for name, row in (("tags", tags), ("chunk labels", labels)):
+        if row is not None and len(row) != len(tokens):
+            problem = f"{len(tokens)} tokens but {len(row)} {name}"
+            raise ValueError(f"{problem}. Give one for each token.")
     words = _read_words(tokens, conventions, tags)
     segments: list[Segment] = [[]]
     depth = index = 0
@@ -87,7 +78,7 @@ def parse_line(
             index += 1
         depth += (role == "open") - (role == "close")
         if depth < 0:
-            raise ValueError(f"{text} closes nothing. Mend the markup, or give --plain.")
+            raise ValueError(f"{text} closes nothing. Fix the markup, or give --plain.")
         if role == "wall" and not depth:
             segments += [[chunk], []]
         elif continues and segments[-1]:
@@ -97,29 +88,23 @@ def parse_line(
         else:
             segments[-1].append(chunk)
     if depth:
-        raise ValueError("a tag is never closed. Mend the markup, or give --plain.")
+        raise ValueError("a tag is never closed. Fix the markup, or give --plain.")
     return [segment for segment in segments if segment]
 
 
 def _split_markup(line: str) -> list[tuple[str, str, bool]]:
     """(text, role, whether no space precedes it). A token has no role."""
     items: list[tuple[str, str, bool]] = []
-    end = 0
+    end, role = 0, None
     for tag in [*_TAG.finditer(line), None]:
         between = line[end : tag.start() if tag else len(line)]
-        follows_tag = bool(items) and items[-1][1] != "wall"
+        follows_tag = role not in (None, "wall")
         for k, token in enumerate(split_tokens(between)):
             items.append((token, "", follows_tag and k == 0 and between[0] not in " \t"))
         if tag:
-            role = (
-                "wall"
-                if tag[2] in ("wall", "seg")
-                else "close"
-                if tag[1]
-                else "empty"
-                if tag[4]
-                else "open"
-            )
+            closes, name, _, is_empty = tag.groups()
+            role = "close" if closes else "empty" if is_empty else "open"
+            role = "wall" if name in ("wall", "seg") else role
             items.append((tag[0], role, bool(items) and not between.endswith((" ", "\t"))))
             end = tag.end()
     return items
@@ -132,9 +117,8 @@ def _read_words(
     fields = [token.split("|") if conventions.has_factors else [token] for token in tokens]
     if conventions.tag_factor is not None:
         if short := [token for token in tokens if token.count("|") < conventions.tag_factor]:
-            raise ValueError(
-                f"{short[0]!r} has no factor {conventions.tag_factor}. Check --tag-factor."
-            )
+            problem = f"{short[0]!r} has no factor {conventions.tag_factor}"
+            raise ValueError(f"{problem}. Check --tag-factor.")
         tags = [factors[conventions.tag_factor] for factors in fields]
     forms = [factors[0] for factors in fields]
     pieces = [False] * len(forms) if conventions.plain else later_pieces(forms)

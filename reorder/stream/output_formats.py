@@ -29,7 +29,7 @@ def format_line(form: str, number: int, line: ReorderedLine, nbest: int) -> list
         return [json.dumps(entries[0] | listed, ensure_ascii=False)]
     show = ORDER_FORMATS[form]
     if nbest == 1:
-        return [show(*found[0][:2])]
+        return [show(text, order) for text, order, _ in found[:1]]
     return [f"{number} ||| {show(t, o)} ||| LOP0= {score} ||| {score}" for t, o, score in found]
 
 

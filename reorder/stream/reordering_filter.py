@@ -2,17 +2,17 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from itertools import repeat
+from itertools import chain, repeat
 from pathlib import Path
 
 from mtcore.errors import LopsideError, line_error
+from mtcore.formats.bitext import ParallelReader
 from mtcore.io.reading import name_of, read_batches
-from mtcore.text.parallel_reader import ParallelReader
-from mtcore.text.tokens import Sentence, split_tokens
+from mtcore.text.tokens import split_tokens
 from reorder.lop.kbest import MAX_ORDERS
 from reorder.permutations import permute
 from reorder.reorderer import Reorderer
-from reorder.stream.markup import Conventions, Segment, parse_line
+from reorder.stream.markup import Conventions, parse_line
 from reorder.stream.output_formats import ORDER_FORMATS, format_line
 from reorder.stream.structured_lines import reorder_lines
 from third_party.moses_tokenizer import splitter
@@ -46,22 +46,23 @@ class Filter:
         for lines in read_batches(text, encoding):
             if self.raw_language:
                 lines = list(map(" ".join, map(splitter(self.raw_language), lines)))
-            tag_rows, label_rows = (
-                file.take(len(lines)) or repeat(None, len(lines)) for file in (tag_file, chunk_file)
-            )
+            tag_rows = tag_file.take(len(lines)) or repeat(None, len(lines))
+            label_rows = chunk_file.take(len(lines)) or repeat(None, len(lines))
             is_simple = not (tags or chunks) and self.conventions.is_simple("\n".join(lines))
             if is_simple and self.nbest == 1 and self.format in ORDER_FORMATS:
                 yield self._reorder_simple(lines)
             else:
                 rows = enumerate(zip(lines, tag_rows, label_rows, strict=True), done + 1)
-                parsed = [self._parse(text, number, *row) for number, row in rows]
+                parsed = []
+                for number, (line, *labels) in rows:
+                    try:
+                        parsed.append(parse_line(line, self.conventions, *labels))
+                    except ValueError as error:
+                        raise line_error(name_of(text), number, str(error)) from None
                 tagged = bool(tags) or self.conventions.tag_factor is not None
                 results = enumerate(reorder_lines(self.model, parsed, tagged, self.nbest), done)
-                yield [
-                    out
-                    for number, line in results
-                    for out in format_line(self.format, number, line, self.nbest)
-                ]
+                outputs = (format_line(self.format, *result, self.nbest) for result in results)
+                yield list(chain.from_iterable(outputs))
             done += len(lines)
         tag_file.finish()
         chunk_file.finish()
@@ -71,16 +72,3 @@ class Filter:
         orders = self.model.orders(sentences, threads=self.threads)
         texts = map(" ".join, permute(sentences, orders))
         return list(map(ORDER_FORMATS[self.format], texts, orders.rows()))
-
-    def _parse(
-        self,
-        path: Path | None,
-        number: int,
-        line: str,
-        tags: Sentence | None,
-        labels: Sentence | None,
-    ) -> list[Segment]:
-        try:
-            return parse_line(line, self.conventions, tags, labels)
-        except ValueError as error:
-            raise line_error(name_of(path), number, str(error)) from None

@@ -1,23 +1,22 @@
-"""Reorder lines that have structure, or for which more than the best order is wanted."""
+"""Reorder lines with markup or multi-token chunks, or lines that need a k-best list."""
 
 import heapq
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from itertools import accumulate, product
+from typing import NamedTuple
 
 import numpy as np
 
 from mtcore.errors import log
 from mtcore.text.tokens import MAX_TOKENS, Sentence
+from reorder.examples import Text
 from reorder.lop.kbest import Scored, best_orders
 from reorder.lop.problem import Problem, solve_problem
 from reorder.reorderer import Reorderer
-from reorder.scorers.scorer_protocol import Text
 from reorder.stream.markup import Chunk, Segment
 
 
-@dataclass(frozen=True)
-class ReorderedLine:
+class ReorderedLine(NamedTuple):
     chunks: list[Chunk]
     orders: list[Scored]
     """Orders of the chunks, the model's choice first."""

@@ -1,15 +1,15 @@
-"""The symbols that a model reads: whole words, or SentencePiece pieces."""
+"""The vocabulary of a word model: whole words, or SentencePiece pieces."""
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from itertools import chain
+from typing import Self
 
 import numpy as np
 
 from mtcore.engine.ngram.automaton import END, SPECIAL_WORDS, UNKNOWN
 from mtcore.kernels.arrays import Array, Ragged
-from mtcore.memo import memo
-from mtcore.text.tokens import Sentence, respellings
+from mtcore.text.tokens import Sentence, cache_words, respellings
 from mtcore.text.vocabulary import Vocabulary
 from third_party.sentencepiece_subwords import Pieces, train_pieces
 
@@ -24,7 +24,7 @@ class Alphabet:
         self, of_word: Callable[[str], list[int]], unigrams: Callable[[], Array], end: int = END
     ) -> None:
         self.end, self._unigrams = end, unigrams
-        self._of_unit = memo(
+        self._of_unit = cache_words(
             lambda unit: [k for word in unit.split(" ") for k in of_word(word)[:MOST_PIECES]]
         )
 
@@ -33,9 +33,8 @@ class Alphabet:
 
     def sentences(self, sentences: Sequence[Sentence], ended: bool = True) -> Ragged:
         end = [self.end] if ended else []
-        return Ragged.from_rows(
-            [[*chain.from_iterable(map(self._of_unit, sentence)), *end] for sentence in sentences]
-        )
+        ids = (chain.from_iterable(map(self._of_unit, sentence)) for sentence in sentences)
+        return Ragged.from_rows([[*row, *end] for row in ids])
 
     def unigrams(self, units: Sequence[str]) -> Array:
         ids = self.units(units)
@@ -56,9 +55,7 @@ class Symbols:
         self.alphabet = Alphabet(self._of_word, lambda: unigrams)
 
     @classmethod
-    def learn(
-        cls, sentences: Sequence[Sentence], pieces: int, most: int | None = None
-    ) -> "Symbols":
+    def learn(cls, sentences: Sequence[Sentence], pieces: int, most: int | None = None) -> Self:
         """With `most`, words seen once are left out too, so that the model meets unknown ones."""
         model = train_pieces(sentences, pieces) if pieces else b""
         counts = Counter(chain.from_iterable(cut(sentences, model)))
@@ -70,7 +67,7 @@ class Symbols:
         return cls([*SPECIAL_WORDS, *words], np.log(frequencies / frequencies.sum()), model)
 
     @classmethod
-    def load(cls, words: list[str], arrays: dict[str, Array], side: str) -> "Symbols":
+    def load(cls, words: list[str], arrays: dict[str, Array], side: str) -> Self:
         unigrams, pieces = arrays.pop(f"{side} unigrams"), arrays.pop(f"{side} pieces")
         if unigrams.shape != (len(words),) or tuple(words[: END + 1]) != SPECIAL_WORDS:
             raise ValueError("the vocabulary does not fit its counts")
@@ -82,8 +79,6 @@ class Symbols:
 
     def _of_word(self, word: str) -> list[int]:
         """By the first spelling that is known. `<s>` and `</s>` as text are unknown words."""
-        options = (
-            [k if k > END else UNKNOWN for k in self.vocabulary.ids(self._split(spelling)).tolist()]
-            for spelling in respellings(word)
-        )
+        spelt = (self.vocabulary.ids(self._split(form)).tolist() for form in respellings(word))
+        options = ([k if k > END else UNKNOWN for k in ids] for ids in spelt)
         return min(options, key=lambda ids: ids.count(UNKNOWN))

@@ -8,6 +8,7 @@ import numpy as np
 
 from mtcore.kernels.arrays import Array
 from mtcore.text.tokens import Sentence
+from rescoring.models.ngram import NGRAM
 from rescoring.wordmodel import Sources, Traits, padded_bags
 from third_party.kenlm_binary import KenLM
 
@@ -18,7 +19,7 @@ class KenlmWordModel:
 
     @property
     def traits(self) -> Traits:
-        return Traits("ngram", "nothing", max(self.model.order - 1, 1))
+        return Traits(NGRAM, "nothing", max(self.model.order - 1, 1))
 
     def score(self, sentences: Sequence[Sentence], sources: Sources = None) -> Array:
         steps = (self.model.advance(self.model.start, " ".join(words)) for words in sentences)
@@ -40,19 +41,15 @@ class _Prefixes:
     states: list[list[Hashable]]
 
     def next_scores(self) -> Array:
-        return np.array(
-            [
-                [[self.advance(state, unit)[0] for unit in bag] for state in states]
-                for bag, states in zip(self.bags, self.states, strict=True)
-            ]
-        )
+        def scores(bag: Sentence, states: list[Hashable]) -> list[list[float]]:
+            return [[self.advance(state, unit)[0] for unit in bag] for state in states]
+
+        return np.array(list(map(scores, self.bags, self.states)))
 
     def extend(self, parents: Array, slots: Array) -> tuple["_Prefixes", float]:
         states = [
-            [self.advance(old[parent], bag[slot])[1] for parent, slot in steps]
-            for bag, old, steps in zip(
-                self.bags, self.states, np.dstack([parents, slots]), strict=False
-            )
+            [self.advance(self.states[k][parent], self.bags[k][slot])[1] for parent, slot in steps]
+            for k, steps in enumerate(np.dstack([parents, slots]))
         ]
         return _Prefixes(self.advance, self.end, self.bags[: len(states)], states), 0.0
 

@@ -1,4 +1,4 @@
-"""A Kneser-Ney n-gram model as a word-ordering model, with a search that never leaves Numba."""
+"""`ngram`: a Kneser-Ney language model, with a search that never leaves Numba."""
 
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
@@ -7,37 +7,51 @@ from pathlib import Path
 
 import numpy as np
 
-from mtcore.engine.ngram.automaton import (
-    END,
-    Automaton,
-    NgramModel,
-    Ngrams,
-    advance,
-    advance_span,
-    start_state,
-)
+from mtcore.engine.ngram import automaton
+from mtcore.engine.ngram.automaton import END, Automaton, NgramModel, Ngrams
 from mtcore.engine.ngram.kneser_ney import estimate
 from mtcore.formats.arpa import read_arpa, write_arpa
 from mtcore.io.model_file import ModelFile
 from mtcore.kernels.arrays import Array, Ragged
 from mtcore.kernels.jit import kernel
+from mtcore.settings import setting
 from mtcore.text.tokens import Sentence
 from rescoring.models.alphabet import Symbols, cut
+from rescoring.models.trainer_protocol import SavableModel, TrainingText, WordModelTrainer
 from rescoring.search.beam_step import Bag, Beam, Rules, extend_beam, open_slots, prune
-from rescoring.settings import LmTraining
 from rescoring.wordmodel import Sources, Traits, padded_bags
+
+NGRAM = "ngram"
+
+
+class NgramTrainer(WordModelTrainer):
+    order: int = setting(5, "order of ngram and nplm", low=1, high=9)
+
+    guides_expansion = is_decoder_lm = True
+
+    def check_output(self, path: Path) -> None:
+        if self.pieces:
+            super().check_output(path)
+
+    def train(
+        self, text: TrainingText, dev: TrainingText | None = None, checkpoint: Path | None = None
+    ) -> SavableModel:
+        symbols = Symbols.learn(text.sentences, self.pieces)
+        _, orders = estimate(cut(text.sentences, symbols.pieces), self.order)
+        return NgramWordModel(symbols, orders, self)
+
+    def load(self, file: ModelFile) -> SavableModel:
+        names = ([f"{k} {column}" for column in Ngrams._fields] for k in range(1, self.order + 1))
+        orders = [Ngrams(*(file.arrays[name] for name in row)) for row in names]
+        symbols = Symbols.load(file.header["words"], file.arrays, "target")
+        return NgramWordModel(symbols, orders, self)
 
 
 @dataclass(frozen=True)
 class NgramWordModel:
     symbols: Symbols
     orders: list[Ngrams]
-    training: LmTraining | None = None
-
-    @classmethod
-    def train(cls, sentences: Sequence[Sentence], training: LmTraining) -> "NgramWordModel":
-        symbols = Symbols.learn(sentences, training.pieces)
-        return cls(symbols, estimate(cut(sentences, symbols.pieces), training.order)[1], training)
+    trainer: NgramTrainer | None = None
 
     @classmethod
     def of_arpa(cls, path: Path) -> "NgramWordModel":
@@ -47,34 +61,22 @@ class NgramWordModel:
         unigrams[orders[0].words[:, 0]] = orders[0].scores * np.log(10)
         return cls(Symbols(vocabulary.words, unigrams), orders)
 
-    @classmethod
-    def load(cls, file: ModelFile) -> "NgramWordModel":
-        training = LmTraining(**file.header["training"])
-        symbols = Symbols.load(file.header["words"], file.arrays, "target")
-        orders = [
-            Ngrams(*(file.arrays[f"{order} {column}"] for column in Ngrams._fields))
-            for order in range(1, training.order + 1)
-        ]
-        return cls(symbols, orders, training)
-
     def save(self, path: str | Path) -> None:
         """As an ARPA file, for other tools, if its name has the suffix .arpa."""
         path = Path(path)
-        if self.training:
-            self.training.check_output(path)
-        if ".arpa" in path.suffixes or self.training is None:
+        if self.trainer:
+            self.trainer.check_output(path)
+        if ".arpa" in path.suffixes or self.trainer is None:
             return write_arpa(path, self.symbols.vocabulary, self.orders)
-        arrays = {
-            f"{order} {column}": values
-            for order, ngrams in enumerate(self.orders, 1)
-            for column, values in ngrams._asdict().items()
-        }
-        header = {"words": self.symbols.vocabulary.words, "training": asdict(self.training)}
-        return ModelFile("ngram", header, arrays | self.symbols.dump("target")).save(path)
+        arrays = self.symbols.dump("target")
+        for order, ngrams in enumerate(self.orders, 1):
+            arrays |= {f"{order} {column}": values for column, values in ngrams._asdict().items()}
+        header = {"words": self.symbols.vocabulary.words, "training": asdict(self.trainer)}
+        return ModelFile(NGRAM, header, arrays).save(path)
 
     @property
     def traits(self) -> Traits:
-        return Traits("ngram", "nothing", max(len(self.orders) - 1, 1))
+        return Traits(NGRAM, "nothing", max(len(self.orders) - 1, 1))
 
     def score(self, sentences: Sequence[Sentence], sources: Sources = None) -> Array:
         return self._model.score(self.symbols.alphabet.sentences(sentences, ended=False))
@@ -84,10 +86,10 @@ class NgramWordModel:
 
     def begin(self, bags: Sequence[Sentence], sources: Sources = None) -> "_Prefixes":
         units = self.symbols.alphabet.units(unit for bag in padded_bags(bags) for unit in bag)
-        states = np.full((len(bags), 1), start_state(self._model.automaton), np.int32)
+        states = np.full((len(bags), 1), automaton.start_state(self._model.automaton), np.int32)
         return _Prefixes(self._model.automaton, units, states, np.zeros((*states.shape, 0), int))
 
-    def search(self, units: Sentence, bag: Bag, weight: float, rules: Rules) -> Beam:
+    def search_alone(self, units: Sentence, bag: Bag, weight: float, rules: Rules) -> Beam:
         """The final beam of this model alone. Hypotheses recombine by its exact state."""
         ids = self.symbols.alphabet.units(units)
         return _search(self._model.automaton, ids, bag, float(weight), rules)
@@ -98,11 +100,11 @@ class NgramWordModel:
 
 
 class _Prefixes:
-    def __init__(self, automaton: Automaton, units: Ragged, states: Array, paths: Array) -> None:
-        self._automaton, self._units, self._states, self._paths = automaton, units, states, paths
+    def __init__(self, model: Automaton, units: Ragged, states: Array, paths: Array) -> None:
+        self._automaton, self._units, self._states, self._paths = model, units, states, paths
         is_open = np.ones((*states.shape, units.size // len(states)), bool)
         np.put_along_axis(is_open, paths, False, axis=2)
-        self._scores, self._next_states = _advance_batch(automaton, units, states, is_open)
+        self._scores, self._next_states = _advance_batch(model, units, states, is_open)
 
     def next_scores(self) -> Array:
         return self._scores
@@ -111,9 +113,8 @@ class _Prefixes:
         bags = np.arange(len(parents))[:, None]
         states = np.ascontiguousarray(self._next_states[bags, parents, slots])
         paths = np.dstack([self._paths[bags, parents], slots])
-        units = Ragged(
-            self._units.values, self._units.offsets[: self._scores[0, 0].size * len(bags) + 1]
-        )
+        unit_count = self._scores.shape[2] * len(bags)
+        units = Ragged(self._units.values, self._units.offsets[: unit_count + 1])
         return _Prefixes(self._automaton, units, states, paths), 0.0
 
     def end_scores(self) -> Array:
@@ -123,7 +124,7 @@ class _Prefixes:
 @kernel
 def _search(model: Automaton, units: Ragged, bag: Bag, weight: float, rules: Rules) -> Beam:
     beam = Beam(np.zeros(1), np.zeros((1, 0), np.int64))
-    states = np.full(1, start_state(model), np.int32)
+    states = np.full(1, automaton.start_state(model), np.int32)
     for _ in bag.firsts:
         is_open = open_slots(beam, bag.firsts, rules.max_shift)
         steps, following = _advance_open(model, units, states, is_open)
@@ -144,7 +145,7 @@ def _advance_open(
         start, end = units.offsets[slot], units.offsets[slot + 1]
         for prefix, state in enumerate(states):
             if is_open[prefix, slot]:
-                step = advance_span(model, state, units.values, start, end)
+                step = automaton.advance_span(model, state, units.values, start, end)
                 scores[prefix, slot], following[prefix, slot] = step
     return scores, following
 
@@ -155,11 +156,11 @@ def _advance_batch(
 ) -> tuple[Array, Array]:
     scores, following = np.empty(is_open.shape), np.empty(is_open.shape, np.int32)
     for bag in range(len(states)):
-        own = Ragged(units.values, units.offsets[bag * is_open.shape[2] :])
-        scores[bag], following[bag] = _advance_open(model, own, states[bag], is_open[bag])
+        bag_units = Ragged(units.values, units.offsets[bag * is_open.shape[2] :])
+        scores[bag], following[bag] = _advance_open(model, bag_units, states[bag], is_open[bag])
     return scores, following
 
 
 @kernel
 def _end_scores(model: Automaton, states: Array) -> Array:
-    return np.array([advance(model, state, END)[0] for state in states])
+    return np.array([automaton.advance(model, state, END)[0] for state in states])

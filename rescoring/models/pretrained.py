@@ -1,6 +1,7 @@
 """Any Hugging Face causal language model as a word-ordering model, with cached keys and values."""
 
 from functools import cache
+from typing import NamedTuple
 
 import torch
 from torch import Tensor
@@ -8,6 +9,7 @@ from torch import Tensor
 from mtcore.kernels.arrays import Array
 from mtcore.training import tensors
 from rescoring.models.alphabet import Alphabet
+from rescoring.models.model_table import PRETRAINED
 from rescoring.networks.network import Network, Tensors
 from rescoring.networks.neural_word_model import NeuralWordModel
 from rescoring.wordmodel import Traits
@@ -20,40 +22,44 @@ def load_pretrained(name: str) -> NeuralWordModel:
     model = CausalModel(name, tensors.device())
     network = _Causal(model)
     alphabet = Alphabet(model.ids, cache(network.unigrams), model.end)
-    return NeuralWordModel(Traits("pretrained", "nothing", 4, 128), network, alphabet, None)
+    return NeuralWordModel(Traits(PRETRAINED, "nothing", 4, 128), network, alphabet, None)
+
+
+class _State(NamedTuple):
+    scores: Tensor  # [row, prefix, token]: log-probabilities of the next token
+    past: Tensor  # the keys and values of the tokens so far
+    lengths: Tensor
 
 
 class _Causal(Network):
-    """A state is the next token's log-probabilities, the keys and values, and their number."""
-
     def __init__(self, model: CausalModel) -> None:
         super().__init__()
         self.model = model
 
-    def start(self, memory: Tensors, length: int) -> Tensors:
+    def start(self, memory: Tensors, length: int) -> _State:
         begins = torch.full_like(memory[0][:, 0], self.model.begin)
         scores, first = self.model.step(begins, None, torch.zeros_like(begins))
         past = first.new_zeros(*first.shape[:-1], length + 1, first.shape[-1])
         past[..., 0, :] = first
-        return scores[:, None], past[:, None], torch.ones_like(begins)[:, None]
+        return _State(scores[:, None], past[:, None], torch.ones_like(begins)[:, None])
 
-    def step(self, memory: Tensors, state: Tensors, tokens: Tensor) -> Tensors:
-        past, lengths = state[1].flatten(0, 1), state[2].flatten()
+    def step(self, memory: Tensors, state: _State, tokens: Tensor) -> _State:
+        past, lengths = state.past.flatten(0, 1), state.lengths.flatten()
         scores, newest = self.model.step(tokens.flatten(), past, lengths)
         past[torch.arange(len(past), device=past.device), :, :, :, lengths] = newest
-        return tuple(part.unflatten(0, tokens.shape) for part in (scores, past, lengths + 1))
+        return _State(*(part.unflatten(0, tokens.shape) for part in (scores, past, lengths + 1)))
 
-    def scores(self, memory: Tensors, state: Tensors, tokens: Tensor) -> Tensor:
-        return state[0].take_along_dim(tokens[:, None], dim=2)
+    def scores(self, memory: Tensors, state: _State, tokens: Tensor) -> Tensor:
+        return state.scores.take_along_dim(tokens[:, None], dim=2)
 
     @torch.inference_mode()
     def unigrams(self) -> Array:
         """The mean of its predictions over text that it writes itself."""
         memory = (torch.zeros(_SAMPLES, 1, dtype=torch.long, device=tensors.device()),)
         state, random = self.start(memory, _SAMPLE_LENGTH), torch.Generator().manual_seed(0)
-        total = torch.zeros(state[0].shape[-1])
+        total = torch.zeros(state.scores.shape[-1])
         for _ in range(_SAMPLE_LENGTH):
-            chances = state[0][:, 0].exp().cpu()
+            chances = state.scores[:, 0].exp().cpu()
             total += chances.mean(dim=0) / _SAMPLE_LENGTH
             tokens = torch.multinomial(chances, 1, generator=random)
             state = self.step(memory, state, tokens.to(tensors.device()))

@@ -15,7 +15,7 @@ from mtcore.text.tokens import split_tokens
 from mtcore.text.vocabulary import encode
 from mtcore.tuning.mert import Candidates, best_in_groups
 from mtcore.tuning.mira import swap_gains
-from rescoring.nbest.feature_table import Table
+from rescoring.nbest.feature_matrix import Table
 from rescoring.nbest.score_and_expand import LISTS_AT_ONCE
 from rescoring.nbest.weight_tuning import decoder_weights
 
@@ -36,11 +36,12 @@ def rerank(
         table = Table.of(batch, sparse=weights or ())
         scores = table.scores(weights or decoder_weights(table))
         for entries, start in zip(batch, table.offsets, strict=False):
-            own = scores[start : start + len(entries)]
-            ranks = np.argsort(-own, kind="stable")
+            list_scores = scores[start : start + len(entries)]
+            ranks = np.argsort(-list_scores, kind="stable")
             if risk_scale is not None and entries:
                 top = ranks[:_MOST_RIVALS]
-                gains = _expected_bleu([table.texts[start + k] for k in top], risk_scale * own[top])
+                rivals = [table.texts[start + k] for k in top]
+                gains = _expected_bleu(rivals, risk_scale * list_scores[top])
                 ranks[:_MOST_RIVALS] = top[np.argsort(-gains, kind="stable")]
             ranked = [entries[k] for k in ranks] if weights or risk_scale is not None else entries
             changed += first_text(ranked) != first_text(entries)
@@ -53,23 +54,23 @@ def first_text(entries: NbestList) -> str:
     return " ".join(entries[0].tokens) if entries else ""
 
 
-def oracle(judged: Candidates) -> Array:
+def oracle(candidates: Candidates) -> Array:
     """Hypotheses with a high corpus score, found by letting each sentence improve on the rest."""
-    choices = [judged.offsets[:-1].copy()]
+    choices = [candidates.offsets[:-1].copy()]
     for turn in range(_ORACLE_PASSES):  # half at a time, or all would make up for the same fault
-        better = best_in_groups(swap_gains(judged, choices[-1]), judged.offsets)
+        better = best_in_groups(swap_gains(candidates, choices[-1]), candidates.offsets)
         choices.append(np.where(np.arange(len(better)) % 2 == turn % 2, better, choices[-1]))
-    best = max(choices, key=judged.merit_of)
-    figures = (abs(judged.merit_of(rows)) for rows in (best, choices[0]))
-    log.info("Oracle %s: %.2f, against the decoder's %.2f", METRICS[judged.metric], *figures)
+    best = max(choices, key=candidates.merit_of)
+    figures = (abs(candidates.merit_of(rows)) for rows in (best, choices[0]))
+    log.info("Oracle %s: %.2f, against the decoder's %.2f", METRICS[candidates.metric], *figures)
     return best
 
 
 def _expected_bleu(texts: list[str], scores: Array) -> Array:
     """Sentence BLEU, with 1 added to the counts of the higher orders (Lin and Och 2004)."""
     words, size = encode(list(map(split_tokens, texts)))[0], len(texts)
-    rivals, own = np.divmod(np.arange(size * size), size)
-    statistics = bleu_statistics(words.take(own), rivals, [words]).astype(float)
+    rivals, hypotheses = np.divmod(np.arange(size * size), size)
+    statistics = bleu_statistics(words.take(hypotheses), rivals, [words]).astype(float)
     matches, counts = (part + (np.arange(ORDER) > 0) for part in np.hsplit(statistics[:, 2:], 2))
     precision = (matches / np.maximum(counts, 1)).prod(axis=1) ** (1 / ORDER)
     brevity = np.exp(np.minimum(0, 1 - statistics[:, 1] / np.maximum(statistics[:, 0], 1)))

@@ -5,8 +5,6 @@ are averaged. The sentences that a sample leaves out cross-validate it, and deci
 every feature, only those that Lopside added, or none.
 """
 
-from collections.abc import Sequence
-
 import numpy as np
 
 from mtcore.errors import LopsideError, log
@@ -17,9 +15,9 @@ from mtcore.metrics.corpus_scores import METRICS
 from mtcore.tuning.mert import Candidates, best_in_groups, mert
 from mtcore.tuning.mira import mira
 from rescoring.models.model_table import MODEL_FEATURE
-from rescoring.nbest.feature_table import LENGTH, TOTAL, Table
+from rescoring.nbest.feature_matrix import LENGTH, TOTAL, Table
+from rescoring.nbest.nbest_settings import Reranking
 from rescoring.nbest.score_and_expand import MOVED
-from rescoring.settings import Reranking
 
 
 def decoder_weights(table: Table) -> Weights:
@@ -34,14 +32,14 @@ def decoder_weights(table: Table) -> Weights:
 
 def tune_weights(
     table: Table,
-    judged: Candidates,
-    how: Reranking | None = None,
+    candidates: Candidates,
+    settings: Reranking,
     start: Weights | None = None,
     threads: int = 1,
 ) -> Weights:
     """Weights for the table's features, given its `candidates`."""
     start = start or decoder_weights(table)
-    weights = tune_with_merit(table, judged, how or Reranking(), start, threads)[1]
+    weights = tune_with_merit(table, candidates, settings, start, threads)[1]
     if weights == start:
         log.warning(
             "No feature helps on these sentences, so the weights change no choice. Train the "
@@ -51,25 +49,23 @@ def tune_weights(
 
 
 def tune_with_merit(
-    table: Table, judged: Candidates, how: Reranking, start: Weights | None, threads: int
+    table: Table, candidates: Candidates, settings: Reranking, start: Weights, threads: int
 ) -> tuple[float, Weights]:
     """The weights and their merit, which is cross-validated if there are samples."""
-    start = start or decoder_weights(table)
-    if absent := [name for name in how.features if name not in table.columns]:
-        raise LopsideError(
-            f"The lists have no {absent[0]}. Choose from {', '.join(table.columns)}."
-        )
-    names = list(how.features or table.columns)
+    if absent := [name for name in settings.feature if name not in table.columns]:
+        present = ", ".join(table.columns)
+        raise LopsideError(f"The lists have no {absent[0]}. Choose from {present}.")
+    names = list(settings.feature or table.columns)
     added = [n for n in names if n in (LENGTH, MOVED) or MODEL_FEATURE.fullmatch(n)]
-    if not how.samples:
-        problem = _Problem(table, judged, start, names, how)
-        point = problem.optimise(problem.candidates, 0, how.restarts, threads)
+    if not settings.samples:
+        problem = _Problem(table, candidates, start, names, settings)
+        point = problem.optimise(problem.candidates, 0, settings.restarts, threads)
         return problem.candidates.merit(point), problem.weights(point)
-    trials = {"untuned": (judged.merit_of(table.choose(start)), start)}
+    trials = {"untuned": (candidates.merit_of(table.choose(start)), start)}
     for label, chosen in {"tuning the added features": added, "tuning all": names}.items():
-        trials[label] = _Problem(table, judged, start, chosen, how).bagged(threads)
+        trials[label] = _Problem(table, candidates, start, chosen, settings).bagged(threads)
     figures = ", ".join(f"{abs(merit):.2f} {label}" for label, (merit, _) in trials.items())
-    log.info("Cross-validated %s: %s", METRICS[judged.metric], figures)
+    log.info("Cross-validated %s: %s", METRICS[candidates.metric], figures)
     return max(trials.values(), key=lambda trial: trial[0])
 
 
@@ -77,34 +73,29 @@ class _Problem:
     """The first column is the score at the start. Each is scaled to a spread of 1 in a list."""
 
     def __init__(
-        self, table: Table, judged: Candidates, start: Weights, names: Sequence[str], how: Reranking
+        self, table: Table, pool: Candidates, start: Weights, names: list[str], settings: Reranking
     ) -> None:
-        self._table, self._start, self._how = table, start, how
+        self._table, self._start, self._settings = table, start, settings
         self._names = [name for name in names if name not in start or name != TOTAL]
         values = np.column_stack([table.scores(start), *(table.columns[n] for n in self._names)])
         values -= values[table.offsets[:-1]][table.sentences]
         self._scales = np.array([_typical(column) for column in values.T])
-        self.candidates = judged._replace(values=(values / self._scales).astype(np.float32))
+        self.candidates = pool._replace(values=(values / self._scales).astype(np.float32))
 
     def optimise(self, sample: Candidates, run: int, restarts: int = 0, threads: int = 1) -> Array:
-        random, point = np.random.default_rng([self._how.seed, run]), np.eye(len(self._scales))[0]
-        if self._how.optimiser == "mira":
+        random = np.random.default_rng([self._settings.seed, run])
+        point = np.eye(len(self._scales))[0]
+        if self._settings.optimiser == "mira":
             point = mira(sample, point, random)
         else:
-            point = mert(
-                sample,
-                point,
-                random,
-                restarts,
-                threads,
-                int(random.integers(len(point))) if run else 0,
-            )
+            first_axis = int(random.integers(len(point))) if run else 0
+            point = mert(sample, point, random, restarts, threads, first_axis)
         return point / _typical(np.einsum("hf,f->h", self.candidates.values, point))
 
     def bagged(self, threads: int) -> tuple[float, Weights]:
         """The merit on sentences that were left out, and the mean weights."""
-        size, runs = self._table.size, self._how.samples
-        samples = np.random.default_rng(self._how.seed).integers(size, size=(runs, size))
+        size, runs = self._table.size, self._settings.samples
+        samples = np.random.default_rng(self._settings.seed).integers(size, size=(runs, size))
 
         def run(number: int) -> Array:
             return self.optimise(self.candidates.take(samples[number]), number + 1)

@@ -1,30 +1,38 @@
 """NPLM (Vaswani et al. 2013): two rectified layers over the last few words."""
 
+from typing import NamedTuple
+
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
 from mtcore.engine.ngram.automaton import BEGIN
 from mtcore.kernels.arrays import Array
-from rescoring.networks.generator import Generator
+from rescoring.models.nplm import NplmTrainer
 from rescoring.networks.network import Tensors
-from rescoring.settings import LmTraining
+from rescoring.networks.word_vectors import Generator
+
+
+class _State(NamedTuple):
+    query: Tensor
+    window: Tensor  # [row, prefix, order - 1]: the last words
 
 
 class Nplm(Generator):
-    def __init__(self, training: LmTraining, unigrams: Array) -> None:
-        super().__init__(training, unigrams)
-        self.window = max(training.order - 1, 1)
-        self.first = nn.Linear(self.window * training.embedding, training.width)
-        self.second = nn.Linear(training.width, training.embedding)
+    def __init__(self, settings: NplmTrainer, unigrams: Array) -> None:
+        super().__init__(settings, unigrams)
+        self.window = max(settings.order - 1, 1)
+        self.first = nn.Linear(self.window * settings.embedding, settings.width)
+        self.second = nn.Linear(settings.width, settings.embedding)
 
-    def blank(self, memory: Tensors) -> Tensors:
-        window = torch.full((len(memory[0]), 1, self.window), BEGIN, device=self.unigrams.device)
-        return window, window
+    def initial_state(self, memory: Tensors) -> _State:
+        (contexts,) = memory
+        window = torch.full((len(contexts), 1, self.window), BEGIN, device=self.unigrams.device)
+        return _State(window, window)
 
-    def step(self, memory: Tensors, state: Tensors, tokens: Tensor) -> Tensors:
-        windows = torch.cat([state[1][..., 1:], tokens[..., None]], dim=-1)
-        return self._query(windows), windows
+    def step(self, memory: Tensors, state: _State, tokens: Tensor) -> _State:
+        window = torch.cat([state.window[..., 1:], tokens[..., None]], dim=-1)
+        return _State(self._query(window), window)
 
     def read(self, memory: Tensors, inputs: Tensor) -> Tensor:
         padded = functional.pad(inputs, (self.window - 1, 0), value=BEGIN)

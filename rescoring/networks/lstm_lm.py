@@ -3,28 +3,27 @@
 from torch import Tensor, nn
 
 from mtcore.kernels.arrays import Array
-from rescoring.networks.generator import Generator
+from rescoring.models.rnnlm import RnnlmTrainer
 from rescoring.networks.network import Tensors, lstm_step
-from rescoring.settings import LmTraining
+from rescoring.networks.word_vectors import Generator, LstmState
 
 
 class Rnnlm(Generator):
-    def __init__(self, training: LmTraining, unigrams: Array) -> None:
-        super().__init__(training, unigrams)
-        width, embedding, layers = training.width, training.embedding, training.layers
-        between = training.dropout if layers > 1 else 0.0
+    def __init__(self, settings: RnnlmTrainer, unigrams: Array) -> None:
+        super().__init__(settings, unigrams)
+        width, embedding, layers = settings.width, settings.embedding, settings.layers
+        between = settings.dropout if layers > 1 else 0.0
         self.lstm = nn.LSTM(embedding, width, layers, batch_first=True, dropout=between)
         self.query = nn.Identity() if width == embedding else nn.Linear(width, embedding)
 
-    def blank(self, memory: Tensors) -> Tensors:
-        zeros = self.unigrams.new_zeros(
-            len(memory[0]), 1, self.lstm.num_layers, self.lstm.hidden_size
-        )
-        return zeros, zeros, zeros
+    def initial_state(self, memory: Tensors) -> LstmState:
+        (contexts,), lstm = memory, self.lstm
+        zeros = self.unigrams.new_zeros(len(contexts), 1, lstm.num_layers, lstm.hidden_size)
+        return LstmState(zeros, zeros, zeros)
 
-    def step(self, memory: Tensors, state: Tensors, tokens: Tensor) -> Tensors:
-        hidden, cell = lstm_step(self.lstm, self.embedding(tokens), *state[1:])
-        return self.query(hidden[:, :, -1]).clone(), hidden, cell
+    def step(self, memory: Tensors, state: LstmState, tokens: Tensor) -> LstmState:
+        hidden, cell = lstm_step(self.lstm, self.embedding(tokens), state.hidden, state.cell)
+        return LstmState(self.query(hidden[:, :, -1]).clone(), hidden, cell)
 
     def read(self, memory: Tensors, inputs: Tensor) -> Tensor:
         return self.query(self.lstm(self._embed(inputs))[0])

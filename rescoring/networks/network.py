@@ -1,4 +1,7 @@
-"""What the neural word models have in common: they read a context, and then one token at a time."""
+"""The base of the neural word models, which encode a context and then read token by token."""
+
+from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 import torch
@@ -10,6 +13,8 @@ from mtcore.kernels.arrays import Array, Ragged
 from mtcore.training import tensors
 
 Tensors = tuple[Tensor, ...]
+Memory = Any  # a tuple of tensors, whose fields each network names for itself
+State = Any  # likewise
 
 EXCLUDED = -1e9
 _SCORING_TOKENS = 4096
@@ -18,28 +23,28 @@ _SCORING_TOKENS = 4096
 class Network(nn.Module):
     """A memory's tensors are [row, ...] and a state's are [row, prefix, ...]. Padding is -1."""
 
-    def encode(self, contexts: Tensor) -> Tensors:
-        """The memory of each row's bag or source."""
+    def encode(self, contexts: Tensor) -> Memory:
+        """Encode each row's bag or source sentence into the memory that the decoder reads."""
         return (contexts,)
 
-    def start(self, memory: Tensors, length: int) -> Tensors:
+    def start(self, memory: Memory, length: int) -> State:
         """One empty prefix for each row, which will grow to at most `length` tokens."""
         raise NotImplementedError
 
-    def step(self, memory: Tensors, state: Tensors, tokens: Tensor) -> Tensors:
+    def step(self, memory: Memory, state: State, tokens: Tensor) -> State:
         """The state after [row, prefix] tokens. It may write into the old one."""
         raise NotImplementedError
 
-    def scores(self, memory: Tensors, state: Tensors, tokens: Tensor) -> Tensor:
+    def scores(self, memory: Memory, state: State, tokens: Tensor) -> Tensor:
         """[row, prefix, token]: the score of each of a row's tokens coming next."""
         raise NotImplementedError
 
     def loss(self, contexts: Tensor, tokens: Tensor) -> Tensor:
-        """Summed over the tokens. Outside training it is minus their exact log-probability."""
+        """The loss summed over tokens. In eval mode it is the exact negative log-likelihood."""
         raise NotImplementedError
 
     def score_rows(self, contexts: Ragged, context_of: Array, rows: Ragged) -> Array:
-        """Walk down the tree of the rows' prefixes, so that what they share is computed once."""
+        """Score the rows along their prefix tree, so that a shared prefix is computed once."""
         tokens, totals = rows.grid(-1), np.zeros(rows.size)
         memory = self.encode(tensors.padded(contexts, -1))
         state = self.start(memory, tokens.shape[1])
@@ -49,37 +54,43 @@ class Network(nn.Module):
             edges, nodes[live] = np.unique(nodes[live] << 32 | column[live], return_inverse=True)
             parents, words = edges >> 32, tensors.tensor(edges & 0xFFFFFFFF)[:, None]
             owners = owners[parents]
-            own, state = take(memory, owners), take(state, parents)
-            totals[live] += self.scores(own, state, words).flatten().cpu().numpy()[nodes[live]]
-            state = self.step(own, state, words)
+            context, state = take(memory, owners), take(state, parents)
+            totals[live] += self.scores(context, state, words).flatten().cpu().numpy()[nodes[live]]
+            state = self.step(context, state, words)
         return totals
 
 
 class Parallel(Network):
     """A network that can score all the positions of a row at once, which beats sharing prefixes."""
 
-    def whole(self, memory: Tensors, tokens: Tensor) -> Tensor:
-        """[row]: the sum of its step scores."""
+    def score_whole(self, memory: Memory, tokens: Tensor) -> Tensor:
+        """[row]: the sum of each row's step scores."""
         raise NotImplementedError
 
     def score_rows(self, contexts: Ragged, context_of: Array, rows: Ragged) -> Array:
-        """The rows of a batch that have one bag or source share its encoding."""
+        """Score the rows in batches. Rows with the same bag or source share its encoding."""
         totals = np.zeros(rows.size)
         for batch in tensors.batches_by_length(rows.lengths, _SCORING_TOKENS):
             distinct, places = np.unique(context_of[batch], return_inverse=True)
             memory = take(self.encode(tensors.padded(contexts.take(distinct), -1)), places)
-            totals[batch] = self.whole(memory, tensors.padded(rows.take(batch), -1)).cpu().numpy()
+            tokens = tensors.padded(rows.take(batch), -1)
+            totals[batch] = self.score_whole(memory, tokens).cpu().numpy()
         return totals
 
 
-def preceding(tokens: Tensor) -> Tensor:
-    """What a decoder reads before each token."""
+def shift_right(tokens: Tensor) -> Tensor:
+    """The decoder's inputs for teacher forcing: the tokens shifted right, after `<s>`."""
     return functional.pad(tokens[:, :-1].clamp(min=0), (1, 0), value=BEGIN)
 
 
-def take(tensors: Tensors, rows: Array | Tensor) -> Tensors:
-    index = torch.as_tensor(rows, device=tensors[0].device)
-    return tuple(tensor.index_select(0, index) for tensor in tensors)
+def map_tensors(function: Callable[[Tensor], Tensor], parts: Tensors) -> Any:
+    """Apply a function to each tensor of a memory or state, and keep the tuple's type."""
+    return getattr(parts, "_make", tuple)(map(function, parts))
+
+
+def take(parts: Tensors, rows: Array | Tensor) -> Any:
+    index = torch.as_tensor(rows, device=parts[0].device)
+    return map_tensors(lambda part: part.index_select(0, index), parts)
 
 
 class LockedDropout(nn.Dropout):
@@ -91,7 +102,7 @@ class LockedDropout(nn.Dropout):
         return input * functional.dropout(torch.ones_like(input[:, :1]), self.p)
 
 
-def both_ways(onward: nn.LSTM, backward: nn.LSTM, inputs: Tensor, lengths: Tensor) -> Tensor:
+def bidirectional(onward: nn.LSTM, backward: nn.LSTM, inputs: Tensor, lengths: Tensor) -> Tensor:
     """A bidirectional LSTM. Rows are reversed within their lengths, which beats packing them."""
     places = torch.arange(inputs.shape[1], device=inputs.device)
     mirror = (lengths[:, None] - 1 - places).clamp(min=0)[..., None]

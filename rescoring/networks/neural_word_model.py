@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from operator import itemgetter
 
 import numpy as np
 import torch
@@ -13,7 +14,7 @@ from mtcore.kernels.threads import slices
 from mtcore.text.tokens import MAX_TOKENS, Sentence
 from mtcore.training import tensors
 from rescoring.models.alphabet import Alphabet
-from rescoring.networks.network import Network, Tensors, take
+from rescoring.networks.network import Network, Tensors, map_tensors, take
 from rescoring.wordmodel import Sources, Traits, padded_bags
 
 
@@ -27,11 +28,8 @@ class NeuralWordModel:
     @torch.inference_mode()
     def score(self, sentences: Sequence[Sentence], sources: Sources = None) -> Array:
         """A sentence past the length limit is scored in pieces."""
-        cuts = [
-            (row, part)
-            for row, words in enumerate(sentences)
-            for part in slices(max(len(words), 1), MAX_TOKENS)
-        ]
+        spans = [slices(max(len(words), 1), MAX_TOKENS) for words in sentences]
+        cuts = [(row, part) for row, parts in enumerate(spans) for part in parts]
         totals = np.zeros(len(sentences))
         for batch in slices(len(cuts), self.traits.capacity):
             rows = [row for row, _ in cuts[batch]]
@@ -39,9 +37,8 @@ class NeuralWordModel:
             contexts = self.contexts(pieces, sources and [sources[row] for row in rows])
             context_of, firsts = number(hash_rows(contexts))
             tokens = self.alphabet.sentences(pieces)
-            np.add.at(
-                totals, rows, self.network.score_rows(contexts.take(firsts), context_of, tokens)
-            )
+            scores = self.network.score_rows(contexts.take(firsts), context_of, tokens)
+            np.add.at(totals, rows, scores)
         return totals
 
     def unigrams(self, units: Sequence[str]) -> Array:
@@ -58,7 +55,7 @@ class NeuralWordModel:
         return prefixes.with_tails()
 
     def contexts(self, sentences: Sequence[Sentence], sources: Sources) -> Ragged:
-        """What the network reads first. Each row ends in `</s>`, so that none is empty."""
+        """The encoder's input: source or bag. Each row ends in `</s>`, so that none is empty."""
         if self.source_alphabet and sources is not None:
             return self.source_alphabet.sentences([source[:MAX_TOKENS] for source in sources])
         if self.traits.reads == "bag":
@@ -68,7 +65,7 @@ class NeuralWordModel:
 
 @dataclass(frozen=True)
 class _Prefixes:
-    """Only a unit that is chosen has its later pieces run through the network."""
+    """The search's `Prefixes`. A unit's later pieces are scored exactly only once it is chosen."""
 
     network: Network
     end: int
@@ -82,7 +79,7 @@ class _Prefixes:
         bags, slots = (self.pieces[..., 1:2] >= 0).any(dim=-1).nonzero(as_tuple=True)
         if len(bags):
             memory, state = take(self.memory, bags), take(self.state, bags)
-            tails = self._read(memory, state, self.pieces[bags, slots][:, None])[1]
+            _, tails = self._read(memory, state, self.pieces[bags, slots][:, None])
             self.tails[bags, slots] = tails[:, 0]
         return self
 
@@ -95,14 +92,13 @@ class _Prefixes:
     def extend(self, parents: Array, slots: Array) -> tuple["_Prefixes", Array]:
         bags = np.arange(len(parents))[:, None]
         rows = (bags * self.state[0].shape[1] + parents).ravel()
-        flat = take(tuple(part.flatten(0, 1) for part in self.state), rows)
-        state = tuple(part.unflatten(0, parents.shape) for part in flat)
+        flat = take(map_tensors(lambda part: part.flatten(0, 1), self.state), rows)
+        state = map_tensors(lambda part: part.unflatten(0, parents.shape), flat)
         chosen = tensors.tensor(bags), tensors.tensor(slots)
-        pieces, estimates, *memory = (
-            part[: len(parents)] for part in (self.pieces, self.tails, *self.memory)
-        )
-        state, tails = self._read(tuple(memory), state, pieces[chosen])
-        extended = _Prefixes(self.network, self.end, pieces, estimates, tuple(memory), state)
+        pieces, estimates = self.pieces[: len(parents)], self.tails[: len(parents)]
+        memory = map_tensors(lambda part: part[: len(parents)], self.memory)
+        state, tails = self._read(memory, state, pieces[chosen])
+        extended = _Prefixes(self.network, self.end, pieces, estimates, memory, state)
         return extended, (tails - estimates[chosen]).cpu().numpy()
 
     @torch.inference_mode()
@@ -115,12 +111,12 @@ class _Prefixes:
         state = self.network.step(memory, state, pieces[..., 0])
         tails = torch.zeros(pieces.shape[:2], device=pieces.device)
         for column in pieces.unbind(dim=2)[1:]:
-            live = (column >= 0).nonzero(as_tuple=True)
-            if not len(live[0]):
+            bags, prefixes = live = (column >= 0).nonzero(as_tuple=True)
+            if not len(bags):
                 break
-            own, tokens = take(memory, live[0]), column[live][:, None]
-            before = tuple(part[live][:, None] for part in state)
-            tails[live] += self.network.scores(own, before, tokens).flatten()
-            for part, after in zip(state, self.network.step(own, before, tokens), strict=True):
+            context, tokens = take(memory, bags), column[live][:, None]
+            before = map_tensors(itemgetter((bags, prefixes, None)), state)
+            tails[live] += self.network.scores(context, before, tokens).flatten()
+            for part, after in zip(state, self.network.step(context, before, tokens), strict=True):
                 part[live] = after[:, 0]
         return state, tails

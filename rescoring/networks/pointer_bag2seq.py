@@ -6,104 +6,111 @@ scores join in the choice.
 """
 
 from dataclasses import replace
+from functools import partial
+from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
 
 from mtcore.engine.ngram.automaton import BEGIN, END
 from mtcore.kernels.arrays import Array
-from rescoring.networks.bag2seq_lookahead import Lookahead, succession_loss
-from rescoring.networks.network import EXCLUDED, Parallel, Tensors, lstm_step, preceding
+from rescoring.models.bag2seq import Bag2seqTrainer
+from rescoring.networks.bag2seq_lookahead import Lookahead, successor_loss
+from rescoring.networks.network import EXCLUDED, Parallel, lstm_step, shift_right
 from rescoring.networks.word_vectors import Embedded
-from rescoring.settings import LmTraining
 
 _HEADS = 4
 _SMALLEST = 1e-30
-_LM_LOSS_SHARE, _SUCCESSION_LOSS_SHARE = 0.5, 0.3
+_LM_WEIGHT, _SUCCESSOR_WEIGHT = 0.5, 0.3
+
+
+class _Memory(NamedTuple):
+    bags: Tensor  # [row, slot]
+    copies: Tensor  # [row, slot]: the number of earlier slots with the same word
+    annotations: Tensor  # [row, slot, width], as are the next two
+    keys: Tensor
+    vectors: Tensor
+    successors: Tensor  # [row, slot, slot], or empty if there is no lookahead
+
+
+class _State(NamedTuple):
+    hidden: Tensor  # [row, prefix, 1, width], as is `cell`
+    cell: Tensor
+    used: Tensor  # [row, prefix, slot]: how often the slot's word has been produced
 
 
 class PointerBag2seq(Embedded, Parallel):
-    """The memory is the bag, each slot's number among the copies of its word, annotations, keys,
-    word vectors, and any successors for the lookahead.
-
-    A state is the LSTM's, and for each slot how often its word has been used.
-    """
-
-    def __init__(self, training: LmTraining, unigrams: Array) -> None:
-        super().__init__(replace(training, embedding=training.width, tied=True), unigrams)
-        width = training.width
+    def __init__(self, settings: Bag2seqTrainer, unigrams: Array) -> None:
+        super().__init__(replace(settings, embedding=settings.width, tied=True), unigrams)
+        width, depth = settings.width, settings.layers
         # With no positions, self-attention cannot tell one order of the bag from another.
-        self.encoder = nn.ModuleList(
-            nn.TransformerEncoderLayer(
-                width, _HEADS, 2 * width, dropout=0.0, batch_first=True, norm_first=True
-            )
-            for _ in range(training.layers)
-        )
+        layer = partial(nn.TransformerEncoderLayer, dropout=0.0, batch_first=True, norm_first=True)
+        self.encoder = nn.ModuleList(layer(width, _HEADS, 2 * width) for _ in range(depth))
         self.decoder = nn.LSTM(width, width, batch_first=True)
         self.probe, self.key = nn.Linear(width, width), nn.Linear(width, width)
         self.readout = nn.Linear(2 * width, width)
-        self.lookahead = Lookahead(width, training.lookahead) if training.lookahead else None
+        self.lookahead = Lookahead(width, settings.lookahead) if settings.lookahead else None
 
-    def encode(self, contexts: Tensor) -> Tensors:
+    def encode(self, contexts: Tensor) -> _Memory:
         annotations = vectors = self._embed(contexts)
         for layer in self.encoder:
             annotations = layer(annotations, src_key_padding_mask=contexts < 0)
         copies = (contexts[:, :, None] == contexts[:, None]).tril(-1).sum(dim=2)
         copies = copies.masked_fill((contexts < 0) | (contexts == END), -1)
-        keys = self.key(annotations)
-        memory = contexts, copies, annotations, keys, vectors
-        if not self.lookahead:
-            return memory
-        targets = keys * keys.shape[-1] ** -0.5 + 0.5 * vectors
-        return *memory, self.lookahead.successors(contexts, annotations, targets)
+        keys, successors = self.key(annotations), vectors[:, :0]
+        if self.lookahead:
+            targets = keys * keys.shape[-1] ** -0.5 + 0.5 * vectors
+            successors = self.lookahead.successors(contexts, annotations, targets)
+        return _Memory(contexts, copies, annotations, keys, vectors, successors)
 
-    def start(self, memory: Tensors, length: int) -> Tensors:
-        zeros, used = torch.zeros_like(memory[2][:, None, :1]), torch.zeros_like(memory[0][:, None])
-        return self.step(memory, (zeros, zeros, used), torch.full_like(used[..., 0], BEGIN))
+    def start(self, memory: _Memory, length: int) -> _State:
+        zeros = torch.zeros_like(memory.annotations[:, None, :1])
+        used = torch.zeros_like(memory.bags[:, None])
+        return self.step(memory, _State(zeros, zeros, used), torch.full_like(used[..., 0], BEGIN))
 
-    def step(self, memory: Tensors, state: Tensors, tokens: Tensor) -> Tensors:
-        used = state[2] + (tokens[..., None] == memory[0][:, None])
-        return *lstm_step(self.decoder, self._embed(tokens), *state[:2]), used
+    def step(self, memory: _Memory, state: _State, tokens: Tensor) -> _State:
+        hidden, cell = lstm_step(self.decoder, self._embed(tokens), state.hidden, state.cell)
+        return _State(hidden, cell, state.used + (tokens[..., None] == memory.bags[:, None]))
 
-    def scores(self, memory: Tensors, state: Tensors, tokens: Tensor) -> Tensor:
-        holds = (memory[0][..., None] == tokens[:, None]).float()  # [row, slot, token]
-        chances = self._point(memory, state[0][:, :, 0], state[2]) @ holds
-        return chances.clamp(min=_SMALLEST).log() * (tokens != END)[:, None]
+    def scores(self, memory: _Memory, state: _State, tokens: Tensor) -> Tensor:
+        matches = (memory.bags[..., None] == tokens[:, None]).float()  # [row, slot, token]
+        probs = self._point(memory, state.hidden[:, :, 0], state.used) @ matches
+        return probs.clamp(min=_SMALLEST).log() * (tokens != END)[:, None]
 
-    def whole(self, memory: Tensors, tokens: Tensor) -> Tensor:
+    def score_whole(self, memory: _Memory, tokens: Tensor) -> Tensor:
         return self._order_scores(memory, self._read(tokens), tokens)
 
     def loss(self, contexts: Tensor, tokens: Tensor) -> Tensor:
-        memory, hidden, real = self.encode(contexts), self._read(tokens), tokens >= 0
+        memory, hidden, is_word = self.encode(contexts), self._read(tokens), tokens >= 0
         loss = -self._order_scores(memory, hidden, tokens).sum()
         if self.training:
-            loss += _LM_LOSS_SHARE * self._contrast(hidden[real], tokens[real])
+            loss += _LM_WEIGHT * self._nce_loss(hidden[is_word], tokens[is_word])
             if self.lookahead:
-                loss += _SUCCESSION_LOSS_SHARE * succession_loss(memory[-1], contexts, tokens)
+                loss += _SUCCESSOR_WEIGHT * successor_loss(memory.successors, contexts, tokens)
         return loss
 
-    def _point(self, memory: Tensors, hidden: Tensor, used: Tensor) -> Tensor:
-        """[row, prefix, slot]: probabilities."""
-        bags, copies, annotations, keys, vectors = memory[:5]
+    def _point(self, memory: _Memory, hidden: Tensor, used: Tensor) -> Tensor:
+        """[row, prefix, slot]: the pointer's distribution over the slots that are left."""
+        bags, copies, annotations, keys, vectors, successors = memory
         is_left = used <= copies[:, None]
         scale, bias = hidden.shape[-1] ** -0.5, torch.where(is_left, 0.0, EXCLUDED)
         attention = torch.baddbmm(bias, self.probe(hidden), annotations.mT, alpha=scale)
         context = attention.softmax(dim=-1) @ annotations
-        wish = self.readout(torch.cat([hidden, context], dim=-1))
+        query = self.readout(torch.cat([hidden, context], dim=-1))
         if self.lookahead:
-            wish = wish + self.lookahead.count(is_left)
-        fluency = torch.baddbmm(bias, hidden, vectors.mT, alpha=0.5)
-        scores = torch.baddbmm(fluency, self.dropout(wish.tanh()), keys.mT, alpha=2 * scale)
+            query = query + self.lookahead.count(is_left)
+        lm_scores = torch.baddbmm(bias, hidden, vectors.mT, alpha=0.5)
+        scores = torch.baddbmm(lm_scores, self.dropout(query.tanh()), keys.mT, alpha=2 * scale)
         if self.lookahead:
-            scores = scores - self.lookahead.costs(bags, memory[-1], is_left, scores)
+            scores = scores - self.lookahead.costs(bags, successors, is_left, scores)
         return scores.softmax(dim=-1)
 
     def _read(self, tokens: Tensor) -> Tensor:
         """The decoder's state before each token."""
-        return self.dropout(self.decoder(self._embed(preceding(tokens)))[0])
+        return self.dropout(self.decoder(self._embed(shift_right(tokens)))[0])
 
-    def _order_scores(self, memory: Tensors, hidden: Tensor, tokens: Tensor) -> Tensor:
+    def _order_scores(self, memory: _Memory, hidden: Tensor, tokens: Tensor) -> Tensor:
         """log P(order | bag) of each row."""
-        holds = (tokens[..., None] == memory[0][:, None]).float()  # [row, position, slot]
-        chances = (self._point(memory, hidden, holds.cumsum(dim=1) - holds) * holds).sum(dim=2)
-        return (chances.clamp(min=_SMALLEST).log() * ((tokens >= 0) & (tokens != END))).sum(dim=1)
+        matches = (tokens[..., None] == memory.bags[:, None]).float()  # [row, position, slot]
+        probs = (self._point(memory, hidden, matches.cumsum(dim=1) - matches) * matches).sum(dim=2)
+        return (probs.clamp(min=_SMALLEST).log() * ((tokens >= 0) & (tokens != END))).sum(dim=1)

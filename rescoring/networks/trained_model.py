@@ -1,10 +1,10 @@
 """Train, save and load the neural word-ordering models."""
 
 import math
-from collections.abc import Sequence
+import operator
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Literal
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -12,78 +12,65 @@ import torch
 from mtcore.io.checkpoint import Checkpoint
 from mtcore.io.model_file import History, ModelFile
 from mtcore.kernels.arrays import Array, Ragged
-from mtcore.text.tokens import Sentence
 from mtcore.training import tensors
-from mtcore.training.torch_learner import Course, fit
+from mtcore.training.loop import Schedule
+from mtcore.training.torch_learner import TorchLearner
 from rescoring.models.alphabet import Symbols
-from rescoring.networks.feedforward_lm import Nplm
-from rescoring.networks.lstm_lm import Rnnlm
-from rescoring.networks.mixture_seq2seq import MixtureSeq2seq
+from rescoring.models.model_table import WORD_MODELS, label_of
+from rescoring.models.neural_trainer import NeuralTrainer
+from rescoring.models.trainer_protocol import TrainingText
 from rescoring.networks.network import Network
 from rescoring.networks.neural_word_model import NeuralWordModel
-from rescoring.networks.pointer_bag2seq import PointerBag2seq
-from rescoring.networks.published_attention import PublishedBag2seq, PublishedSeq2seq
-from rescoring.settings import LmTraining
-from rescoring.wordmodel import Sources, Traits
+from rescoring.wordmodel import Traits
 
-_READS: dict[str, Literal["bag", "source"]] = {"bag2seq": "bag", "seq2seq": "source"}
-_RECURRENT_HISTORY = 3
 _CAPACITY = {"cpu": 2048, "cuda": 16_384}
 _TOKENS_TO_SEE, _PASSES = 5_000_000, (2, 10)
 _STEPS, _BATCH_TOKENS = 4000, (512, 4096)
 
-Corpus = tuple[Sequence[Sentence], Sources]
+
+class _Encoded(NamedTuple):
+    contexts: Ragged  # each sentence's bag or source
+    tokens: Ragged
 
 
 @dataclass(frozen=True)
 class TrainedModel(NeuralWordModel):
-    training: LmTraining
+    trainer: NeuralTrainer
     symbols: dict[str, Symbols]
     history: History
 
     @classmethod
     def train(
-        cls, text: Corpus, dev: Corpus, training: LmTraining, checkpoint: Path | None
+        cls, text: TrainingText, dev: TrainingText, trainer: NeuralTrainer, checkpoint: Path | None
     ) -> "TrainedModel":
         symbols = {
-            side: Symbols.learn(sentences, training.pieces, training.vocabulary)
+            side: Symbols.learn(sentences, trainer.pieces, trainer.vocabulary)
             for side, sentences in zip(("target", "source"), text, strict=True)
             if sentences is not None
         }
-        torch.manual_seed(training.seed)
-        model = cls._untrained(training, symbols, [])
-        learnt, held = (
-            (model.contexts(*corpus), model.alphabet.sentences(corpus[0])) for corpus in (text, dev)
-        )
-        network = model.network
-        course = Course(
-            training.label,
-            _plan_passes(*learnt, training),
-            lambda rows: _loss(network, *learnt, rows) / learnt[1].take(rows).values.size,
-            lambda: {"perplexity": _perplexity(network, *held)},
-            more_is_better=False,
-            seed=training.seed,
-        )
+        torch.manual_seed(trainer.seed)
+        model = cls._untrained(trainer, symbols, [])
+        network, learnt, held = model.network, model._encode(text), model._encode(dev)
         optimiser = torch.optim.AdamW(
-            network.parameters(),
-            training.rate,
-            (0.9, 0.99),
-            weight_decay=training.decay,
-            fused=True,
+            network.parameters(), trainer.rate, (0.9, 0.99), weight_decay=trainer.decay, fused=True
         )
-        state = Checkpoint(checkpoint, training, *learnt[0], *learnt[1], *held[1])
-        model.history.extend(fit(network, optimiser, course, state))
+        learner = TorchLearner(
+            network,
+            optimiser,
+            lambda rows: _loss(network, learnt, rows) / learnt.tokens.take(rows).values.size,
+            lambda: {"perplexity": _perplexity(network, held)},
+            trainer.seed,
+        )
+        schedule = Schedule(label_of(trainer), _plan_passes(learnt, trainer), operator.le)
+        state = Checkpoint(checkpoint, trainer, *learnt.contexts, *learnt.tokens, *held.tokens)
+        model.history.extend(learner.fit(schedule, state))
         return model
 
     @classmethod
-    def load(cls, file: ModelFile) -> "TrainedModel":
-        symbols = {
-            side: Symbols.load(words, file.arrays, side)
-            for side, words in file.header["words"].items()
-        }
-        model = cls._untrained(
-            LmTraining(**file.header["training"]), symbols, file.header["passes"]
-        )
+    def load(cls, file: ModelFile, trainer: NeuralTrainer) -> "TrainedModel":
+        sides = file.header["words"].items()
+        symbols = {side: Symbols.load(words, file.arrays, side) for side, words in sides}
+        model = cls._untrained(trainer, symbols, file.header["passes"])
         tensors.load_weights(model.network, file.arrays)
         return model
 
@@ -92,50 +79,40 @@ class TrainedModel(NeuralWordModel):
         for side, symbols in self.symbols.items():
             arrays |= symbols.dump(side)
             words[side] = symbols.vocabulary.words
-        header = {"words": words, "training": asdict(self.training), "passes": self.history}
-        ModelFile(self.training.kind, header, arrays).save(Path(path))
+        header = {"words": words, "training": asdict(self.trainer), "passes": self.history}
+        ModelFile(self.traits.kind, header, arrays).save(Path(path))
 
     @classmethod
     def _untrained(
-        cls, training: LmTraining, symbols: dict[str, Symbols], history: History
+        cls, trainer: NeuralTrainer, symbols: dict[str, Symbols], history: History
     ) -> "TrainedModel":
-        kind, target, source = training.kind, symbols["target"], symbols.get("source")
-        words = max(training.order - 1, 1) if kind == "nplm" else _RECURRENT_HISTORY
-        return cls(
-            Traits(kind, _READS.get(kind, "nothing"), words, _CAPACITY[tensors.device().type]),
-            _network(training, target, source).to(tensors.device()).eval(),
-            target.alphabet,
-            source.alphabet if source else None,
-            training,
-            symbols,
-            history,
-        )
+        target, source = symbols["target"], symbols.get("source")
+        capacity = _CAPACITY[tensors.device().type]
+        traits = Traits(WORD_MODELS.name_of(trainer), trainer.reads, trainer.history, capacity)
+        network = trainer.build_network(target, source).to(tensors.device()).eval()
+        alphabets = target.alphabet, source.alphabet if source else None
+        return cls(traits, network, *alphabets, trainer, symbols, history)
+
+    def _encode(self, text: TrainingText) -> _Encoded:
+        return _Encoded(self.contexts(*text), self.alphabet.sentences(text.sentences))
 
 
-def _network(training: LmTraining, target: Symbols, source: Symbols | None) -> Network:
-    if source:
-        seq2seq = MixtureSeq2seq if training.softmax == "mixture" else PublishedSeq2seq
-        return seq2seq(training, target.unigrams, len(source.vocabulary))
-    bag2seq = PointerBag2seq if training.softmax == "bag" else PublishedBag2seq
-    networks = {"nplm": Nplm, "rnnlm": Rnnlm, "bag2seq": bag2seq}
-    return networks[training.kind](training, target.unigrams)
-
-
-def _plan_passes(contexts: Ragged, tokens: Ragged, training: LmTraining) -> list[list[Array]]:
+def _plan_passes(text: _Encoded, trainer: NeuralTrainer) -> list[list[Array]]:
     """A small corpus gets more passes and smaller batches, so that it has enough steps."""
-    passes = training.passes or int(np.clip(_TOKENS_TO_SEE // len(tokens.values), *_PASSES))
-    size = int(np.clip(passes * len(tokens.values) // _STEPS, *_BATCH_TOKENS))
-    lengths = np.maximum(tokens.lengths, contexts.lengths * 3 // 4)
-    random = np.random.default_rng(training.seed)
+    tokens = len(text.tokens.values)
+    passes = trainer.passes or int(np.clip(_TOKENS_TO_SEE // tokens, *_PASSES))
+    size = int(np.clip(passes * tokens // _STEPS, *_BATCH_TOKENS))
+    lengths = np.maximum(text.tokens.lengths, text.contexts.lengths * 3 // 4)
+    random = np.random.default_rng(trainer.seed)
     return [tensors.batches_by_length(lengths, size, random) for _ in range(passes)]
 
 
-def _loss(network: Network, contexts: Ragged, tokens: Ragged, rows: Array) -> torch.Tensor:
-    return network.loss(*(tensors.padded(side.take(rows), -1) for side in (contexts, tokens)))
+def _loss(network: Network, text: _Encoded, rows: Array) -> torch.Tensor:
+    return network.loss(*(tensors.padded(side.take(rows), -1) for side in text))
 
 
 @torch.inference_mode()
-def _perplexity(network: Network, contexts: Ragged, tokens: Ragged) -> float:
-    batches = tensors.batches_by_length(tokens.lengths, 1024)
-    total = sum(_loss(network, contexts, tokens, rows).item() for rows in batches)
-    return math.exp(min(total / len(tokens.values), 50))
+def _perplexity(network: Network, text: _Encoded) -> float:
+    batches = tensors.batches_by_length(text.tokens.lengths, 1024)
+    total = sum(_loss(network, text, rows).item() for rows in batches)
+    return math.exp(min(total / len(text.tokens.values), 50))

@@ -1,4 +1,4 @@
-"""Word vectors, and noise-contrastive estimation of a language model over them."""
+"""Word vectors, noise-contrastive estimation over them, and networks that score them all."""
 
 import math
 from typing import NamedTuple
@@ -7,9 +7,10 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from mtcore.engine.ngram.automaton import BEGIN
 from mtcore.kernels.arrays import Array
-from rescoring.networks.network import LockedDropout, Network
-from rescoring.settings import LmTraining
+from rescoring.models.neural_trainer import NeuralTrainer
+from rescoring.networks.network import LockedDropout, Memory, Network, State, shift_right
 
 
 class Words(NamedTuple):
@@ -18,24 +19,24 @@ class Words(NamedTuple):
 
 
 class Embedded(Network):
-    """A word's score is a query times its vector, plus its bias."""
+    """A network with word embeddings. A word's score is query · embedding + bias."""
 
     unigrams: Tensor
 
-    def __init__(self, training: LmTraining, unigrams: Array) -> None:
+    def __init__(self, settings: NeuralTrainer, unigrams: Array) -> None:
         super().__init__()
-        self.noise = training.noise if training.softmax != "full" else 0
-        self.embedding = nn.Embedding(len(unigrams), training.embedding)
-        self.output = None if training.tied else nn.Embedding(len(unigrams), training.embedding)
+        self.noise = settings.noise if settings.softmax != "full" else 0
+        self.embedding = nn.Embedding(len(unigrams), settings.embedding)
+        self.output = None if settings.tied else nn.Embedding(len(unigrams), settings.embedding)
         for table in filter(None, (self.embedding, self.output)):
             nn.init.normal_(table.weight, std=0.1)
         self.register_buffer("unigrams", torch.tensor(unigrams), persistent=False)
         self.offsets = nn.Parameter(torch.zeros(len(unigrams)))
-        self.dropout = LockedDropout(training.dropout)
+        self.dropout = LockedDropout(settings.dropout)
 
     @property
     def bias(self) -> Tensor:
-        """Weight decay pulls it toward the unigram model, and not toward 0."""
+        """The output bias. Weight decay pulls it toward the unigram log-probabilities, not 0."""
         return self.unigrams + self.offsets
 
     def _vectors(self, tokens: Tensor) -> Tensor:
@@ -50,16 +51,55 @@ class Embedded(Network):
         drawn = torch.cat([tokens, torch.multinomial(noise, self.noise, replacement=True)])
         sizes = [len(tokens), self.noise]
         offsets = self.bias.index_select(0, drawn) - noise[drawn].log() - math.log(self.noise)
-        real, false = map(Words, self._vectors(drawn).split(sizes), offsets.split(sizes))
-        return real, false
+        data, samples = map(Words, self._vectors(drawn).split(sizes), offsets.split(sizes))
+        return data, samples
 
-    def _contrast(self, queries: Tensor, tokens: Tensor) -> Tensor:
-        real, false = self._with_noise(tokens)
-        return contrast(
-            (queries * real.vectors).sum(dim=1) + real.biases, functional.linear(queries, *false)
-        )
+    def _nce_loss(self, queries: Tensor, tokens: Tensor) -> Tensor:
+        data, noise = self._with_noise(tokens)
+        scores = (queries * data.vectors).sum(dim=1) + data.biases
+        return nce_loss(scores, functional.linear(queries, *noise))
 
 
-def contrast(real: Tensor, false: Tensor) -> Tensor:
-    """The loss of telling real tokens from noise, given the log-odds of each."""
-    return -functional.logsigmoid(real).sum() - functional.logsigmoid(-false).sum()
+def nce_loss(data: Tensor, noise: Tensor) -> Tensor:
+    """The noise-contrastive loss, from the log-odds of the data and of the noise samples."""
+    return -functional.logsigmoid(data).sum() - functional.logsigmoid(-noise).sum()
+
+
+class LstmState(NamedTuple):
+    query: Tensor  # [row, prefix, embedding]
+    hidden: Tensor
+    cell: Tensor
+
+
+class Generator(Embedded):
+    """A language model whose state has a `query`, which is matched against the word vectors.
+
+    Trained by noise-contrastive estimation (Vaswani et al. 2013), the scores need no normaliser,
+    so only the words that are left in the bag are ever scored.
+    """
+
+    def initial_state(self, memory: Memory) -> State:
+        """The state before `<s>`."""
+        raise NotImplementedError
+
+    def read(self, memory: Memory, inputs: Tensor) -> Tensor:
+        """[row, position, width]: the query after each input."""
+        raise NotImplementedError
+
+    def start(self, memory: Memory, length: int) -> State:
+        state = self.initial_state(memory)
+        begins = torch.full(state.query.shape[:2], BEGIN, device=self.unigrams.device)
+        return self.step(memory, state, begins)
+
+    def scores(self, memory: Memory, state: State, tokens: Tensor) -> Tensor:
+        logits = torch.baddbmm(self.bias[tokens][:, None], state.query, self._vectors(tokens).mT)
+        return logits if self.noise else logits - self._all(state.query).logsumexp(-1, keepdim=True)
+
+    def loss(self, contexts: Tensor, tokens: Tensor) -> Tensor:
+        queries = self.dropout(self.read(self.encode(contexts), shift_right(tokens)))[tokens >= 0]
+        if self.noise and self.training:
+            return self._nce_loss(queries, tokens[tokens >= 0])
+        return functional.cross_entropy(self._all(queries), tokens[tokens >= 0], reduction="sum")
+
+    def _all(self, queries: Tensor) -> Tensor:
+        return functional.linear(queries, (self.output or self.embedding).weight, self.bias)

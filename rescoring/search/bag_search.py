@@ -10,13 +10,23 @@ from mtcore.errors import LopsideError, log
 from mtcore.kernels.arrays import Array, Ragged
 from mtcore.kernels.threads import slices, thread_map
 from mtcore.progress import progress
+from mtcore.settings import Settings, setting
 from mtcore.text.tokens import MAX_TOKENS, Sentence, normal_form
-from rescoring.models.ngram import NgramWordModel
+from rescoring.nbest.nbest_settings import MAX_BEAM
 from rescoring.search.beam_step import Bag, Beam, Rules, prune_batch
-from rescoring.settings import Search
 from rescoring.wordmodel import Mix, Prefixes, Sources, WordModel
 
+SEARCH_HEURISTICS = ("none", "unigram", "upper-bound")
+_HEURISTIC_HELP = "by default, unigram for models that read neither bag nor source"
 _MOST_BAGS = 512
+
+
+class SearchSettings(Settings):
+    beam: int = setting(64, "beam size", low=1, high=MAX_BEAM)
+    heuristic: str | None = setting(None, _HEURISTIC_HELP, choices=SEARCH_HEURISTICS)
+    heuristic_weight: float | None = setting(None, "by default the tuned one, or 1", low=0)
+    recombine: bool = setting(True, "merge hypotheses with the same bag and last words")
+    max_shift: int | None = setting(None, "furthest move of a word from its input place", low=1)
 
 
 class Ordering(NamedTuple):
@@ -30,30 +40,32 @@ def evenly(models: Sequence[WordModel]) -> Mix:
     return [(model, 1 / len(models)) for model in models]
 
 
-def blind_share(mix: Mix) -> float:
+def context_free_share(mix: Mix) -> float:
     """The share of the models that see only the words so far, and so need a heuristic."""
-    blind = sum(abs(weight) for model, weight in mix if model.traits.reads == "nothing")
-    return blind / (sum(abs(weight) for _, weight in mix) or 1)
+    share = sum(abs(weight) for model, weight in mix if model.traits.reads == "nothing")
+    return share / (sum(abs(weight) for _, weight in mix) or 1)
 
 
 def require_sources(models: Sequence[WordModel], has_sources: bool) -> None:
     if not has_sources and any(model.traits.reads == "source" for model in models):
-        raise LopsideError("A seq2seq model reads the source sentences. Give them with --source.")
+        raise LopsideError("A model reads the source sentences. Give them with --source.")
 
 
 def order_bags(
     bags: Sequence[Sentence],
     mix: Mix,
-    search: Search | None = None,
+    search: SearchSettings | None = None,
     sources: Sources = None,
     threads: int = 1,
     count: int = 1,
 ) -> list[list[Ordering]]:
     """Up to `count` distinct orders of each bag, best first. An over-long bag stays as it is."""
     require_sources([model for model, _ in mix], sources is not None)
-    search = search or Search()
+    search = search or SearchSettings()
+    if search.heuristic_weight is None:
+        search = replace(search, heuristic_weight=1.0)
     if search.heuristic is None:
-        weight = search.heuristic_weight * blind_share(mix)
+        weight = (search.heuristic_weight or 0) * context_free_share(mix)
         search = replace(search, heuristic="unigram", heuristic_weight=weight)
     if count > 1:  # recombination would lose the runners-up
         search = replace(search, beam=max(search.beam, count), recombine=False)
@@ -78,7 +90,7 @@ def order_bags(
 def order_words(
     bags: Sequence[Sentence],
     mix: Mix,
-    search: Search | None = None,
+    search: SearchSettings | None = None,
     sources: Sources = None,
     threads: int = 1,
 ) -> list[Sentence]:
@@ -98,7 +110,7 @@ def _batches(bags: Sequence[Sentence], most: int) -> list[Array]:
     return [rows[part] for part in slices(len(rows), most)]
 
 
-def _start_order(bag: Sentence, search: Search) -> Array:
+def _start_order(bag: Sentence, search: SearchSettings) -> Array:
     """Sorted, so that not even a tie between unknown words can give the input's order away."""
     if search.max_shift is not None:
         return np.arange(len(bag))
@@ -111,9 +123,11 @@ def _best(beam: Beam, start: Array, count: int) -> list[Ordering]:
     return list(map(Ordering, beam.scores[ranks].tolist(), start[beam.paths[ranks]].tolist()))
 
 
-def _search(batch: Sequence[Sentence], sources: Sources, mix: Mix, search: Search) -> list[Beam]:
+def _search(
+    batch: Sequence[Sentence], sources: Sources, mix: Mix, search: SearchSettings
+) -> list[Beam]:
     firsts = Ragged.from_rows([[bag.index(unit) for unit in bag] for bag in batch]).grid(-1)
-    weight = 0.0 if search.heuristic == "none" else float(search.heuristic_weight)
+    weight = 0.0 if search.heuristic == "none" else float(search.heuristic_weight or 0)
     learns = weight != 0 and search.heuristic == "upper-bound"
     estimates = np.full(firsts.shape, -np.inf if learns else 0.0)
     if weight and not learns:
@@ -122,11 +136,9 @@ def _search(batch: Sequence[Sentence], sources: Sources, mix: Mix, search: Searc
     max_shift = firsts.shape[1] if search.max_shift is None else search.max_shift
     rules = Rules(search.beam, max_shift, search.recombine, weight, learns)
     (model, scale), *others = mix
-    if isinstance(model, NgramWordModel) and not others:
-        return [
-            model.search(bag, Bag(firsts[k, : len(bag)], estimates[k, : len(bag)]), scale, rules)
-            for k, bag in enumerate(batch)
-        ]
+    if hasattr(model, "search_alone") and not others:  # a faster search of its own
+        bags = (Bag(firsts[k, : len(u)], estimates[k, : len(u)]) for k, u in enumerate(batch))
+        return [model.search_alone(*pair, scale, rules) for pair in zip(batch, bags, strict=True)]
     return list(_search_mix(batch, sources, mix, Bag(firsts, estimates), rules))[::-1]
 
 

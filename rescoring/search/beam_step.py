@@ -1,6 +1,6 @@
 """One step of beam search over the orders of a bag (Hasler et al. 2017, section 3).
 
-Both heuristics rank a hypothesis by its score less an estimate for each unit that it has used.
+Both heuristics rank a hypothesis by its score minus an estimate for each unit that it has used.
 `unigram` fixes the estimates. `upper-bound` raises each to the best score seen for its unit.
 """
 
@@ -36,7 +36,7 @@ class Beam(NamedTuple):
 
 @kernel
 def open_slots(beam: Beam, firsts: Array, max_shift: int) -> Array:
-    """[prefix, slot]. A unit's copies go in turn, so that each order of the bag has one path."""
+    """[prefix, slot]: may it come next? Copies of a unit go in turn, so each order has one path."""
     size, position = len(firsts), beam.paths.shape[1]
     is_open, seen = np.zeros((len(beam.scores), size), np.bool_), np.empty(size, np.bool_)
     for prefix in np.flatnonzero(beam.scores > -np.inf):
@@ -59,7 +59,7 @@ def prune(
 ) -> tuple[Array, Array]:
     """The prefix and slot of each extension that survives, best first.
 
-    `steps` and `states` are [prefix, slot]. Of extensions with one bag and state, only one does.
+    `steps` and `states` are [prefix, slot]. Extensions with the same bag and state recombine.
     """
     size, used = len(bag.firsts), np.zeros(len(beam.scores), np.int64)
     if rules.learns_estimates:

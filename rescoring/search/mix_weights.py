@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import asdict
 
 from mtcore.errors import LopsideError, log
 from mtcore.formats.weights import Weights
@@ -11,8 +11,7 @@ from mtcore.metrics.bleu import corpus_bleu
 from mtcore.text.tokens import Sentence
 from mtcore.text.vocabulary import Vocabulary
 from rescoring.models.model_table import feature_names
-from rescoring.search.bag_search import blind_share, evenly, order_words
-from rescoring.settings import Search
+from rescoring.search.bag_search import SearchSettings, context_free_share, evenly, order_words
 from rescoring.wordmodel import Mix, Sources, WordModel, kinds_of
 
 HEURISTIC = "Heuristic0"
@@ -21,8 +20,8 @@ _FIRST_STEP = 0.25
 
 
 def weighted(
-    models: Sequence[WordModel], weights: Weights | None, search: Search
-) -> tuple[Mix, Search]:
+    models: Sequence[WordModel], weights: Weights | None, search: SearchSettings
+) -> tuple[Mix, SearchSettings]:
     """The mix and search that a weights file describes. With none, the models weigh the same."""
     if weights is None:
         return evenly(models), search
@@ -33,15 +32,15 @@ def weighted(
             f"{', '.join(names)}. Give the models that they were tuned for."
         )
     if HEURISTIC in weights:
-        heuristic = search.heuristic or "unigram"
-        search = replace(search, heuristic=heuristic, heuristic_weight=weights[HEURISTIC][0])
+        tuned = {"heuristic": "unigram", "heuristic_weight": weights[HEURISTIC][0]}
+        search = SearchSettings.from_options(asdict(search), preset=tuned)
     return [(model, weights[name][0]) for model, name in zip(models, names, strict=True)], search
 
 
 def tune_mix(
     models: Sequence[WordModel],
     sentences: Sequence[Sentence],
-    search: Search,
+    search: SearchSettings,
     sources: Sources = None,
     trials: int = 20,
     threads: int = 1,
@@ -52,17 +51,20 @@ def tune_mix(
     if not any(sentences):
         raise LopsideError("There is no text to tune on. Check the dev file.")
     vocabulary, names = Vocabulary.of(sentences), [*feature_names(kinds_of(models)), HEURISTIC]
-    reference, tried = vocabulary.encode(sentences), list[tuple[float, Weights]]()
+    reference, tried = vocabulary.encode(sentences), dict[tuple[float, ...], float]()
+
+    def named(values: tuple[float, ...]) -> Weights:
+        return {name: (value,) for name, value in zip(names, values, strict=True)}
 
     def bleu(point: Array, _gradient: Array) -> float:
-        values = [*(point[:-1] / (point[:-1].sum() or 1)), point[-1]]
-        weights: Weights = {n: (round(float(v), 4),) for n, v in zip(names, values, strict=True)}
-        if known := [score for score, earlier in tried if earlier == weights]:
-            return known[0]
-        output = order_words(sentences, *weighted(models, weights, search), sources, threads)
-        tried.append((corpus_bleu(vocabulary.encode(output), reference), weights))
-        log.info("Tuning the mix, trial %d: dev BLEU %.2f", len(tried), tried[-1][0])
-        return tried[-1][0]
+        shares = point[:-1] / (point[:-1].sum() or 1)
+        values = tuple(round(float(value), 4) for value in (*shares, point[-1]))
+        if values not in tried:
+            mix, tuned = weighted(models, named(values), search)
+            output = order_words(sentences, mix, tuned, sources, threads)
+            tried[values] = corpus_bleu(vocabulary.encode(output), reference)
+            log.info("Tuning the mix, trial %d: dev BLEU %.2f", len(tried), tried[values])
+        return tried[values]
 
     optimiser = nlopt.opt(nlopt.LN_BOBYQA, len(names))
     optimiser.set_max_objective(bleu)
@@ -71,7 +73,7 @@ def tune_mix(
     optimiser.set_initial_step(_FIRST_STEP)
     optimiser.set_xtol_abs(0.02)
     optimiser.set_maxeval(trials)
-    start = 1.0 if search.heuristic == "upper-bound" else blind_share(evenly(models))
+    start = 1.0 if search.heuristic == "upper-bound" else context_free_share(evenly(models))
     with suppress(nlopt.RoundoffLimited):
         optimiser.optimize([*[0.5] * len(models), start])
-    return max(tried, key=lambda trial: trial[0])[1]
+    return named(max(tried, key=tried.__getitem__))

@@ -4,13 +4,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+from mtcore.formats.bitext import ParallelReader
 from mtcore.formats.nbest import Hypothesis
 from mtcore.io.reading import read_batches
-from mtcore.text.parallel_reader import ParallelReader
 from mtcore.text.subword_marks import whole_words
 from mtcore.text.tokens import Sentence
-from rescoring.search.bag_search import order_bags, require_sources
-from rescoring.settings import Search
+from rescoring.search.bag_search import SearchSettings, order_bags, require_sources
 from rescoring.wordmodel import Mix
 from third_party.moses_tokenizer import splitter
 
@@ -18,10 +17,10 @@ from third_party.moses_tokenizer import splitter
 @dataclass(frozen=True)
 class OrderingFilter:
     mix: Mix
-    search: Search
+    search: SearchSettings
     nbest: int | None = None
     """Print so many orders of each bag, as a Moses n-best list."""
-    tabs_part_units: bool = False
+    tab_separated: bool = False
     threads: int = 1
     raw_language: str | None = None
 
@@ -44,7 +43,7 @@ class OrderingFilter:
 
     def _units(self, line: str) -> Sentence:
         split = splitter(self.raw_language)
-        if self.tabs_part_units:
+        if self.tab_separated:
             return [" ".join(words) for words in map(split, line.split("\t")) if words]
         return whole_words(split(line))
 
@@ -52,4 +51,4 @@ class OrderingFilter:
         if self.nbest:
             units = [unit.replace("|||", "&#124;" * 3) for unit in units]
             return str(Hypothesis.of(row, units, {"Order0": [score]}, score))
-        return ("\t" if self.tabs_part_units else " ").join(units)
+        return ("\t" if self.tab_separated else " ").join(units)

@@ -1,76 +1,108 @@
-"""Options of the top tasks, which are flags of `luigi` and lines of `luigi.cfg`."""
+"""The options of the tasks that users start, as flags of `luigi` and lines of `luigi.cfg`."""
 
-from pathlib import Path
-from typing import Any
+import configparser
+import difflib
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any, TypeVar
 
 import luigi
 
 from mtcore.errors import LopsideError
-from mtcore.kernels.threads import default_threads
-from tasks.config import check_config
-from tasks.framework.work_directory import Workspace
+from mtcore.settings import Option
+from tasks.framework.plain_errors import PlainErrors
 
-ANY = 2**31 - 1
+_SECTIONS = ("FullExperiment", "RescoreNbest", "WordOrderingExperiment", "ReorderCorpus")
 
-
-def text(default: str, description: str) -> Any:
-    return luigi.Parameter(default, description=description)
+TaskClass = TypeVar("TaskClass", bound=type[luigi.Task])
 
 
-def names_in(option: str) -> list[str]:
-    return [name.strip() for name in option.split(",") if name.strip()]
+class _Checked(luigi.Parameter):
+    """Luigi answers a bad value with a traceback. This keeps it, for `check_options` to refuse."""
+
+    def __init__(self, option: Option) -> None:
+        self.option, default = option, option.default
+        if default is None:  # Luigi cannot write None, so 0 or nothing stands for it
+            default = 0 if option.type is int and option.low else ""
+        choices = f": {', '.join(option.choices)}" if option.choices else ""
+        hint = "; 0 for the default" if option.default is None and default == 0 else ""
+        text = ",".join(default) if option.type is tuple else default
+        super().__init__(text, description=f"{option.help}{choices}{hint}")
+
+    def parse(self, text: Any) -> Any:
+        if self.option.type is bool:
+            return configparser.ConfigParser.BOOLEAN_STATES.get(str(text).lower(), text)
+        with suppress(ValueError):
+            return self.option.type(text) if self.option.type in (int, float) else text
+        return text
+
+    def value_of(self, value: Any) -> Any:
+        """As a setting takes it, with None for its default."""
+        if self.option.type is tuple:
+            return tuple(names_in(value))
+        return None if self.option.default is None and value == self._default else value
 
 
-class Choice(luigi.Parameter):
-    """Checked by `Options.check`, since Luigi answers a bad value with a traceback."""
-
-    def __init__(self, default: str, choices: tuple[str, ...], description: str) -> None:
-        super().__init__(default, description=f"{description}: {', '.join(choices)}")
-        self.choices = choices
-
-    def problem(self, value: str) -> str | None:
-        return None if value in self.choices else f"Choose from {', '.join(self.choices)}."
+class _Switch(_Checked, luigi.BoolParameter):
+    """It is off unless its flag is given."""
 
 
-class Choices(Choice):
-    """Any of the choices, with commas between."""
-
-    def problem(self, value: str) -> str | None:
-        return next(filter(None, map(super().problem, names_in(value))), None)
+def parameter_of(option: Option) -> _Checked:
+    return (_Switch if option.default is False else _Checked)(option)
 
 
-class Count(luigi.IntParameter):
-    def __init__(self, default: int, low: int, high: int, description: str) -> None:
-        super().__init__(default, description=description)
-        self.low, self.high = low, high
-
-    def parse(self, text: str) -> int | str:
-        return int(text) if text.strip().removeprefix("-").isdecimal() else text
-
-    def problem(self, value: int | str) -> str | None:
-        fits = isinstance(value, int) and self.low <= value <= self.high
-        return None if fits else f"Give a whole number from {self.low} to {self.high}."
+def option(default: Any, help: str, **details: Any) -> Any:
+    """An option of the task itself. One with a tuple as its default takes names with commas."""
+    return parameter_of(Option(default, help, type=type(default), **details))
 
 
-class Options(luigi.Task):
-    """Those that every top task has."""
+def names_in(text: str) -> list[str]:
+    return [name.strip() for name in text.split(",") if name.strip()]
 
-    work_dir = text("work", "where everything is written")
-    encoding = text("utf-8", "encoding of the input files")
-    seed = Count(1, 0, ANY - 100, "seed of all that is random")
-    trials = Count(10_000, 1, 1_000_000, "trials of the permutation test")
-    threads = Count(0, 0, 4096, "threads of a stage; 0 for half the cores, up to 8")
-    shards = Count(1, 1, 10_000, "tasks that tagging, reordering, decoding and scoring split into")
-    memory_mb = Count(2048, 16, ANY, "memory that a stage claims if it holds the corpus")
 
-    @property
-    def workspace(self) -> Workspace:
-        folder, threads = Path(self.work_dir).expanduser().resolve(), self.threads
-        return Workspace(folder, threads or default_threads(), self.memory_mb, None, self.shards)
+def with_settings(
+    source: Any, prefix: str = "", omit: str = ""
+) -> Callable[[TaskClass], TaskClass]:
+    """Give a task an option for each setting of a `Settings` class or of a table of variants."""
 
-    def check(self) -> None:
-        check_config(self)
+    def decorate(task: TaskClass) -> TaskClass:
+        options = {name: o for name, o in source.options().items() if name != omit}
+        names = {name: declared.luigi or prefix + name for name, declared in options.items()}
+        task.setting_names = {**getattr(task, "setting_names", {}), source: names}
+        for name, declared in options.items():
+            if not hasattr(task, names[name]):
+                setattr(task, names[name], parameter := parameter_of(declared))
+                parameter.__set_name__(task, names[name])
+        return task
+
+    return decorate
+
+
+class UserTask(PlainErrors):
+    """A task that users start."""
+
+    def settings(self, source: Any, **changes: Any) -> Any:
+        """The `Settings` or the variant that the options from `with_settings` describe."""
+        parameters, names = dict(self.get_params()), self.setting_names[source].items()
+        values = {key: parameters[name].value_of(getattr(self, name)) for key, name in names}
+        return source.from_options(values | changes)
+
+    def check_options(self) -> None:
+        self._check_spelling()
         for name, parameter in self.get_params():
             value = getattr(self, name)
-            if isinstance(parameter, Choice | Count) and (problem := parameter.problem(value)):
-                raise LopsideError(f"{name} is {value!r}. {problem}")
+            if isinstance(parameter, _Checked) and value != parameter._default:
+                parameter.option.check(name, parameter.value_of(value))
+
+    def _check_spelling(self) -> None:
+        """Luigi lets a misspelt section or option of `luigi.cfg` pass."""
+        config, section = luigi.configuration.get_config(), self.get_task_family()
+        known = {*_SECTIONS, *luigi.task_register.Register.task_names()}
+        for found in set(config.sections()) - known:
+            if difflib.get_close_matches(found.lower(), [section.lower()], cutoff=0.9):
+                raise LopsideError(f"luigi.cfg has a section [{found}]. Did you mean [{section}]?")
+        names = self.get_param_names(include_significant=True)
+        for found in config.options(section) if config.has_section(section) else ():
+            if found.replace("-", "_") not in names and found not in config.defaults():
+                nearest = difflib.get_close_matches(found, names, 1, cutoff=0)[0]
+                raise LopsideError(f"[{section}] has no option {found!r}. Did you mean {nearest}?")

@@ -8,6 +8,8 @@ from tasks.framework.stage import COST, Stage, Value
 
 
 class Share(NamedTuple):
+    """The part of a stage's work that one shard does."""
+
     number: int
     shards: int
 
@@ -42,8 +44,8 @@ class Sharded(Stage):
 
     def _total(self, cost: dict[str, float]) -> dict[str, float]:
         costs = [cost, *(shard.read_json(COST) for shard in self.shards)]
-        seconds = round(sum(one["seconds"] for one in costs), 1)
-        return {"seconds": seconds, "megabytes": max(one["megabytes"] for one in costs)}
+        seconds = round(sum(part["seconds"] for part in costs), 1)
+        return {"seconds": seconds, "megabytes": max(part["megabytes"] for part in costs)}
 
 
 class Shard(Stage):

@@ -1,7 +1,8 @@
 """The base of all stages: a task whose output is a folder named by what went into it.
 
 The name holds a hash of the stage's settings and of its inputs' names, down to the contents of the
-corpus. A changed option therefore reruns exactly what depends on it.
+corpus. A changed option therefore reruns exactly what depends on it. Whatever has its default is
+left out of the hash, so that a new parameter or setting reruns nothing.
 """
 
 import hashlib
@@ -16,7 +17,7 @@ import luigi
 
 from mtcore.errors import LopsideError, log
 from mtcore.io.writing import drafts_of, staged, write_json
-from mtcore.kernels.threads import limit_torch
+from tasks.framework.plain_errors import PlainErrors
 from tasks.framework.supervision import supervised
 from tasks.framework.work_directory import Workspace, remove
 
@@ -35,7 +36,7 @@ class Value(luigi.Parameter):
         return str(value.folder) if isinstance(value, Workspace) else repr(value)
 
 
-class Stage(luigi.Task):
+class Stage(PlainErrors):
     task_namespace = "lopside"
     workspace: Workspace = Value()
 
@@ -50,8 +51,9 @@ class Stage(luigi.Task):
 
     @cached_property
     def name(self) -> str:
-        settings = {key: value for key, value in self.param_kwargs.items() if key != "workspace"}
-        digest = hashlib.sha256(repr((LAYOUT_VERSION, sorted(settings.items()))).encode())
+        values = ((key, getattr(self, key), p._default) for key, p in self.get_params())
+        settings = sorted((k, v) for k, v, default in values if k != "workspace" and v != default)
+        digest = hashlib.sha256(repr((LAYOUT_VERSION, settings)).encode())
         return f"{type(self).__name__}-{digest.hexdigest()[:12]}"
 
     def __repr__(self) -> str:
@@ -78,10 +80,10 @@ class Stage(luigi.Task):
     @cached_property
     def ancestry(self) -> list["Stage"]:
         """This stage and all that it depends on, each after its inputs."""
-        return [*dict.fromkeys(stage for one in self.inputs for stage in one.ancestry), self]
+        return [*dict.fromkeys(stage for input in self.inputs for stage in input.ancestry), self]
 
     def process_resources(self) -> dict[str, int]:
-        """Of what `[resources]` declares, at most all, since a larger claim would never run."""
+        """Claims are capped at the totals in `[resources]`, since a larger one would never run."""
         needs = {
             "cores": self.workspace.threads if self.uses_threads else 1,
             "memory_mb": self.workspace.memory_mb if self.holds_corpus else _LIGHT_MEGABYTES,
@@ -108,11 +110,10 @@ class Stage(luigi.Task):
 
     def _make(self) -> None:
         log.info("%s ...", self.name, extra={"stage": self.name})
-        limit_torch(self.workspace.threads)
         with staged(self.folder) as draft:
             draft.mkdir()
             try:
-                with supervised(self) as cost:
+                with supervised(self, self.workspace.threads) as cost:
                     self.build(draft)
             except LopsideError as error:
                 raise LopsideError(f"{error}{self._keep_logs(draft)}") from None

@@ -1,4 +1,4 @@
-"""What surrounds a running stage: progress for luigid, its cost, and an end with its worker."""
+"""Watch a running stage: report progress to luigid, measure its cost, and exit with the parent."""
 
 import logging
 import multiprocessing
@@ -13,6 +13,7 @@ from contextlib import contextmanager
 import luigi
 
 from mtcore.errors import log
+from mtcore.kernels.threads import core_count, limit_torch
 
 _BYTES_PER_UNIT = 1 if sys.platform == "darwin" else 1024
 
@@ -35,16 +36,22 @@ def _end_with(parent: multiprocessing.process.BaseProcess) -> None:
 
 
 @contextmanager
-def supervised(task: luigi.Task) -> Iterator[dict[str, float]]:
+def supervised(task: luigi.Task, threads: int) -> Iterator[dict[str, float]]:
     """Afterwards the dictionary has the `seconds`, and the peak `megabytes` of any one process."""
     if parent := multiprocessing.parent_process():
         threading.Thread(target=_end_with, args=[parent], daemon=True).start()
     status, start, cost = _Status(task), time.monotonic(), dict[str, float]()
+    environment, torch = os.environ.copy(), sys.modules.get("torch")
+    threads_before = torch.get_num_threads() if torch else core_count()
+    limit_torch(threads)
     log.addHandler(status)
     try:
         yield cost
-    finally:
+    finally:  # the process may go on to run a user's own tasks
         log.removeHandler(status)
+        limit_torch(threads_before)
+        os.environ.clear()
+        os.environ.update(environment)
     usages = map(resource.getrusage, (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN))
     cost["seconds"] = round(time.monotonic() - start, 1)
     cost["megabytes"] = max(usage.ru_maxrss for usage in usages) * _BYTES_PER_UNIT >> 20

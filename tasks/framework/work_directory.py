@@ -1,14 +1,16 @@
 """The work directory: where stages go, the locks of those that run, and what is left unused."""
 
-import fcntl
 import json
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from filelock import FileLock, Timeout
+
 from mtcore.errors import LopsideError, log
+from mtcore.variants import Job
 
 RESULTS = "results.json"
 
@@ -20,11 +22,13 @@ class Workspace:
     folder: Path
     threads: int = 1
     memory_mb: int = 2048
-    moses_root: Path | None = None
     shards: int = 1
 
     def stage(self, name: str) -> Path:
         return self.folder / "stages" / name
+
+    def job(self, folder: Path) -> Job:
+        return Job(folder, self.threads, self.memory_mb)
 
     def checkpoint(self, name: str) -> Path:
         return self.folder / "checkpoints" / name
@@ -34,16 +38,13 @@ class Workspace:
         """Wait for any other process that holds it. One that dies lets go."""
         path = self.folder / "locks" / name
         try:
-            path.parent.mkdir(parents=True, exist_ok=True)
-            file = path.open("a")
+            if _is_held(path):
+                log.info("Waiting for another run to finish %s", name)
         except OSError as error:
             raise LopsideError(
                 f"Cannot write {self.folder}: {error.strerror}. Check the path and the free space."
             ) from None
-        with file:
-            if _is_held(path):
-                log.info("Waiting for another run to finish %s", name)
-            fcntl.flock(file, fcntl.LOCK_EX)
+        with FileLock(path):
             yield
 
     def unused(self) -> list[Path]:
@@ -52,7 +53,7 @@ class Workspace:
             raise LopsideError(f"An experiment is running in {self.folder}. Let it finish first.")
         try:
             results = [json.loads(path.read_bytes()) for path in self.folder.glob("results*.json")]
-            used = {stage["name"] for one in results for stage in one["stages"]}
+            used = {stage["name"] for result in results for stage in result["stages"]}
         except (ValueError, KeyError, TypeError):
             used = set()
         if not used:
@@ -78,9 +79,6 @@ def remove(path: Path) -> None:
 
 
 def _is_held(lock: Path) -> bool:
-    with lock.open("a") as file:
-        try:
-            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            return True
-    return False
+    with suppress(Timeout), FileLock(lock, timeout=0):
+        return False
+    return True

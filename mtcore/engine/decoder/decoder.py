@@ -34,7 +34,7 @@ class Decoded(NamedTuple):
 
 
 class Decoder:
-    """Loads only what the sentences need. `matrices` are their LOP matrices, if the system asks."""
+    """Loads only the table entries that `sentences` need. LinearOrdering needs `matrices`."""
 
     def __init__(
         self,
@@ -44,17 +44,13 @@ class Decoder:
         matrices: Matrices | None = None,
     ) -> None:
         if (LINEAR_ORDERING in system.weights) != (matrices is not None):
-            raise LopsideError(
-                "Give --lop if, and only if, the system has a LinearOrdering feature."
-            )
+            raise LopsideError("Give --lop if and only if the system has a LinearOrdering feature.")
         self.system, self._threads, self._matrices = system, threads, matrices
         self._model = load_arpa(system.language_model)
         self._pool = OptionPool.load(system, self._model, sentences)
         self.vocabulary = self._pool.vocabulary
-        if too_long := sum(len(sentence) > MAX_TOKENS for sentence in sentences):
-            log.warning(
-                "%d sentences have over %d tokens: decoding in pieces", too_long, MAX_TOKENS
-            )
+        if count := sum(len(sentence) > MAX_TOKENS for sentence in sentences):
+            log.warning("%d sentences have over %d tokens: decoding in pieces", count, MAX_TOKENS)
 
     def columns(self, name: str) -> slice:
         """Where a feature's values are in a vector."""
@@ -69,52 +65,37 @@ class Decoder:
     def decode(self, weights: Array, count: int = 1) -> Iterator[Decoded]:
         if not 1 <= count <= MAX_NBEST:
             raise LopsideError(f"Cannot list {count} translations. Ask for 1 to {MAX_NBEST}.")
-        system, limit = self.system, self.system.distortion_limit
-        search = Search(
-            self._pool.select(weights, system.table_limit),
-            self._model.automaton,
-            weights,
-            limit if 0 <= limit < MAX_DISTORTION else MAX_DISTORTION,
-            system.stack_size,
-            system.pop_limit or _THOROUGH_POPS_PER_STACK_ENTRY * system.stack_size,
-        )
+        system, model, limit = self.system, self._model.automaton, self.system.distortion_limit
+        options = self._pool.select(weights, system.table_limit)
+        distortion = limit if 0 <= limit < MAX_DISTORTION else MAX_DISTORTION
+        pops = system.pop_limit or _THOROUGH_POPS_PER_STACK_ENTRY * system.stack_size
+        search = Search(options, model, weights, distortion, system.stack_size, pops)
         sentences = progress(range(self._pool.spans.size), "Decoding", self._pool.spans.size)
         return thread_map(lambda k: self._decode(search, k, count), sentences, self._threads)
 
     def nbest(self, count: int = 1) -> Iterator[list[Hypothesis]]:
         """Each sentence's list under the system's own weights, with Moses' feature values."""
         weights, labels = self.vector(self.system.weights), self.system.labels
-        shown = [
-            name for name in COLUMNS if name in self.system.weights and name != UNKNOWN_PENALTY
-        ]
-        columns = {labels.get(name, name): self.columns(name) for name in shown}
+        shown = self.system.weights.keys() - {UNKNOWN_PENALTY}
+        columns = {labels.get(name, name): self.columns(name) for name in COLUMNS if name in shown}
         for sentence, (words, values, segments) in enumerate(self.decode(weights, count)):
-            rows = zip(
-                self.vocabulary.decode(words), values.tolist(), values @ weights, segments.rows()
-            )
-            yield [
-                Hypothesis.of(
-                    sentence,
-                    tokens,
-                    {label: row[where] for label, where in columns.items()},
-                    total,
-                    _format_segments(phrases),
-                )
-                for tokens, row, total, phrases in rows
-            ]
+            features = ({name: row[at] for name, at in columns.items()} for row in values.tolist())
+            spans = map(_format_segments, segments.rows())
+            rows = zip(self.vocabulary.decode(words), features, values @ weights, spans)
+            yield [Hypothesis.of(sentence, *fields) for fields in rows]
 
     def _decode(self, search: Search, sentence: int, count: int) -> Decoded:
         size = len(self._pool.spans.row(sentence))
         if size <= MAX_TOKENS:
             found = translate_sentence(search, self._source(sentence, slice(0, size)), count)
-            return _spell(search.options, found)
+            return _to_words(search.options, found)
         phrases, values = [], []
         for piece in slices(size, MAX_TOKENS):
             found = translate_sentence(search, self._source(sentence, piece), 1)
             phrases.append(found.phrases.values + np.array([0, piece.start, piece.start]))
             values.append(found.values)
         whole = Ragged.from_lengths(np.concatenate(phrases), [sum(map(len, phrases))])
-        return _spell(search.options, Translations(whole, np.sum(values, axis=0)))
+        return _to_words(search.options, Translations(whole, np.sum(values, axis=0)))
 
     def _source(self, sentence: int, piece: slice) -> Source:
         spans = self._pool.spans.row(sentence)[piece]
@@ -126,11 +107,10 @@ class Decoder:
         return Source(np.ascontiguousarray(spans[:, :longest]), swaps)
 
 
-def _spell(options: Options, found: Translations) -> Decoded:
-    words = options.words.take(found.phrases.values[:, 0])
-    segments = found.phrases.with_values(
-        np.column_stack([found.phrases.values[:, 1:], words.lengths])
-    )
+def _to_words(options: Options, found: Translations) -> Decoded:
+    phrases = found.phrases.values  # [phrase, 3]: option, source start, source end
+    words = options.words.take(phrases[:, 0])
+    segments = found.phrases.with_values(np.column_stack([phrases[:, 1:], words.lengths]))
     return Decoded(Ragged(words.values, words.offsets[segments.offsets]), found.values, segments)
 
 
@@ -139,6 +119,5 @@ def _format_segments(phrases: list[list[int]]) -> str:
         return str(start) if end == start + 1 else f"{start}-{end - 1}"
 
     at = 0
-    return " ".join(
-        [f"{span(start, end)}={span(at, at := at + size)}" for start, end, size in phrases]
-    )
+    pairs = [f"{span(start, end)}={span(at, at := at + size)}" for start, end, size in phrases]
+    return " ".join(pairs)

@@ -1,28 +1,15 @@
 """The n best distinct translations in a finished search.
 
-A path is an earlier path up to some hypothesis, where it takes a rival that recombined there and
-follows that rival's parents home. Each path found offers the next such detours (Eppstein 1998).
+A path is an earlier path up to some hypothesis, where it takes a rival that was recombined there
+and follows its back-pointers. Each path that is found queues its own detours (Eppstein 1998).
 """
 
 from typing import NamedTuple
 
 import numpy as np
 
-from mtcore.engine.decoder.stack_search import (
-    NO_RIVAL,
-    ROOT,
-    Search,
-    Source,
-    orientation,
-    search_sentence,
-    swap_reward,
-)
-from mtcore.engine.decoder.translation_options import (
-    DISTORTION,
-    FORWARD,
-    LANGUAGE_MODEL,
-    LINEAR_ORDERING,
-)
+from mtcore.engine.decoder import stack_search
+from mtcore.engine.decoder.stack_search import NO_RIVAL, ROOT, Search, Source
 from mtcore.kernels.arrays import Array, Ragged, Record
 from mtcore.kernels.hashing import SEED, claim, empty_index, mix
 from mtcore.kernels.heap import drop_best, new_heap, push
@@ -41,7 +28,7 @@ class Translations(NamedTuple):
 
 @kernel
 def translate_sentence(search: Search, source: Source, count: int) -> Translations:
-    hypotheses, best = search_sentence(search, source)
+    hypotheses, best = stack_search.search_sentence(search, source)
     paths = _distinct_paths(search, hypotheses, best, len(source.spans), count)
     values = np.zeros((len(paths), len(search.weights)))
     phrases, offsets = np.empty((paths.size, 3), np.int32), np.zeros(len(paths) + 1, np.int64)
@@ -50,7 +37,7 @@ def translate_sentence(search: Search, source: Source, count: int) -> Translatio
         for index in paths[k, ::-1]:
             if index != ROOT:
                 step = hypotheses[index]
-                _add_features(search, source, hypotheses, step, values[k])
+                stack_search.add_features(search, source, hypotheses, step, values[k])
                 phrases[at] = step["option"], step["start"], step["end"]
                 at += 1
         offsets[k + 1] = at
@@ -104,19 +91,3 @@ def _hash_text(search: Search, hypotheses: Array, path: Array) -> int:
             for position in range(words.offsets[option + 1] - 1, words.offsets[option] - 1, -1):
                 state = mix(state, words.values[position])
     return state
-
-
-@inline_kernel
-def _add_features(
-    search: Search, source: Source, hypotheses: Array, step: Record, out: Array
-) -> None:
-    parent, values = hypotheses[step["parent"]], search.options.values
-    for feature in range(DISTORTION, len(out)):
-        out[feature] += values[step["option"], feature]
-    turn = orientation(parent, step["start"], step["end"])
-    out[turn] += values[step["option"], turn]
-    if step["parent"] != ROOT:
-        out[FORWARD + turn] += values[parent["option"], FORWARD + turn]
-    out[DISTORTION] -= abs(step["start"] - parent["end"])
-    out[LANGUAGE_MODEL] += step["model_score"]
-    out[LINEAR_ORDERING] += swap_reward(source, parent, step["start"], step["end"])

@@ -9,13 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mtcore.engine.decoder.translation_options import (
-    DISTORTION,
-    FORWARD,
-    LANGUAGE_MODEL,
-    LINEAR_ORDERING,
-    Options,
-)
+from mtcore.engine.decoder import translation_options as columns
+from mtcore.engine.decoder.translation_options import FORWARD, Options
 from mtcore.engine.ngram.automaton import END, Automaton, advance, advance_span, start_state
 from mtcore.engine.phrases.extract_pairs import DISCONTINUOUS, MONOTONE, SWAP
 from mtcore.kernels.arrays import Array, Record
@@ -56,7 +51,7 @@ _EXTENSION = np.dtype(
 
 
 class Search(NamedTuple):
-    """What holds for all sentences."""
+    """The models, weights and limits that all sentences share."""
 
     options: Options
     model: Automaton
@@ -95,14 +90,31 @@ def search_sentence(search: Search, source: Source) -> tuple[Array, int]:
 
 
 @inline_kernel
-def orientation(parent: Record, start: int, end: int) -> int:
+def add_features(
+    search: Search, source: Source, hypotheses: Array, step: Record, out: Array
+) -> None:
+    """Add the unweighted feature values of a hypothesis' last phrase to `out`."""
+    parent, values = hypotheses[step["parent"]], search.options.values
+    for feature in range(columns.DISTORTION, len(out)):
+        out[feature] += values[step["option"], feature]
+    turn = _orientation(parent, step["start"], step["end"])
+    out[turn] += values[step["option"], turn]
+    if step["parent"] != ROOT:
+        out[FORWARD + turn] += values[parent["option"], FORWARD + turn]
+    out[columns.DISTORTION] -= abs(step["start"] - parent["end"])
+    out[columns.LANGUAGE_MODEL] += step["model_score"]
+    out[columns.LINEAR_ORDERING] += _swap_reward(source, parent, step["start"], step["end"])
+
+
+@inline_kernel
+def _orientation(parent: Record, start: int, end: int) -> int:
     if start == parent["end"]:
         return MONOTONE
     return SWAP if end == parent["start"] else DISCONTINUOUS
 
 
 @inline_kernel
-def swap_reward(source: Source, parent: Record, start: int, end: int) -> float:
+def _swap_reward(source: Source, parent: Record, start: int, end: int) -> float:
     """The LOP reward for translating a span before the words left open on its left."""
     reward = 0.0
     if len(source.swaps):
@@ -138,7 +150,7 @@ def _new_chart(search: Search, source: Source) -> _Chart:
 def _list_extensions(
     search: Search, source: Source, chart: _Chart, covered: int, extensions: Array, heap: Heap
 ) -> int:
-    """Heap every allowed way to reach `covered` words from an earlier stack."""
+    """Queue every allowed extension of an earlier stack that covers `covered` words."""
     count, size, limit = 0, len(source.spans), search.distortion_limit
     for length in range(1, min(covered, source.spans.shape[1]) + 1):
         for index in chart.stacks[covered - length, : chart.sizes[covered - length]]:
@@ -155,7 +167,7 @@ def _list_extensions(
                     extension["option"] = search.options.starts[phrase]
                     extension["options_end"] = search.options.starts[phrase + 1]
                     _score_extension(search, source, chart, extension)
-                    heap.priorities[count], heap.items[count] = _promise(search, extension), count
+                    heap.priorities[count], heap.items[count] = _priority(search, extension), count
                     count += 1
     heapify(heap, count)
     return count
@@ -164,9 +176,9 @@ def _list_extensions(
 @inline_kernel
 def _score_extension(search: Search, source: Source, chart: _Chart, extension: Record) -> None:
     parent, start, end = chart.hypotheses[extension["parent"]], extension["start"], extension["end"]
-    extension["orientation"] = orientation(parent, start, end)
-    score = parent["score"] - search.weights[DISTORTION] * abs(start - parent["end"])
-    score += search.weights[LINEAR_ORDERING] * swap_reward(source, parent, start, end)
+    extension["orientation"] = _orientation(parent, start, end)
+    score = parent["score"] - search.weights[columns.DISTORTION] * abs(start - parent["end"])
+    score += search.weights[columns.LINEAR_ORDERING] * _swap_reward(source, parent, start, end)
     if extension["parent"] != ROOT:
         score += search.options.orientations[parent["option"], FORWARD + extension["orientation"]]
     left, right = _open_stretch(parent, start, end, len(source.spans))
@@ -188,10 +200,10 @@ def _open_stretch(parent: Record, start: int, end: int, size: int) -> tuple[int,
 
 
 @inline_kernel
-def _promise(search: Search, extension: Record) -> float:
+def _priority(search: Search, extension: Record) -> float:
     option, options = extension["option"], search.options
-    own = options.estimate[option] + options.orientations[option, extension["orientation"]]
-    return extension["score"] + extension["future"] + own
+    local = options.estimate[option] + options.orientations[option, extension["orientation"]]
+    return extension["score"] + extension["future"] + local
 
 
 @inline_kernel
@@ -205,7 +217,7 @@ def _pop_extensions(
         count += 1
         extension["option"] += 1
         if extension["option"] < extension["options_end"]:
-            sink(heap, waiting, 0, _promise(search, extension), heap.items[0])
+            sink(heap, waiting, 0, _priority(search, extension), heap.items[0])
         else:
             waiting = drop_best(heap, waiting)
     return count
@@ -222,9 +234,10 @@ def _extend(search: Search, chart: _Chart, extension: Record, new: Record) -> No
     first, last = options.words.offsets[option : option + 2]
     score, state = advance_span(search.model, parent["state"], options.model_words, first, last)
     if gap == len(chart.sizes) - 1:
-        score += advance(search.model, state, END)[0]
-    own = options.score[option] + options.orientations[option, extension["orientation"]]
-    new["score"] = extension["score"] + own + search.weights[LANGUAGE_MODEL] * score
+        end_score, _ = advance(search.model, state, END)
+        score += end_score
+    local = options.score[option] + options.orientations[option, extension["orientation"]]
+    new["score"] = extension["score"] + local + search.weights[columns.LANGUAGE_MODEL] * score
     new["future"], new["window"], new["gap"] = extension["future"], window, gap
     new["start"], new["end"], new["option"] = start, end, option
     new["parent"], new["rival"] = extension["parent"], NO_RIVAL

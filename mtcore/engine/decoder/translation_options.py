@@ -34,16 +34,16 @@ COLUMNS = {
 
 
 class Options(NamedTuple):
-    """The options that some weights keep, best first within each source phrase."""
+    """The options that survive the table limit, best first within each source phrase."""
 
     starts: Array  # phrase p has options starts[p] to starts[p + 1]
     values: Array  # [option, feature], of which only the orientations depend on context
     words: Ragged
     model_words: Array  # the same, as the language model numbers them
     score: Array  # without the orientations and the language model
-    estimate: Array  # with the language model's opinion of the phrase alone
+    estimate: Array  # with the language model's score for the phrase out of context
     orientations: Array  # [option, 6], weighted
-    state: Array  # equal for options that treat the next phrase alike
+    state: Array  # a hash of the forward orientation scores, for recombination
 
 
 @dataclass(frozen=True)
@@ -82,19 +82,13 @@ class OptionPool:
         values[:, WORDS], values[:, PHRASES] = -targets.lengths, 1
 
         sources, phrases = np.unique(np.append(table.sources, alone[copied]), return_inverse=True)
-        spans = find_all(build_index(wanted.keys[sources]), span_hashes.ravel())
+        found = find_all(build_index(wanted.keys[sources]), span_hashes.ravel())
+        spans = corpus.with_values(found.reshape(span_hashes.shape))
         order = np.argsort(phrases, kind="stable")
         targets = targets.with_values(words).take(order)
         model_ids = model.vocabulary.ids(vocabulary.words)
-        return cls(
-            corpus.with_values(spans.reshape(span_hashes.shape)),
-            phrases[order],
-            values[order],
-            targets,
-            vocabulary,
-            model_ids,
-            model.score(targets.with_values(model_ids[targets.values]), edges=False),
-        )
+        lm_scores = model.score(targets.with_values(model_ids[targets.values]), edges=False)
+        return cls(spans, phrases[order], values[order], targets, vocabulary, model_ids, lm_scores)
 
     def select(self, weights: Array, limit: int) -> Options:
         """The best `limit` options of each phrase under the weights, or all if that is 0."""
@@ -104,29 +98,22 @@ class OptionPool:
         if limit:
             order = order[Ragged.from_lengths(order, np.bincount(self.phrases)).positions() < limit]
         values, words = self.values[order], self.words.take(order)
+        score, estimate, lm_words = score[order], estimate[order], self.model_ids[words.values]
         forward = values[:, FORWARD:DISTORTION].ravel().view(np.int32)
-        return Options(
-            offsets_of(np.bincount(self.phrases[order])),
-            values,
-            words,
-            self.model_ids[words.values],
-            score[order],
-            estimate[order],
-            values[:, :DISTORTION] * weights[:DISTORTION],
-            hash_rows(Ragged(forward, 3 * np.arange(len(order) + 1))),
-        )
+        state = hash_rows(Ragged(forward, 3 * np.arange(len(order) + 1)))
+        starts = offsets_of(np.bincount(self.phrases[order]))
+        orientations = values[:, :DISTORTION] * weights[:DISTORTION]
+        return Options(starts, values, words, lm_words, score, estimate, orientations, state)
 
 
 def _orientation_scores(system: System, wanted: Index, table: Entries) -> Array:
     """Each entry's six scores. As in Moses, a pair that the reordering table lacks scores 0."""
     scores = np.zeros((len(table.sources), 6), np.float32)
     if system.reordering_table:
-        other = read_table(system.reordering_table, wanted, 6)
-        ours, theirs = (
-            mix_arrays(hash_rows(side.targets), side.sources) for side in (table, other)
-        )
-        rows = find_all(build_index(theirs), ours)
-        scores[rows >= 0] = other.scores[rows[rows >= 0]]
+        reordering = read_table(system.reordering_table, wanted, 6)
+        keys, listed = (mix_arrays(hash_rows(t.targets), t.sources) for t in (table, reordering))
+        rows = find_all(build_index(listed), keys)
+        scores[rows >= 0] = reordering.scores[rows[rows >= 0]]
     return scores
 
 

@@ -31,7 +31,8 @@ def tune(decoder: Decoder, reference: Sequence[Sentence], tuning: Tuning, thread
     for iteration in range(tuning.iterations + 1):
         is_last = iteration == tuning.iterations
         lists = list(decoder.decode(weights, 1 if is_last else tuning.nbest))
-        words, sizes = Ragged.join(one.words for one in lists), [one.words.size for one in lists]
+        words = Ragged.join(decoded.words for decoded in lists)
+        sizes = [decoded.words.size for decoded in lists]
         sentences = np.repeat(np.arange(len(lists)), sizes)
         statistics = bleu_statistics(words, sentences, references)
         score = bleu(statistics[offsets_of(sizes)[:-1]].sum(axis=0, dtype=np.float64))
@@ -40,7 +41,7 @@ def tune(decoder: Decoder, reference: Sequence[Sentence], tuning: Tuning, thread
         log.info("Tuning, iteration %d: dev BLEU %.2f, best %.2f", iteration, score, best_score)
         if is_last:
             break
-        values = np.concatenate([one.values[:, free] for one in lists], dtype=np.float32)
+        values = np.concatenate([decoded.values[:, free] for decoded in lists], dtype=np.float32)
         candidates = pool.add(sentences, words, values, statistics)
         weights = weights.copy()
         if tuning.optimiser == "mira":

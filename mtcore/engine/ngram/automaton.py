@@ -1,6 +1,6 @@
 """A back-off n-gram model as an automaton, so that a search state is one integer.
 
-A state is the longest suffix of the history that the model has a use for. Scores are natural logs.
+A state is the longest suffix of the history that can affect a score. Scores are natural logs.
 """
 
 import math
@@ -72,7 +72,8 @@ def advance(model: Automaton, state: int, word: int) -> tuple[float, int]:
     """The word's score in a state, and the state after it."""
     score = 0.0
     while True:
-        arc = model.arcs[_slot(model.arcs, state, word)[0]]
+        slot, _ = _slot(model.arcs, state, word)
+        arc = model.arcs[slot]
         if arc["key"] != 0 or state == NO_HISTORY:
             return score + arc["score"], arc["state"]
         score += model.states[state]["backoff"]
@@ -92,7 +93,8 @@ def advance_span(
 
 @inline_kernel
 def start_state(model: Automaton) -> int:
-    return advance(model, NO_HISTORY, BEGIN)[1]
+    _, state = advance(model, NO_HISTORY, BEGIN)
+    return state
 
 
 @kernel
@@ -100,10 +102,10 @@ def _score_rows(model: Automaton, rows: Ragged, edges: bool) -> Array:
     scores = np.empty(len(rows.offsets) - 1)
     first = start_state(model) if edges else NO_HISTORY
     for row in range(len(scores)):
-        score, state = advance_span(
-            model, first, rows.values, rows.offsets[row], rows.offsets[row + 1]
-        )
-        scores[row] = score + (advance(model, state, END)[0] if edges else 0.0)
+        start, end = rows.offsets[row], rows.offsets[row + 1]
+        score, state = advance_span(model, first, rows.values, start, end)
+        end_score, _ = advance(model, state, END) if edges else (0.0, 0)
+        scores[row] = score + end_score
     return scores
 
 
@@ -117,7 +119,7 @@ def _add_ngrams(model: Automaton, ngrams: Ngrams, count: int, is_highest: bool) 
         while row > 0 and shared < last and words[shared] == ngrams.words[row - 1, shared]:
             shared += 1
         for k in range(shared, last):
-            path[k + 1] = advance(model, path[k], words[k])[1]
+            _, path[k + 1] = advance(model, path[k], words[k])
         context = model.states[path[last]]
         lower, shorter = advance(model, context["shorter"], words[last]) if last else (0.0, 0)
         slot, key = _slot(model.arcs, path[last], words[last])

@@ -36,10 +36,10 @@ def estimate(sentences: Sequence[Sentence], order: int = 5) -> tuple[Vocabulary,
         counts = _adjusted_counts(level, higher)
         discounts = _discounts(counts, len(orders) + 1)[np.minimum(counts, 3)]
         totals = np.bincount(level.prefix, counts, len(lower))
-        spare = np.bincount(level.prefix, discounts, len(lower))
-        backoffs = np.divide(spare, totals, out=np.ones(len(lower)), where=totals > 0)
-        own = (counts - discounts) / totals[level.prefix]
-        lower = own + backoffs[level.prefix] * lower[level.suffix]
+        freed = np.bincount(level.prefix, discounts, len(lower))
+        backoffs = np.divide(freed, totals, out=np.ones(len(lower)), where=totals > 0)
+        discounted = (counts - discounts) / totals[level.prefix]
+        lower = discounted + backoffs[level.prefix] * lower[level.suffix]
         if orders:
             orders[-1].backoffs[:] = np.log10(backoffs)
         scores = np.log10(lower).astype(np.float32)
@@ -60,8 +60,8 @@ def _count(sentences: Sequence[Sentence], vocabulary: Vocabulary, order: int) ->
         ends = np.flatnonzero((ending_at[:-1] >= 0) & (text[1:] != BEGIN)) + 1
         numbers, firsts = number(ending_at[ends - 1].astype(np.int64) << 32 | text[ends])
         prefix, suffix = ending_at[ends[firsts] - 1], ending_at[ends[firsts]]
-        spelt = np.column_stack([levels[-1].words[prefix], text[ends[firsts]]])
-        levels.append(_Counted(spelt, np.bincount(numbers), prefix, suffix))
+        ngrams = np.column_stack([levels[-1].words[prefix], text[ends[firsts]]])
+        levels.append(_Counted(ngrams, np.bincount(numbers), prefix, suffix))
         ending_at = np.full(len(text), -1, np.int32)
         ending_at[ends] = numbers
     return levels
@@ -79,7 +79,7 @@ def _adjusted_counts(level: _Counted, higher: _Counted | None) -> Array:
 
 
 def _discounts(counts: Array, order: int) -> Array:
-    """What to take from a count of 0, 1, 2, and 3 or more."""
+    """The discounts for counts of 0, 1, 2, and 3 or more, from the counts of counts."""
     seen = np.bincount(np.minimum(counts, 5), minlength=6)[1:5]  # once, twice, 3 and 4 times
     if seen[:3].all():
         times = np.arange(1, 4)

@@ -6,22 +6,20 @@ from mtcore.kernels.arrays import Array
 from mtcore.kernels.hashing import mix_arrays, number
 from mtcore.kernels.jit import inline_kernel, kernel
 
-PAIR = np.dtype(
-    [
-        ("source", "i8"),
-        ("target", "i8"),
-        ("links", "i8"),  # the commonest links, a byte for each target word
-        ("inverse_links", "i8"),  # and a byte for each source word; ties can make them differ
-        ("source_at", "u4"),
-        ("target_at", "u4"),
-        ("count", "i4"),
-        ("target_count", "i4"),
-        ("orientations", "i4", 6),
-        ("source_length", "u1"),
-        ("target_length", "u1"),
-    ],
-    align=True,
-)
+_FIELDS = [
+    ("source", "i8"),
+    ("target", "i8"),
+    ("links", "i8"),  # the commonest links, a byte for each target word
+    ("inverse_links", "i8"),  # and a byte for each source word; ties can make them differ
+    ("source_at", "u4"),
+    ("target_at", "u4"),
+    ("count", "i4"),
+    ("target_count", "i4"),
+    ("orientations", "i4", 6),
+    ("source_length", "u1"),
+    ("target_length", "u1"),
+]
+PAIR = np.dtype(_FIELDS, align=True)
 
 # Moses compares sets of links as sorted lists. This is the rank of each 8-bit set in that order.
 _SET_RANK = np.argsort(sorted(range(256), key=lambda bits: [k for k in range(8) if bits >> k & 1]))

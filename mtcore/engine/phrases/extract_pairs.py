@@ -11,20 +11,18 @@ from mtcore.kernels.jit import inline_kernel, kernel
 MAX_PHRASE_LENGTH = 7
 MONOTONE, SWAP, DISCONTINUOUS = range(3)
 
-OCCURRENCE = np.dtype(
-    [
-        ("source", "i8"),  # hashes of the two phrases
-        ("target", "i8"),
-        ("links", "i8"),  # bit 8·j + i links source word i of the pair to target word j
-        ("source_at", "u4"),  # where the phrases start in the corpus
-        ("target_at", "u4"),
-        ("source_length", "u1"),
-        ("target_length", "u1"),
-        ("before", "u1"),  # orientation to the previous and to the next target word
-        ("after", "u1"),
-    ],
-    align=True,
-)
+_FIELDS = [
+    ("source", "i8"),  # hashes of the two phrases
+    ("target", "i8"),
+    ("links", "i8"),  # bit 8·j + i links source word i of the pair to target word j
+    ("source_at", "u4"),  # where the phrases start in the corpus
+    ("target_at", "u4"),
+    ("source_length", "u1"),
+    ("target_length", "u1"),
+    ("before", "u1"),  # orientation to the previous and to the next target word
+    ("after", "u1"),
+]
+OCCURRENCE = np.dtype(_FIELDS, align=True)
 
 
 class AlignedCorpus(NamedTuple):

@@ -1,28 +1,68 @@
-"""Score counted phrase pairs, and print them as lines of Moses' two tables."""
+"""Score counted phrase pairs, lexical weights included, and print them as Moses' two tables."""
 
 from typing import NamedTuple
 
 import numpy as np
 
-from mtcore.engine.phrases.extract_pairs import MAX_PHRASE_LENGTH
-from mtcore.engine.phrases.lexical_weights import Lexicon, lexical_weight
+from mtcore.engine.phrases.extract_pairs import MAX_PHRASE_LENGTH, AlignedCorpus
+from mtcore.kernels import bytetext
 from mtcore.kernels.arrays import Array, Ragged, Record
-from mtcore.kernels.bytetext import (
-    BAR,
-    LF,
-    MINUS,
-    NUMBER_BYTES,
-    SPACE,
-    put_byte,
-    put_integer,
-    put_number,
-    put_words,
-)
+from mtcore.kernels.bytetext import BAR, LF, SPACE, put_byte, put_integer, put_number, put_words
+from mtcore.kernels.hashing import Index, build_index, find, number
 from mtcore.kernels.jit import inline_kernel, kernel
 
 COUNTS_OF_COUNTS = 11
 _ORIENTATION_SMOOTHING = 0.5
-_BYTES_BESIDE_WORDS = 9 * NUMBER_BYTES + 4 * MAX_PHRASE_LENGTH**2 + 32
+_BYTES_BESIDE_WORDS = 9 * bytetext.NUMBER_BYTES + 4 * MAX_PHRASE_LENGTH**2 + 32
+_NULL = -1
+_DECIMALS = 7  # Moses passes these probabilities through a text file
+
+
+class Lexicon(NamedTuple):
+    """Word translation probabilities p(word | condition), in one direction."""
+
+    pairs: Index
+    probabilities: Array
+    unlinked: Array  # p(word | the null word)
+
+
+def count_lexicons(corpus: AlignedCorpus) -> tuple[Lexicon, Lexicon]:
+    """p(source | target) and p(target | source)."""
+    rows = corpus.links.row_numbers()
+    linked, unlinked = [], []
+    for column, side in enumerate((corpus.source, corpus.target)):
+        tokens = side.offsets[rows] + corpus.links.values[:, column]
+        linked.append(side.values[tokens])
+        unlinked.append(np.delete(side.values, tokens))
+    nulls = [np.full(len(words), _NULL) for words in unlinked]
+    source = np.concatenate([linked[0], unlinked[0], nulls[1]])
+    target = np.concatenate([linked[1], nulls[0], unlinked[1]])
+    return _lexicon(source, target), _lexicon(target, source)
+
+
+def _lexicon(words: Array, conditions: Array) -> Lexicon:
+    keys = (conditions + 1) << 32 | (words + 1)
+    numbers, firsts = number(keys)
+    totals = np.bincount(conditions + 1)[conditions[firsts] + 1]
+    probabilities = np.round(np.bincount(numbers) / totals, _DECIMALS)
+    unlinked, from_null = np.zeros(words.max() + 1), conditions[firsts] == _NULL
+    unlinked[words[firsts][from_null]] = probabilities[from_null]
+    return Lexicon(build_index(keys[firsts]), probabilities, unlinked)
+
+
+@inline_kernel
+def lexical_weight(lexicon: Lexicon, words: Array, conditions: Array, links: int) -> float:
+    """The product of each word's mean probability. Byte k of `links` marks word k's partners."""
+    weight = 1.0
+    for k in range(len(words)):
+        total, partners = 0.0, 0
+        for other in range(len(conditions)):
+            if links >> (8 * k + other) & 1:
+                key = (conditions[other] + 1) << 32 | (words[k] + 1)
+                total += lexicon.probabilities[find(lexicon.pairs, key)]
+                partners += 1
+        weight *= total / partners if partners else lexicon.unlinked[words[k]]
+    return weight
 
 
 class Side(NamedTuple):
@@ -34,7 +74,7 @@ class Side(NamedTuple):
 
 
 def good_turing(counts_of_counts: Array) -> Array:
-    """The factor on each count from 0 to 8, as Moses' `--GoodTuring`. Higher counts stay whole."""
+    """Discount factors for counts 0 to 8, as Moses' `--GoodTuring`. Higher counts have none."""
     counts = np.arange(1, 9)
     factors = (counts + 1) / counts * (counts_of_counts[2:10] + 0.1) / (counts_of_counts[1:9] + 0.1)
     return np.maximum.accumulate(np.append(0.01, np.minimum(factors, 1)))
@@ -47,8 +87,8 @@ def format_tables(
     """The bytes of the phrase table and, with `msd`, of the reordering table."""
     size = 0
     for pair in pairs:
-        size += _BYTES_BESIDE_WORDS + _spelt_size(source, pair["source_at"], pair["source_length"])
-        size += _spelt_size(target, pair["target_at"], pair["target_length"])
+        size += _BYTES_BESIDE_WORDS + _text_size(source, pair["source_at"], pair["source_length"])
+        size += _text_size(target, pair["target_at"], pair["target_length"])
     phrases, reordering = np.empty(size, np.uint8), np.empty(size, np.uint8)
     at = reordering_at = 0
     for k in range(len(pairs)):
@@ -58,12 +98,12 @@ def format_tables(
                 reordering_at = put_byte(reordering, reordering_at, phrases[position])
             reordering_at = _put_orientations(reordering, reordering_at, pairs[k])
         at = _put_scores(phrases, at, pairs[k], source_counts[k], source, target, discounts)
-        at = _put_evidence(phrases, at, pairs[k], source_counts[k])
+        at = _put_links_and_counts(phrases, at, pairs[k], source_counts[k])
     return phrases[:at], reordering[:reordering_at]
 
 
 @inline_kernel
-def _spelt_size(side: Side, start: int, length: int) -> int:
+def _text_size(side: Side, start: int, length: int) -> int:
     size = length
     for word in side.words[start : start + length]:
         size += side.spellings.offsets[word + 1] - side.spellings.offsets[word]
@@ -86,38 +126,29 @@ def _put_phrases(out: Array, at: int, pair: Record, source: Side, target: Side) 
 
 @inline_kernel
 def _put_scores(
-    out: Array,
-    at: int,
-    pair: Record,
-    source_count: int,
-    source: Side,
-    target: Side,
-    discounts: Array,
+    out: Array, at: int, pair: Record, f_count: int, source: Side, target: Side, discounts: Array
 ) -> int:
     f = source.words[pair["source_at"] :][: pair["source_length"]]
     e = target.words[pair["target_at"] :][: pair["target_length"]]
     count = pair["count"] * (discounts[pair["count"]] if pair["count"] < len(discounts) else 1.0)
-    for score in (
-        count / pair["target_count"],
-        lexical_weight(source.lexicon, f, e, pair["inverse_links"]),
-        count / source_count,
-        lexical_weight(target.lexicon, e, f, pair["links"]),
-    ):
+    inverse_weight = lexical_weight(source.lexicon, f, e, pair["inverse_links"])
+    direct_weight = lexical_weight(target.lexicon, e, f, pair["links"])
+    for score in (count / pair["target_count"], inverse_weight, count / f_count, direct_weight):
         at = put_byte(out, put_number(out, at, score, 6), SPACE)
     return _put_bars(out, at)
 
 
 @inline_kernel
-def _put_evidence(out: Array, at: int, pair: Record, source_count: int) -> int:
+def _put_links_and_counts(out: Array, at: int, pair: Record, f_count: int) -> int:
     """The links, the counts, and the two empty fields that end a line."""
     for j in range(pair["target_length"]):
         for i in range(pair["source_length"]):
             if pair["links"] >> (8 * j + i) & 1:
-                at = put_integer(out, put_byte(out, put_integer(out, at, i), MINUS), j)
+                at = put_integer(out, put_byte(out, put_integer(out, at, i), bytetext.MINUS), j)
                 at = put_byte(out, at, SPACE)
     at = _put_bars(out, at)
     at = put_byte(out, put_integer(out, at, pair["target_count"]), SPACE)
-    at = put_byte(out, put_integer(out, at, source_count), SPACE)
+    at = put_byte(out, put_integer(out, at, f_count), SPACE)
     at = put_byte(out, put_integer(out, at, pair["count"]), SPACE)
     return put_byte(out, _put_bars(out, _put_bars(out, at)) - 1, LF)
 

@@ -14,10 +14,10 @@ from threading import Lock
 import numpy as np
 from isal import igzip
 
+from mtcore.engine.phrases import score_pairs
 from mtcore.engine.phrases.count_pairs import PAIR, count_pairs
 from mtcore.engine.phrases.extract_pairs import OCCURRENCE, AlignedCorpus, extract
-from mtcore.engine.phrases.lexical_weights import count_lexicons
-from mtcore.engine.phrases.score_pairs import COUNTS_OF_COUNTS, Side, format_tables, good_turing
+from mtcore.engine.phrases.score_pairs import COUNTS_OF_COUNTS, Side, format_tables
 from mtcore.errors import LopsideError
 from mtcore.io.writing import staged
 from mtcore.kernels.arrays import Array, Ragged
@@ -34,7 +34,7 @@ _SENTENCES_AT_ONCE = 2000
 
 
 class _Buckets:
-    """Records on disk, parted by the top bits of one of their hashes."""
+    """Records on disk, partitioned by the top bits of one of their hashes."""
 
     def __init__(self, folder: Path, field: str, dtype: np.dtype, bits: int) -> None:
         self.paths = [folder / f"{field}.{bucket}" for bucket in range(1 << bits)]
@@ -43,9 +43,9 @@ class _Buckets:
 
     def add(self, records: Array) -> None:
         buckets = (records[self._field] >> (64 - self._bits)) + len(self.paths) // 2
-        parted, ends = _part(records, buckets, len(self.paths))
+        ordered, ends = _sort_by_bucket(records, buckets, len(self.paths))
         with self._lock:
-            for path, part in zip(self.paths, np.split(parted, ends[:-1]), strict=True):
+            for path, part in zip(self.paths, np.split(ordered, ends[:-1]), strict=True):
                 with path.open("ab") as file:
                     file.write(part.view(np.uint8).data)
 
@@ -69,23 +69,21 @@ def train_tables(
         raise LopsideError("The training corpus has no links, so no phrases. Check the alignment.")
     (f, f_words), (e, e_words) = encode(source), encode(target)
     corpus = AlignedCorpus(f, e, links)
-    f_lexicon, e_lexicon = count_lexicons(corpus)
-    sides = (
-        Side(f.values, f_words.spellings(), f_lexicon),
-        Side(e.values, e_words.spellings(), e_lexicon),
-    )
+    f_lexicon, e_lexicon = score_pairs.count_lexicons(corpus)
+    f_side = Side(f.values, f_words.spellings(), f_lexicon)
+    e_side = Side(e.values, e_words.spellings(), e_lexicon)
     bucket_bytes = min(_LARGEST_BUCKET, (memory_mb << 20) // (2 * threads + 1))
     bits = max(1, (len(e.values) * _WORKING_BYTES_PER_TOKEN // bucket_bytes).bit_length())
     with ExitStack() as stack:
-        drafts = [
-            stack.enter_context(staged(path)) for path in (phrase_table, reordering_table) if path
-        ]
+        tables = [path for path in (phrase_table, reordering_table) if path]
+        drafts = [stack.enter_context(staged(path)) for path in tables]
         files = [stack.enter_context(draft.open("wb")) for draft in drafts]
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory(dir=phrase_table.parent)))
         pairs, discounts = _count(corpus, folder, bits, threads)
 
         def print_bucket(path: Path) -> list[bytes]:
-            texts = format_tables(*_by_source(pairs.pop(path)), *sides, discounts, len(files) > 1)
+            bucket, counts = _by_source(pairs.pop(path))
+            texts = format_tables(bucket, counts, f_side, e_side, discounts, len(files) > 1)
             return [igzip.compress(text.data, 1, mtime=0) for text in texts]
 
         paths = progress(pairs.paths, "Scoring phrases", len(pairs.paths))
@@ -102,9 +100,8 @@ def _count(corpus: AlignedCorpus, folder: Path, bits: int, threads: int) -> tupl
         occurrences.add(extract(corpus, run.start, run.stop))
 
     def count_buckets(run: slice) -> Array:
-        counted = np.concatenate(
-            [count_pairs(occurrences.pop(p)) for p in occurrences.paths[run]], dtype=PAIR
-        )
+        buckets = map(occurrences.pop, occurrences.paths[run])
+        counted = np.concatenate(list(map(count_pairs, buckets)), dtype=PAIR)
         pairs.add(counted)
         return np.bincount(counted["count"], minlength=COUNTS_OF_COUNTS)[:COUNTS_OF_COUNTS]
 
@@ -112,7 +109,7 @@ def _count(corpus: AlignedCorpus, folder: Path, bits: int, threads: int) -> tupl
     list(thread_map(extract_run, progress(runs, "Extracting phrases", len(runs)), threads))
     runs = slices(len(occurrences.paths), 4)
     counts = thread_map(count_buckets, progress(runs, "Counting phrases", len(runs)), threads)
-    return pairs, good_turing(np.sum(list(counts), axis=0))
+    return pairs, score_pairs.good_turing(np.sum(list(counts), axis=0))
 
 
 def _by_source(pairs: Array) -> tuple[Array, Array]:
@@ -123,13 +120,13 @@ def _by_source(pairs: Array) -> tuple[Array, Array]:
 
 
 @kernel
-def _part(records: Array, buckets: Array, count: int) -> tuple[Array, Array]:
+def _sort_by_bucket(records: Array, buckets: Array, count: int) -> tuple[Array, Array]:
     """A counting sort: the records by bucket, and where each bucket ends."""
     ends = np.zeros(count + 1, np.int64)
     for bucket in buckets:
         ends[bucket + 1] += 1
-    ends, parted = np.cumsum(ends)[:-1], np.empty_like(records)
+    ends, ordered = np.cumsum(ends)[:-1], np.empty_like(records)
     for k in range(len(records)):
-        parted[ends[buckets[k]]] = records[k]
+        ordered[ends[buckets[k]]] = records[k]
         ends[buckets[k]] += 1
-    return parted, ends
+    return ordered, ends

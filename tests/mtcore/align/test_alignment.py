@@ -1,13 +1,16 @@
+from pathlib import Path
+
 import pytest
 
 from mtcore.align.aligner_protocol import align
-from mtcore.align.builtin_aligner import DiagonalAligner
+from mtcore.align.builtin_aligner import BuiltinAligner
 from mtcore.align.symmetrize import HEURISTICS, symmetrize
 from mtcore.errors import LopsideError
 from mtcore.formats.links import format_links, parse_links, read_links
 from mtcore.io.reading import read_lines
 from mtcore.text.tokens import read_sentences
 from mtcore.text.vocabulary import encode
+from mtcore.variants import Job
 from third_party.aligners.eflomal import Eflomal
 from third_party.aligners.fast_align import FastAlign
 
@@ -38,26 +41,28 @@ def test_each_heuristic_on_a_small_case():
 
 def test_the_builtin_aligner_agrees_with_fast_align(reference):
     sides = [encode(read_sentences(reference / f"train.{side}"))[0] for side in ("de", "en")]
-    for links, name in zip(DiagonalAligner().align(*sides), ("forward", "reverse"), strict=True):
+    for links, name in zip(
+        BuiltinAligner().align(*sides, Job(Path())), ("forward", "reverse"), strict=True
+    ):
         ours, theirs = link_set(links), link_set(read_links(reference / f"{name}.links"))
         assert 2 * len(ours & theirs) / (len(ours) + len(theirs)) >= 0.95
 
 
-@pytest.mark.parametrize(
-    "aligner", [DiagonalAligner(), Eflomal(threads=2)], ids=["builtin", "eflomal"]
-)
+@pytest.mark.parametrize("aligner", [BuiltinAligner(), Eflomal()], ids=["builtin", "eflomal"])
 def test_an_aligner_finds_a_shuffled_dictionary_despite_empty_sides(aligner, random):
     source = [[f"w{word}" for word in random.choice(30, 5, replace=False)] for _ in range(300)]
     target = [[word.upper() for word in (a, c, b, d, e)] for a, b, c, d, e in source]
     source[3], target[5] = [], []
-    lines = list(format_links(align(source, target, aligner)))
+    lines = list(format_links(align(source, target, aligner, 2)))
     assert lines[3] == lines[5] == ""
     assert lines.count("0-0 1-2 2-1 3-3 4-4") > 290
 
 
+@pytest.mark.slow
 def test_eflomal_follows_its_seed(corpus):
     first, again, other = (
-        link_set(align(corpus[0][:100], corpus[1][:100], Eflomal(2, seed))) for seed in (1, 1, 2)
+        link_set(align(corpus[0][:100], corpus[1][:100], Eflomal(seed=seed), 2))
+        for seed in (1, 1, 2)
     )
     assert first == again != other
 

@@ -13,6 +13,7 @@ from mtcore.formats.arpa import load_arpa, write_arpa
 from mtcore.formats.moses_ini import LINEAR_ORDERING, START_WEIGHTS, System, read_ini, write_ini
 from mtcore.formats.nbest import read_nbest
 from mtcore.text.tokens import read_sentences
+from mtcore.variants import Job
 
 PAIRS = [("a", "x"), ("a", "y z"), ("b", "y"), ("c", "z"), ("a b", "w"), ("b c", "x y"), ("c", "x")]
 
@@ -119,9 +120,9 @@ def test_tuning_learns_to_give_the_reference(toy, tmp_path, optimiser):
     decoder = Decoder(system, read_sentences(tmp_path / "source"))
     assert next(decoder.nbest())[0].tokens == ["x"] * 4
     (tmp_path / "reference").write_text(("y z " * 4 + "\n") * 20 + ("y z " * 5 + "\n") * 20)
-    dev = tmp_path / "source", tmp_path / "reference"
+    dev = engine.Source(tmp_path / "source"), tmp_path / "reference"
     decoder.system = replace(
-        system, weights=BuiltinEngine().tune(system, *dev, engine.Tuning(optimiser), tmp_path)
+        system, weights=BuiltinEngine().tune(system, *dev, engine.Tuning(optimiser), Job(tmp_path))
     )
     assert next(decoder.nbest())[0].tokens == ["y", "z"] * 4
 

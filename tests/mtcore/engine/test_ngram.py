@@ -81,8 +81,8 @@ def test_probabilities_sum_to_one_even_for_a_tiny_corpus(corpus, tmp_path, caplo
     assert_scores_as_plain_backoff(tmp_path / "lm.gz", corpus[1][250:350])
 
 
-def test_other_toolkits_files_score_as_plain_backoff(shared, random):
-    paths = sorted(shared.glob("data/arpa/*.arpa"))
+def test_other_toolkits_files_score_as_plain_backoff(recorded, random):
+    paths = sorted(recorded.glob("arpa/*.arpa*"))
     assert len(paths) == 3
     for path in paths:
         ngrams = list(plain_table(path)[0])

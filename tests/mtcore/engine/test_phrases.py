@@ -9,6 +9,7 @@ from mtcore.engine.builtin_engine import BuiltinEngine
 from mtcore.engine.phrases.train_tables import train_tables
 from mtcore.formats.links import parse_links
 from mtcore.io.reading import read_lines
+from mtcore.variants import Job
 
 
 def rows(path):
@@ -30,7 +31,7 @@ def plain_extraction(source, target, links):
 def test_tables_equal_those_of_moses(reference, tmp_path, name):
     names = "train.de", "train.en", "grow-diag-final-and.links"
     BuiltinEngine().train_tables(
-        engine.AlignedFiles(*(reference / n for n in names)), True, tmp_path
+        engine.AlignedFiles(*(reference / n for n in names)), True, Job(tmp_path)
     )
     ours, theirs = rows(tmp_path / name), rows(reference / name)
     assert {key: row[1:] for key, row in ours.items()} == {

@@ -21,8 +21,8 @@ from mtcore.kernels.hashing import SEED, build_index, hash_span, mix
 from reorder.lop.solver import read_matrix
 from reorder.oracle import oracle_orders
 from reorder.reorderer import Reorderer
-from rescoring.models.model_table import load_model
-from rescoring.nbest.feature_table import Table
+from rescoring.models.model_files import load_model
+from rescoring.nbest.feature_matrix import Table
 
 WORDS = ["a", "b", "c", "a"]
 MODELS = Path(__file__).parents[2] / "compatibility/format_1/models"

@@ -2,7 +2,11 @@ import json
 import os
 from pathlib import Path
 
+import pytest
+
 ROUNDS = int(os.environ.get("LOPSIDE_FUZZ_ROUNDS", 1000))
+
+pytestmark = pytest.mark.slow
 
 
 def test_a_damaged_file_gets_a_result_or_our_error_and_no_kernel_reads_out_of_bounds(run, tmp_path):

@@ -65,7 +65,7 @@ def test_a_corpus_is_fetched_once(server, prefix, pages):
 
 @pytest.mark.parametrize(
     ("page", "sha256", "message"),
-    [("/c.de", "0" * 64, "has SHA-256"), ("/cut", "", "never came"), ("/absent", "", "404")],
+    [("/c.de", "0" * 64, "does not match"), ("/cut", "", "more expected"), ("/absent", "", "404")],
 )
 def test_a_bad_download_is_not_kept(server, tmp_path, page, sha256, message):
     with pytest.raises(LopsideError, match=message):

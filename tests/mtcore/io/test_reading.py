@@ -39,8 +39,9 @@ def file(tmp_path):
         gzip.compress(CLEAN.encode(), mtime=0),
         bz2.compress(CLEAN.encode()),
         lzma.compress(CLEAN.encode()),
+        CLEAN.encode("utf-32"),
     ],
-    ids=["crlf", "bom", "utf-16", "no-newline", "spaces", "tabs", "gz", "bz2", "xz"],
+    ids=["crlf", "bom", "utf-16", "no-newline", "spaces", "tabs", "gz", "bz2", "xz", "utf-32"],
 )
 def test_a_file_as_users_save_it_reads_as_the_clean_one(file, data):
     assert read_sentences(file(data)) == [["Das", "muß", "ich"], [], ["erst", "klären"]]
@@ -68,11 +69,16 @@ def test_bad_text_is_refused_with_its_cause(file, data, message):
         read_lines(file(data))
 
 
+def test_the_content_says_how_a_file_is_compressed_and_not_its_name(file):
+    for data in (CLEAN.encode(), bz2.compress(CLEAN.encode())):
+        assert read_lines(file(data, "text.gz")) == CLEAN.splitlines()
+
+
 def test_a_named_encoding_is_used(file):
     assert read_lines(file(CLEAN.encode("latin-1")), "latin-1") == CLEAN.splitlines()
 
 
-@pytest.mark.parametrize("suffix", ["", ".gz", ".bz2", ".xz"])
+@pytest.mark.parametrize("suffix", ["", ".gz", ".bz2", ".xz", ".zst"])
 def test_an_output_appears_whole_or_not_at_all(tmp_path, suffix):
     def failing():
         yield "new"
@@ -147,8 +153,8 @@ def test_a_bad_nbest_line_is_named(file, line):
         list(read_nbest(file(f"1 ||| a ||| LM0= 1 ||| 0\n{line}\n")))
 
 
-def test_real_nbest_lists_are_written_back_unchanged(shared, tmp_path):
-    paths = [path for path in shared.glob("data/nbest/*/*nbest*") if path.parent.name != "en-sw"]
+def test_real_nbest_lists_are_written_back_unchanged(recorded, tmp_path):
+    paths = [path for path in recorded.glob("nbest/*/*nbest*") if path.parent.name != "en-sw"]
     assert len(paths) > 5
     for path in paths:
         write_nbest(tmp_path / "out", read_nbest(path))

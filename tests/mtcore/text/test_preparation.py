@@ -4,9 +4,9 @@ from mtcore.errors import LopsideError
 from mtcore.io.locations import SplitFiles
 from mtcore.io.reading import read_lines
 from mtcore.io.writing import write_lines
-from mtcore.text.corpus import Cleaning, clean, hold_out, read_split, write_split
+from mtcore.text.corpus import Cleaning, clean, draw_split, read_split, write_split
 from third_party.moses_tokenizer import detokenize, splitter
-from third_party.preprocessor import Spelling
+from third_party.preprocessor import Preprocessor
 
 
 @pytest.fixture
@@ -40,7 +40,7 @@ def test_tags_must_match_their_tokens(read):
 
 def test_no_held_out_source_stays_in_training(read):
     source = [*["same"] * 30, *map(str, range(10))]
-    held, rest = hold_out(read({"de": source, "en": source}), 5)
+    held, rest = draw_split(read({"de": source, "en": source}), 5)
     assert (len(held), len(rest)) == (5, 35)
     assert not {pair.reference for pair in held} & {pair.reference for pair in rest}
 
@@ -55,8 +55,8 @@ def test_tokenising_can_be_undone():
 @pytest.mark.parametrize("pieces", [0, 100_000])
 @pytest.mark.parametrize("casing", ["lower", "true", "keep"])
 def test_any_token_survives_the_engines_spelling(corpus, tmp_path, caplog, casing, pieces):
-    Spelling.train(corpus[1][:200], tmp_path / "target", casing, pieces)
-    spelling = Spelling(tmp_path / "target", casing)
+    Preprocessor.train(corpus[1][:200], tmp_path / "target", casing, pieces)
+    spelling = Preprocessor(tmp_path / "target", casing)
     tokens = ["The", "|||", "<s>", "<unk>", "[x]", "a|b", "&amp;", "Monday", "Ωmega"]
     line = spelling.encode(spelling.recase(tokens))
     assert not set(line) & set("|<[")

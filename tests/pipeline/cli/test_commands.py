@@ -4,6 +4,7 @@ import os
 import re
 import subprocess
 import sys
+from importlib.metadata import version
 
 import pytest
 import typer
@@ -16,6 +17,7 @@ GERMAN = "Der Bäcker hat den alten Brief gekauft .\n"
 MOVED = "Der Bäcker hat gekauft den alten Brief .\n"
 
 
+@pytest.mark.slow
 def test_from_parallel_text_to_reordered_files_and_back(run, files, tmp_path):
     def lopside(*arguments, **options):
         return run("lopside", *arguments, cwd=tmp_path, **options).stdout
@@ -98,6 +100,7 @@ def test_solve_prints_json(run, tmp_path):
     assert json.loads(done.stdout) == {"order": [1, 0], "value": 5, "exact": True}
 
 
+@pytest.mark.slow
 def test_doctor_names_what_an_installation_lacks(run, tmp_path):
     done = run("lopside", "doctor", "--moses-root", tmp_path, "--json", status=1)
     findings = {finding["tool"]: finding for finding in json.loads(done.stdout)}
@@ -115,6 +118,10 @@ def command_lines(group, words=()):
 def test_help_has_an_example(lopside, command):
     expected = f"Example: lopside {command}" if command else "Example: luigi"
     assert expected in lopside(f"{command} --help")
+
+
+def test_version(lopside):
+    assert lopside("--version") == f"lopside {version('lopside')}\n"
 
 
 def test_help_loads_no_heavy_library(run):
@@ -139,8 +146,8 @@ def test_init_writes_a_configuration_that_makes_a_plan(lopside, files, tmp_path)
         name: parameters[name].parse(text) for name, text in config["FullExperiment"].items()
     }
     assert set(options) == set(parameters)
-    expected = FullExperiment(train=f"{files}/train", tokenize=True).plan.goals
-    assert FullExperiment(**options).plan.goals == expected
+    expected = FullExperiment(train=f"{files}/train", tokenize=True).goals
+    assert FullExperiment(**options).goals == expected
     assert "exists" in lopside(f"init {files}/train de en", status=1)
     assert "no file absent.de" in lopside("init absent de en -o other", status=1)
 

@@ -35,6 +35,8 @@ model_width = 16
 model_passes = 2
 """
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def folder(files, tmp_path_factory):
@@ -151,7 +153,7 @@ def test_changed_text_changes_every_stage(folder, tmp_path):
     def stages():
         splits = {split: str(tmp_path / "copy" / split) for split in ("train", "dev", "test")}
         FullExperiment.clear_instance_cache()
-        return {stage.name for stage in FullExperiment(**splits).plan.comparison.ancestry}
+        return {stage.name for stage in FullExperiment(**splits).goals[0].ancestry}
 
     shutil.copytree(folder, tmp_path / "copy", ignore=shutil.ignore_patterns("my*"))
     before = stages()
@@ -227,8 +229,8 @@ def test_the_shipped_configurations_make_a_plan(path, tmp_path):
     options = {
         name: parameters[name].parse(text) for name, text in config["FullExperiment"].items()
     }
-    plan = FullExperiment(**options | {"work_dir": str(tmp_path)}).plan
-    assert {"Prepare", "Rerank"} < {type(stage).__name__ for stage in plan.comparison.ancestry}
+    stages = FullExperiment(**options | {"work_dir": str(tmp_path)}).stages
+    assert {"Prepare", "Rerank"} < {type(stage).__name__ for stage in stages}
 
 
 def test_reorder_corpus_serves_another_dag_and_notices_new_input(files, tmp_path):

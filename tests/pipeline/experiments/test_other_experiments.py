@@ -42,6 +42,7 @@ def rescoring(**changes):
     return RescoreNbest(**options | {"model_width": 16, "model_passes": 2, "threads": 1} | changes)
 
 
+@pytest.mark.slow
 def test_rescore_nbest_repairs_a_users_lists_and_says_which_step_did(folder, word_models):
     word_models("nplm").save(folder / "own")
     results = results_of(rescoring(models="own"))
@@ -71,7 +72,7 @@ def test_rescore_nbest_repairs_a_users_lists_and_says_which_step_did(folder, wor
         ({"dev_source": "test.de"}, "dev.en has 40 lines but test.de has 110"),
         ({"train_text": "", "train_source": ""}, "Give --train-text or --models"),
         ({"test_source": ""}, "Give --dev-source and --test-source"),
-        ({"rescore_models": "rnlm"}, "Choose from nplm, rnnlm"),
+        ({"rescore_models": "rnlm"}, "Choose from bag2seq, rnnlm"),
     ],
 )
 def test_rescore_nbest_refuses_before_any_long_work(folder, changes, message):
@@ -79,6 +80,7 @@ def test_rescore_nbest_refuses_before_any_long_work(folder, changes, message):
         rescoring(**changes).run()
 
 
+@pytest.mark.slow
 def test_the_word_ordering_experiment_makes_each_table(folder):
     sizes = {"max_test": 12, "mix_lines": 4, "mix_trials": 1, "large_beam": 80, "trials": 200}
     task = WordOrderingExperiment(

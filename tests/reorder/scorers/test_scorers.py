@@ -14,17 +14,18 @@ from mtcore.formats.links import format_links, parse_links, read_links
 from mtcore.io import checkpoint
 from mtcore.kernels.arrays import Ragged
 from mtcore.text.tokens import read_sentences
+from reorder.examples import Examples, Text
 from reorder.oracle import oracle_orders
 from reorder.permutations import invert, permute, permute_links, sort_rows, write_orders
 from reorder.quality import order_quality
 from reorder.reorderer import Reorderer
+from reorder.scorers import linear, paper
 from reorder.scorers import linear_adagrad as learning
-from reorder.scorers import paper
 from reorder.scorers.linear import LinearScorer, pack
 from reorder.scorers.linear_features import describe
-from reorder.scorers.scorer_protocol import Examples, Text, Training
 from reorder.scorers.token_attributes import TAG, WORD
 from reorder.scorers.word_classes import induce_classes
+from tests.helpers import scorer_trainer
 
 
 @pytest.fixture(scope="session")
@@ -104,7 +105,7 @@ def test_induced_classes_are_a_local_optimum_of_the_bigram_likelihood(random):
 
 
 def test_the_log_odds_start_equals_a_plain_count_of_the_22_templates(random, monkeypatch):
-    monkeypatch.setattr(paper, "table_rows", lambda *_: 1 << 21)
+    monkeypatch.setattr(paper.feature_templates, "table_rows", lambda *_: 1 << 21)
     corpus = Ragged.from_lengths(random.integers(3, size=(17, 5)).astype(np.int32), [13, 4])
     places = sort_rows(corpus.with_values(random.random(17)))
 
@@ -169,13 +170,16 @@ def test_packed_linear_scores_equal_a_plain_sum_of_float_weights(model, corpus, 
 
 
 @pytest.mark.parametrize(("scorer", "floor"), [("linear", 60), ("paper", 40), ("encoder", 15)])
+@pytest.mark.slow
 def test_a_scorer_learns_the_grammar_and_only_ever_permutes(
     scorer, floor, examples, request, tmp_path, random
 ):
-    training = Training(scorer, rule="neighbour")
+    training = scorer_trainer(scorer, rule="neighbour")
     if scorer == "encoder":
-        training = Training(scorer, passes=12, encoder=request.getfixturevalue("tiny_encoder"))
-    trained = Reorderer.train(examples.take(np.arange(1400)), training=training)
+        training = scorer_trainer(
+            scorer, passes=12, encoder=request.getfixturevalue("tiny_encoder")
+        )
+    trained = Reorderer.train(examples.take(np.arange(1400)), trainer=training)
     trained.save(tmp_path / "model")
     loaded, test = Reorderer.load(tmp_path / "model"), examples.take(np.arange(1400, 1600))
     orders = loaded.orders(test.text.words, threads=2)
@@ -190,8 +194,8 @@ def test_a_scorer_learns_the_grammar_and_only_ever_permutes(
 
 
 def test_shards_that_mix_their_weights_learn_as_well_as_one(examples, model, monkeypatch):
-    monkeypatch.setattr(learning, "_SENTENCES_PER_MIX", 100)
-    mixed = Reorderer.train(examples, training=Training(mixed_shards=4))
+    monkeypatch.setattr(linear, "_SENTENCES_PER_MIX", 100)
+    mixed = Reorderer.train(examples, trainer=scorer_trainer(mixed_shards=4))
     assert (mixed.scorer.weights != model.scorer.weights).any()
     assert mixed.record["dev"]["uncrossed"] > model.record["dev"]["uncrossed"] - 3
 
@@ -201,7 +205,7 @@ def test_training_resumes_from_a_checkpoint_of_the_same_run_only(
     examples, scorer, tmp_path, monkeypatch, caplog
 ):
     def train(rows, state=None):
-        training = Training(scorer, passes=3)
+        training = scorer_trainer(scorer, passes=3)
         return Reorderer.train(examples.take(np.arange(rows)), None, training, state).scorer.weights
 
     def save_and_die(*arguments):
@@ -239,13 +243,14 @@ def test_tags_decide_where_words_cannot(random):
         trained.orders([["a", "b"]])
 
 
+@pytest.mark.slow
 def test_a_spacy_pipeline_supplies_the_tags(tmp_path):
     pipeline = pytest.importorskip("spacy").blank("de")
     pipeline.add_pipe("attribute_ruler").add([[{"SUFFIX": "ben"}]], {"TAG": "VERB"})
     pipeline.to_disk(tmp_path / "tagger")
     sentences = [["a", f"{k}{ending}"] for k in range(100) for ending in ("ben", "xen")]
     examples = Examples(Text(sentences), parse_links(["0-1 1-0", "0-0 1-1"] * 100, "links"))
-    trained = Reorderer.train(examples, training=Training(tagger=str(tmp_path / "tagger")))
+    trained = Reorderer.train(examples, trainer=scorer_trainer(tagger=str(tmp_path / "tagger")))
     assert list(trained.orders([["a", "7ben"], ["a", "7xen"]]).rows()) == [[1, 0], [0, 1]]
     with pytest.raises(LopsideError, match="spacy download"):
-        Reorderer.train(examples, training=Training(tagger="absent"))
+        Reorderer.train(examples, trainer=scorer_trainer(tagger="absent"))

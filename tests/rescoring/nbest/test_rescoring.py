@@ -11,11 +11,11 @@ from mtcore.formats.weights import read_weights
 from mtcore.io.reading import read_lines
 from mtcore.io.writing import write_lines
 from mtcore.text.tokens import write_sentences
-from rescoring.nbest.feature_table import TOTAL, Table, read_references
+from rescoring.nbest.feature_matrix import TOTAL, Table, read_references
+from rescoring.nbest.nbest_settings import Expansion, Reranking
 from rescoring.nbest.reranking import oracle, rerank
-from rescoring.nbest.score_and_expand import MOVED, Batch, read_batches, rescore
+from rescoring.nbest.score_and_expand import MOVED, Batch, read_list_batches, rescore
 from rescoring.nbest.weight_tuning import tune_weights
-from rescoring.settings import Expansion, Reranking
 from third_party.sacrebleu_scoring import Scoring
 
 MARIAN = [
@@ -47,7 +47,7 @@ def test_lists_of_neural_systems_are_scored_expanded_and_reranked(word_models, t
     write_lines(tmp_path / "lists", lines)
     model, given = word_models("ngram"), list(read_nbest(tmp_path / "lists"))
     assert [str(one) for entries in given for one in entries] == lines
-    scored = list(rescore(read_batches(tmp_path / "lists", None), [model, model]))
+    scored = list(rescore(read_list_batches(tmp_path / "lists", None), [model, model]))
     assert list(scored[0][1].features) == ["F0", "F1", "Ngram0", "Ngram1"]
     assert scored[0][1].total == -0.7
     assert scored[0][0].features["Ngram0"] == pytest.approx(model.score([given[0][0].tokens]), 1e-5)
@@ -59,11 +59,11 @@ def test_lists_of_neural_systems_are_scored_expanded_and_reranked(word_models, t
         list(rescore([Batch(scored, None)], [model], Expansion()))
 
 
-def test_real_lists_lose_nothing_and_can_be_reranked(shared, word_models):
-    paths = [path for path in (shared / "data/nbest").glob("*/*") if "nbest" in path.name]
+def test_real_lists_lose_nothing_and_can_be_reranked(recorded, word_models):
+    paths = [path for path in (recorded / "nbest").glob("*/*") if "nbest" in path.name]
     assert len(paths) == 8
     for path in paths:
-        scored = list(rescore(read_batches(path, None), [word_models("ngram")]))
+        scored = list(rescore(read_list_batches(path, None), [word_models("ngram")]))
         entries = [one for own in scored for one in own]
         added = (f" Ngram0= {one.features['Ngram0'][0]:.6g}" for one in entries)
         restored = [str(one).replace(text, "") for one, text in zip(entries, added, strict=True)]
@@ -73,6 +73,7 @@ def test_real_lists_lose_nothing_and_can_be_reranked(shared, word_models):
         assert all((np.diff([o.features["Ngram0"][0] for o in own]) <= 0).all() for own in ranked)
 
 
+@pytest.mark.slow
 def test_moses_tunes_on_scored_lists(shared, moses_root, run, files, tmp_path):
     folder = shared / "data/nbest/en-sw"
     run("lopside", "lm", "train", "ngram", folder / "src.en", "-o", tmp_path / "lm")
@@ -89,7 +90,7 @@ def test_moses_tunes_on_scored_lists(shared, moses_root, run, files, tmp_path):
 def test_a_new_order_inherits_scores_and_can_keep_phrases_whole(word_models):
     model, words = word_models("ngram"), ["old", "letter", "the", "bought"]
     parent = Hypothesis.of(0, words, {"LM0": [-9], "TM0": [1, 2]}, -2, "0=0-1 1=2 2=3")
-    ((first, *children),) = rescore([Batch([[parent]], None)], [model], Expansion(1, 9, None, True))
+    ((first, *children),) = rescore([Batch([[parent]], None)], [model], Expansion(1, 9, 0, True))
     assert (first.features[MOVED], first.fields[4]) == ([0, 0, 0], " 0=0-1 1=2 2=3")
     assert len(children) == 5
     for child in children:
@@ -108,6 +109,7 @@ def test_a_new_order_inherits_scores_and_can_keep_phrases_whole(word_models):
         {"optimiser": "mert", "samples": 0, "metric": "ter"},
     ],
 )
+@pytest.mark.slow
 def test_rescoring_repairs_lists_in_which_no_order_is_right(word_models, corpus, options):
     references = corpus[1][1500:]
     lists = [
@@ -158,8 +160,8 @@ def test_minimum_bayes_risk_equals_a_plain_version(random):
         assert best([entries], None, 0.5) == [texts[np.argmax(gains)].split()]
 
 
-def test_the_oracle_scores_as_sacrebleu_does_with_three_references(shared):
-    folder = shared / "data/nbest/three-references"
+def test_the_oracle_scores_as_sacrebleu_does_with_three_references(recorded):
+    folder = recorded / "nbest/three-references"
     scoring = read_references(sorted(folder.glob("ref.*")))
     table = Table.of(read_nbest(folder / "nbest.txt"))
     judged = table.candidates(scoring, "bleu")
@@ -172,6 +174,7 @@ def test_the_oracle_scores_as_sacrebleu_does_with_three_references(shared):
         assert judged.merit_of(changed) <= expected + 1e-6
 
 
+@pytest.mark.slow
 def test_the_commands_pipe_together(run, word_models, corpus, tmp_path):
     def lopside(line, text="", **options):
         return run("lopside", *line.split(), input=text, cwd=tmp_path, **options)

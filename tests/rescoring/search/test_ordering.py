@@ -9,31 +9,39 @@ from mtcore.errors import LopsideError
 from mtcore.io import checkpoint
 from mtcore.io.reading import read_lines
 from mtcore.text.tokens import read_sentences
-from mtcore.training import torch_learner as fitting
 from mtcore.training.tensors import padded
-from rescoring.models.model_table import load_model, train_model
+from mtcore.training.torch_learner import TorchLearner
+from rescoring.models.model_files import load_model
+from rescoring.models.model_table import WORD_MODELS, label_of
+from rescoring.models.trainer_protocol import TrainingText
 from rescoring.networks.bag2seq_lookahead import Lookahead
-from rescoring.search.bag_search import order_bags, order_words
+from rescoring.search.bag_search import SEARCH_HEURISTICS, SearchSettings, order_bags, order_words
 from rescoring.search.mix_weights import tune_mix, weighted
-from rescoring.settings import HEURISTICS, KINDS, PRESETS, LmTraining, Search
+from tests.helpers import word_trainer
 
 BAG = ["the", "old letter", "the", "unseenest", "novel"]
 SOURCE = ["der", "alte", "Brief"]
 NEURAL = ["nplm", "rnnlm", "bag2seq", "published", "seq2seq", "published-seq2seq"]
 MODELS = ["ngram", *NEURAL, "ngram pieces", "bag2seq pieces", "rnnlm pieces", "pretrained"]
 MODELS += ["seq2seq pieces"]
+QUICK = ["ngram", "ngram pieces", "bag2seq"]
 
 
 def words_of(bag, slots):
     return " ".join(bag[slot] for slot in slots).split()
 
 
-@pytest.mark.parametrize("name", MODELS)
+@pytest.mark.parametrize(
+    "name",
+    [name if name in QUICK else pytest.param(name, marks=pytest.mark.slow) for name in MODELS],
+)
 def test_an_unbounded_beam_equals_brute_force_and_steps_add_up(word_models, name):
     model = word_models(name)
     bags, sources = [BAG, [], ["the"], BAG[::-1]], [SOURCE, [], [], SOURCE[:1]]
-    for heuristic in HEURISTICS:
-        results = order_bags(bags, [(model, 1.0)], Search(120, heuristic), sources, count=120)
+    for heuristic in SEARCH_HEURISTICS:
+        results = order_bags(
+            bags, [(model, 1.0)], SearchSettings(120, heuristic), sources, count=120
+        )
         assert results[1] == [(0, [])]
         for k in (0, 2, 3):
             texts = [words_of(bags[k], slots) for _, slots in results[k]]
@@ -46,7 +54,7 @@ def test_an_unbounded_beam_equals_brute_force_and_steps_add_up(word_models, name
 @pytest.mark.parametrize("max_shift", [None, 1, 2])
 def test_a_mix_with_a_limit_on_moves_equals_brute_force(word_models, max_shift):
     mix = [(word_models("bag2seq"), 0.7), (word_models("ngram"), 0.4)]
-    (found,) = order_bags([BAG], mix, Search(120, max_shift=max_shift), count=120)
+    (found,) = order_bags([BAG], mix, SearchSettings(120, max_shift=max_shift), count=120)
     allowed = {
         tuple(words_of(BAG, order))
         for order in permutations(range(len(BAG)))
@@ -63,7 +71,7 @@ def test_recombination_loses_no_best_path_of_an_ngram_model(word_models, corpus,
     model = word_models("ngram")
     bags = [random.choice(sentence, 7).tolist() for sentence in corpus[1][:8]]
     # Over 7 words, a trigram model has at most 35 × 12 states at a step, of up to 5040 prefixes.
-    found = order_bags(bags, [(model, 1 / copies)] * copies, Search(420, "none"))
+    found = order_bags(bags, [(model, 1 / copies)] * copies, SearchSettings(420, "none"))
     best = [model.score(list(map(list, set(permutations(bag))))).max() for bag in bags]
     assert [one[0].score for one in found] == pytest.approx(best, abs=1e-4)
 
@@ -90,15 +98,17 @@ def plain_beam_search(model, bag, beam, heuristic):
     return model.score(list(map(list, hypotheses))).max()
 
 
-@pytest.mark.parametrize("heuristic", HEURISTICS)
+@pytest.mark.parametrize("heuristic", SEARCH_HEURISTICS)
+@pytest.mark.slow
 def test_a_narrow_beam_prunes_as_the_plain_version_does(word_models, corpus, heuristic):
     model, bags = word_models("rnnlm"), [sorted(set(words)) for words in corpus[1][:6]]
-    found = order_bags(bags, [(model, 1.0)], Search(3, heuristic, recombine=False))
+    found = order_bags(bags, [(model, 1.0)], SearchSettings(3, heuristic, recombine=False))
     expected = [plain_beam_search(model, bag, 3, heuristic) for bag in bags]
     assert [one[0].score for one in found] == pytest.approx(expected, abs=1e-3)
 
 
 @pytest.mark.parametrize("name", NEURAL)
+@pytest.mark.slow
 def test_each_neural_model_learns_the_grammar(word_models, corpus, random, name):
     sources, sentences = corpus[0][1500:], corpus[1][1500:]
     model, shuffled = word_models(name), [random.permutation(s).tolist() for s in sentences]
@@ -106,13 +116,14 @@ def test_each_neural_model_learns_the_grammar(word_models, corpus, random, name)
     assert model.history[-1]["perplexity"] < model.history[0]["perplexity"]
 
 
-@pytest.mark.parametrize("preset", PRESETS)
+@pytest.mark.parametrize("preset", WORD_MODELS.options()["preset"].choices)
 def test_each_preset_describes_each_kind_of_model(preset):
-    labels = [LmTraining.of(kind, preset).label for kind in KINDS]
+    labels = [label_of(word_trainer(kind, preset=preset)) for kind in WORD_MODELS.names]
     assert ("published bag2seq" in labels) == preset.startswith("paper")
 
 
 @pytest.mark.parametrize("name", ["seq2seq", "published-seq2seq"])
+@pytest.mark.slow
 def test_seq2seq_follows_its_source(word_models, corpus, name):
     model, sources, sentences = word_models(name), corpus[0][1500:], corpus[1][1500:]
     assert np.mean(model.score(sentences, sources) > model.score(sentences, sources[::-1])) > 0.9
@@ -121,6 +132,7 @@ def test_seq2seq_follows_its_source(word_models, corpus, name):
 
 
 @pytest.mark.parametrize("name", ["bag2seq", "published"])
+@pytest.mark.slow
 def test_bag2seq_cannot_see_the_order_of_its_bag(word_models, name):
     model, bag = word_models(name), ["the", "old", "letter", "has", "."]
     ahead, back = (model.begin([one]).next_scores()[0, 0] for one in (bag, bag[::-1]))
@@ -143,6 +155,7 @@ def test_the_lookahead_spares_a_word_that_another_is_waiting_for():
 
 
 @torch.inference_mode()
+@pytest.mark.slow
 def test_the_mixture_s_perplexity_is_that_of_its_step_scores(word_models, corpus):
     model = word_models("seq2seq")
     network, every = model.network, torch.arange(len(model.network.bias))[None]
@@ -157,19 +170,21 @@ def test_the_mixture_s_perplexity_is_that_of_its_step_scores(word_models, corpus
 
 
 @pytest.mark.parametrize("name", [name for name in NEURAL if name != "seq2seq"])
+@pytest.mark.slow
 def test_shared_prefixes_score_as_the_training_loss_does(word_models, corpus, name):
     model, (sources, sentences) = word_models(name), (side[:30] for side in corpus[:2])
-    if model.training.softmax == "nce":
+    if model.trainer.softmax == "nce":
         model.network.noise = 0  # compare exact probabilities
     try:
         sides = model.contexts(sentences, sources), model.alphabet.sentences(sentences)
         loss = model.network.loss(*(padded(side, -1) for side in sides)).item()
         assert -model.score(sentences, sources).sum() == pytest.approx(loss, rel=1e-4)
     finally:
-        if model.training.softmax == "nce":
-            model.network.noise = model.training.noise
+        if model.trainer.softmax == "nce":
+            model.network.noise = model.trainer.noise
 
 
+@pytest.mark.slow
 def test_a_pretrained_model_scores_as_it_does_without_a_cache(word_models, causal_model):
     from transformers import AutoModelForCausalLM, AutoTokenizer
 
@@ -181,15 +196,20 @@ def test_a_pretrained_model_scores_as_it_does_without_a_cache(word_models, causa
 
 
 @pytest.mark.parametrize("name", ["ngram", "rnnlm", "bag2seq pieces"])
+@pytest.mark.slow
 def test_any_bag_comes_back_as_a_permutation_whatever_its_order(word_models, random, name):
     words = ["the", "the", "THE", "letter", "<s>", "</s>", "<unk>", "zq", "qz", "a\xa0b", "|||"]
     bags = [random.choice(words, size).tolist() for size in [*range(12), 300]]
     mix = [(word_models(name), 1.0)]
-    output = order_words(bags, mix, Search(4))
+    output = order_words(bags, mix, SearchSettings(4))
     assert list(map(sorted, output)) == list(map(sorted, bags))
-    assert order_words([bag[::-1] for bag in bags[:-1]], mix, Search(4), threads=2) == output[:-1]
+    assert (
+        order_words([bag[::-1] for bag in bags[:-1]], mix, SearchSettings(4), threads=2)
+        == output[:-1]
+    )
 
 
+@pytest.mark.slow
 def test_a_score_depends_on_neither_its_batch_nor_its_spelling(word_models, corpus):
     sentences = [*corpus[1][:5], [], ["the"], ["the", "old"] * 200]
     for model in map(word_models, ("ngram", "bag2seq", "published")):
@@ -199,8 +219,8 @@ def test_a_score_depends_on_neither_its_batch_nor_its_spelling(word_models, corp
 
 
 def test_training_that_was_killed_ends_as_if_it_had_not_been(corpus, tmp_path, monkeypatch):
-    training, text = LmTraining.of("rnnlm", width=16, passes=2), corpus[1][:200]
-    unbroken, learn, steps = train_model(training, text), fitting._Run.learn, []
+    training, text = word_trainer("rnnlm", width=16, passes=2), TrainingText(corpus[1][:200])
+    unbroken, learn, steps = training.train(text), TorchLearner.learn, []
 
     def fragile(run, rows):
         steps.append(run.steps)
@@ -209,19 +229,19 @@ def test_training_that_was_killed_ends_as_if_it_had_not_been(corpus, tmp_path, m
         learn(run, rows)
 
     monkeypatch.setattr(checkpoint, "INTERVAL", 0)
-    monkeypatch.setattr(fitting._Run, "learn", fragile)
+    monkeypatch.setattr(TorchLearner, "learn", fragile)
     for _ in range(2):
         with pytest.raises(KeyboardInterrupt):
-            train_model(training, text, checkpoint=tmp_path / "state")
-    resumed = train_model(training, text, checkpoint=tmp_path / "state")
+            training.train(text, checkpoint=tmp_path / "state")
+    resumed = training.train(text, checkpoint=tmp_path / "state")
     assert steps.count(0) == 1
     assert resumed.history == unbroken.history
-    assert (resumed.score(text) == unbroken.score(text)).all()
+    assert (resumed.score(*text) == unbroken.score(*text)).all()
 
 
 def test_bobyqa_turns_down_a_harmful_model(word_models, corpus):
-    backwards = train_model(LmTraining.of("ngram"), [words[::-1] for words in corpus[1]])
-    models, dev, search = [backwards, word_models("ngram")], corpus[1][1500:], Search(2)
+    backwards = word_trainer("ngram").train(TrainingText([words[::-1] for words in corpus[1]]))
+    models, dev, search = [backwards, word_models("ngram")], corpus[1][1500:], SearchSettings(2)
     weights = tune_mix(models, dev, search)
     assert weights["Ngram0"][0] < weights["Ngram1"][0]
     before, after = (order_words(dev, *weighted(models, w, search)) for w in (None, weights))
@@ -232,11 +252,14 @@ def test_a_kenlm_binary_orders_as_its_arpa_file_does(reference):
     pytest.importorskip("kenlm", reason="needs the kenlm extra")
     bags = [words[:6] for words in read_sentences(reference / "train.en")[:20]]
     mixes = [[(load_model(reference / name), 1.0)] for name in ("lm.arpa.gz", "lm.kenlm.bin")]
-    ours, theirs = ([one[0].score for one in order_bags(bags, m, Search(720))] for m in mixes)
+    ours, theirs = (
+        [one[0].score for one in order_bags(bags, m, SearchSettings(720))] for m in mixes
+    )
     assert theirs == pytest.approx(ours, abs=1e-3)
     assert mixes[1][0][0].score(bags) == pytest.approx(mixes[0][0][0].score(bags), abs=1e-3)
 
 
+@pytest.mark.slow
 def test_the_commands_train_tune_and_order(run, files, tmp_path):
     def lopside(line, **options):
         return run("lopside", *line.split(), cwd=tmp_path, **options).stdout

@@ -39,6 +39,8 @@ model_passes = 2
 """
 CLUSTER = "[scheduler]\nretry_delay = 1\nworker_disconnect_delay = 10\nprune_on_get_work = true\n"
 
+pytestmark = pytest.mark.slow
+
 
 def set_up(folder, files):
     for side in ("de", "en"):

@@ -41,9 +41,9 @@ class Table:
         cells = defaultdict[tuple[str, int], tuple[list[int], list[float]]](lambda: ([], []))
         for entries in lists:
             sizes.append(max(len(entries), 1))
-            for one in entries:
-                tokens = one.tokens
-                row: Features = {TOTAL: [one.total], LENGTH: [len(tokens)], **one.features}
+            for entry in entries:
+                tokens = entry.tokens
+                row: Features = {TOTAL: [entry.total], LENGTH: [len(tokens)], **entry.features}
                 for name, values in row.items():
                     if "_" not in name or name in sparse:
                         rows, flat = cells[name, len(values)]
@@ -101,9 +101,9 @@ class Table:
     ) -> Candidates:
         """The hypotheses with their statistics, and as yet no features. An error names `files`."""
         if self.size != len(scoring.references[0]):
-            own, other = map(name_of, files) if files else ("the input", "the reference")
+            lists, reference = map(name_of, files) if files else ("the input", "the reference")
             raise LopsideError(
-                f"{own} has lists for {self.size} sentences but {other} has "
+                f"{lists} has lists for {self.size} sentences but {reference} has "
                 f"{len(scoring.references[0])} lines. Give a line for each id, counted from 0."
             )
         texts, sentences = list(map(plain_text, self.texts)), self.sentences

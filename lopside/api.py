@@ -1,0 +1,157 @@
+"""The functions of the Python API. Their `**settings` are the flags of the matching commands."""
+
+from collections.abc import Callable, Mapping, Sequence
+from functools import wraps
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+from mtcore.align.aligner_protocol import align
+from mtcore.errors import LopsideError, require_same_length
+from mtcore.formats.links import check_links, parse_links
+from mtcore.formats.nbest import read_nbest, write_nbest
+from mtcore.formats.weights import Weights
+from mtcore.settings import with_setting_arguments
+from mtcore.text.subword_marks import whole_words
+from mtcore.text.tokens import split_api_lines
+from reorder.examples import Examples, Text
+from reorder.reorderer import Reorderer
+from reorder.scorers.scorer_table import SCORERS
+from rescoring import compare_systems
+from rescoring.models.model_files import load_model
+from rescoring.models.model_table import WORD_MODELS
+from rescoring.models.trainer_protocol import SavableModel, TrainingText
+from rescoring.nbest import reranking, score_and_expand
+from rescoring.nbest.feature_matrix import Table, read_references
+from rescoring.nbest.nbest_settings import Expansion, Reranking
+from rescoring.nbest.weight_tuning import tune_weights
+from rescoring.search.bag_search import SearchSettings, evenly, order_words
+from rescoring.wordmodel import WordModel
+from third_party.aligners.aligner_table import ALIGNERS
+from third_party.sacrebleu_scoring import Scoring
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+def _takes(*sources: Any) -> Callable[[Function], Function]:
+    """Show the settings in the function's signature, and refuse any other keyword."""
+
+    def decorate(function: Function) -> Function:
+        options = {name: option for source in sources for name, option in source.options().items()}
+        signature = with_setting_arguments(function, options)
+
+        @wraps(function)
+        def checked(*arguments: Any, **keywords: Any) -> Any:
+            signature.bind(*arguments, **keywords)
+            return function(*arguments, **keywords)
+
+        checked.__signature__ = signature  # type: ignore[attr-defined]
+        return cast(Function, checked)
+
+    return decorate
+
+
+@_takes(SCORERS, ALIGNERS)
+def train_reorderer(
+    source: Sequence[str],
+    target: Sequence[str] | None = None,
+    *,
+    links: Sequence[str] | None = None,
+    **settings: Any,
+) -> Reorderer:
+    """Learn to put source lines into the target's order.
+
+    Give the `target` lines to align with, or lines of `links` such as "0-0 2-1".
+    """
+    words, trainer = split_api_lines(source), SCORERS.from_options(settings)
+    if links is not None:
+        linked = parse_links([line.rstrip("\r\n") for line in links], "links")
+        check_links(linked, "links", "source", words)
+    elif target is not None:
+        linked = align(words, split_api_lines(target), ALIGNERS.from_options(settings))
+    else:
+        raise LopsideError("There is nothing to learn the order from. Give target or links.")
+    return Reorderer.train(Examples(Text(words), linked), trainer=trainer)
+
+
+@_takes(WORD_MODELS)
+def train_word_model(
+    kind: str, lines: Sequence[str], *, source: Sequence[str] | None = None, **settings: Any
+) -> SavableModel:
+    """An ngram, nplm, rnnlm, bag2seq or seq2seq model, which has a `save(path)` method."""
+    text = TrainingText(split_api_lines(lines), None if source is None else split_api_lines(source))
+    return WORD_MODELS.from_options(settings | {"kind": kind}).train(text)
+
+
+def load_word_model(name: str | Path) -> WordModel:
+    """A saved model, an ARPA or KenLM file, or `hf:` and the name of a causal language model."""
+    return load_model(name)
+
+
+@_takes(SearchSettings)
+def order(
+    bags: Sequence[str],
+    models: Sequence[WordModel],
+    *,
+    weights: Sequence[float] | None = None,
+    source: Sequence[str] | None = None,
+    **settings: Any,
+) -> list[str]:
+    """Each line's words in their best order, under a log-linear mix of the models."""
+    if not models or len(weights or models) != len(models):
+        raise LopsideError("Give one model or more, and a weight for each or for none.")
+    if source is not None:
+        require_same_length(("bags", len(bags)), ("source", len(source)))
+    mix = list(zip(models, weights, strict=True)) if weights else evenly(models)
+    units = list(map(whole_words, split_api_lines(bags)))
+    sources = split_api_lines(source) if source else None
+    ordered = order_words(units, mix, SearchSettings.from_options(settings), sources)
+    return list(map(" ".join, ordered))
+
+
+@_takes(Expansion)
+def rescore(
+    lists: str | Path,
+    output: str | Path,
+    models: Sequence[WordModel],
+    *,
+    source: str | Path | None = None,
+    expand: bool = False,
+    **settings: Any,
+) -> None:
+    """Write the lists with a feature for each model, and with `expand` also with new orders."""
+    batches = score_and_expand.read_list_batches(Path(lists), Path(source) if source else None)
+    expansion = Expansion.from_options(settings) if expand else None
+    write_nbest(Path(output), score_and_expand.rescore(batches, models, expansion))
+
+
+@_takes(Reranking)
+def tune(lists: str | Path, *references: str | Path, **settings: Any) -> Weights:
+    """Weights by feature name, for the best bleu, chrf or ter against the reference files."""
+    tuning, paths = Reranking.from_options(settings), list(map(Path, references))
+    scoring, table = read_references(paths), Table.of(read_nbest(Path(lists)), tuning.feature)
+    candidates = table.candidates(scoring, tuning.metric, (Path(lists), paths[0]))
+    return tune_weights(table, candidates, tuning)
+
+
+def rerank(lists: str | Path, weights: Weights | None = None) -> list[str]:
+    """The best line of each list. With no weights, that is the decoder's."""
+    return list(map(reranking.first_text, reranking.rerank(read_nbest(Path(lists)), weights)))
+
+
+def compare(
+    reference: Sequence[str],
+    systems: Mapping[str, Sequence[str]],
+    *,
+    lowercase: bool = False,
+    tokenizer: str = "13a",
+    trials: int = 10_000,
+    seed: int = 1,
+) -> list[dict[str, Any]]:
+    """A row for each system's lines, against the first system's, as `lopside compare --json`."""
+    if not systems:
+        raise LopsideError("There is nothing to compare. Give one system or more.")
+    sizes = ((name, len(lines)) for name, lines in systems.items())
+    require_same_length(("the reference", len(reference)), *sizes)
+    scoring = Scoring([reference], lowercase, tokenizer)
+    runs = [(name, [scoring.statistics(lines)]) for name, lines in systems.items()]
+    return compare_systems.compare(runs, trials, seed)

@@ -1,0 +1,69 @@
+"""Aligners, scorers, engines and word models are variants: classes that a table knows by name."""
+
+import pkgutil
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, ClassVar, Generic, NamedTuple, TypeVar
+
+from mtcore.settings import Option, Settings
+
+
+class Job(NamedTuple):
+    """The folder for a variant's results and logs, and the resources that it may use."""
+
+    folder: Path
+    threads: int = 1
+    memory_mb: int = 2048
+
+
+class Variant(Settings):
+    """Its fields are its settings. Its module must not import torch until the work starts."""
+
+    presets: ClassVar[Mapping[str, Mapping[str, Any]]] = {}
+    """Named sets of values. The one named `default` holds unless the user chooses another."""
+
+    def check(self) -> None:
+        """Fail now, and not after long work, if it cannot run."""
+
+
+Kind = TypeVar("Kind", bound=Variant)
+
+
+class Variants(Generic[Kind]):
+    """A table from name to `module:Class`. The first is the default of the option `selector`."""
+
+    def __init__(self, selector: str, help: str, paths: dict[str, str]) -> None:
+        self.selector, self._paths, self.names = selector, paths, tuple(paths)
+        self._choice = Option(self.names[0], help, choices=self.names)
+
+    def __getitem__(self, name: str) -> type[Kind]:
+        self._choice.check(self.selector, name)
+        return pkgutil.resolve_name(self._paths[name])
+
+    def name_of(self, variant: Kind) -> str:
+        path = f"{type(variant).__module__}:{type(variant).__name__}"
+        return next(name for name in self.names if self._paths[name] == path)
+
+    def from_options(self, values: Mapping[str, Any]) -> Kind:
+        """The variant that a user chose, checked, with those values that are its settings."""
+        kind = self[values.get(self.selector) or self.names[0]]
+        if preset := values.get("preset"):
+            self.options()["preset"].check("preset", preset)
+        variant = kind.from_options(values, kind.presets.get(preset or "default", {}))
+        variant.check()
+        return variant
+
+    def options(self) -> dict[str, Option]:
+        """The selector and all the variants' settings. A default that varies becomes None."""
+        variants, merged = [self[name] for name in self.names], {self.selector: self._choice}
+        if presets := tuple(dict.fromkeys(name for v in variants for name in v.presets)):
+            choices = tuple(dict.fromkeys(("default", *presets)))
+            merged["preset"] = Option("default", "a named set of sizes", choices=choices)
+        for variant in variants:
+            for name, option in variant.options().items():
+                first = merged.get(name, option)
+                is_preset = any(name in values for values in variant.presets.values())
+                default = None if is_preset or first.default != option.default else first.default
+                choices = tuple(dict.fromkeys(first.choices + option.choices))
+                merged[name] = first._replace(default=default, choices=choices)
+        return merged

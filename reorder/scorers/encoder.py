@@ -1,0 +1,35 @@
+"""The `encoder` scorer: a pair head on a fine-tuned Hugging Face encoder. It needs no tags."""
+
+from mtcore.io.checkpoint import Checkpoint
+from mtcore.io.model_file import ModelFile
+from mtcore.settings import setting
+from reorder.examples import Examples
+from reorder.scorers.scorer_protocol import PairScorer, ScorerTrainer, Trained
+from third_party.extras import require_extra
+
+
+class EncoderTrainer(ScorerTrainer):
+    encoder: str = setting(
+        "FacebookAI/xlm-roberta-base", "the encoder's Hugging Face name or folder"
+    )
+    encoder_layers: int | None = setting(None, "keep only the encoder's first layers", low=1)
+
+    uses_gpu = True
+
+    @property
+    def pretrained(self) -> str:
+        return self.encoder
+
+    def check(self) -> None:
+        super().check()
+        require_extra("transformers", "encoder")
+
+    def train(self, train: Examples, dev: Examples, checkpoint: Checkpoint) -> Trained:
+        from reorder.scorers.encoder_network import EncoderScorer
+
+        return EncoderScorer.train(train, dev, self, checkpoint)
+
+    def load(self, file: ModelFile) -> PairScorer:
+        from reorder.scorers.encoder_network import EncoderScorer
+
+        return EncoderScorer.load(file)

@@ -1,0 +1,23 @@
+"""`rnnlm`: an LSTM language model (Zaremba et al. 2014)."""
+
+from typing import Any, ClassVar
+
+from mtcore.settings import setting
+from rescoring.models.alphabet import Symbols
+from rescoring.models.neural_trainer import PAPER, NeuralTrainer
+
+_PAPER = PAPER | {"layers": 2}
+
+
+class RnnlmTrainer(NeuralTrainer):
+    layers: int = setting(1, "layers of rnnlm, or of bag2seq's encoder", low=1, high=12)
+
+    presets: ClassVar = {
+        "paper-wmt": _PAPER | dict(width=1500, embedding=1500, dropout=0.65),
+        "paper-ptb": _PAPER | dict(width=650, embedding=650, dropout=0.5, vocabulary=16_161),
+    }
+
+    def build_network(self, target: Symbols, source: Symbols | None) -> Any:
+        from rescoring.networks.lstm_lm import Rnnlm
+
+        return Rnnlm(self, target.unigrams)

@@ -1,0 +1,36 @@
+"""`seq2seq`: generates a sentence from its source.
+
+With the `mixture` softmax it is Lopside's design, and otherwise that of Bahdanau et al. (2015).
+"""
+
+from typing import Any, ClassVar
+
+from mtcore.errors import LopsideError
+from mtcore.settings import setting
+from rescoring.models.alphabet import Symbols
+from rescoring.models.neural_trainer import PAPER, SOFTMAX_HELP, NeuralTrainer
+
+_DEFAULT = dict(softmax="mixture", width=192, embedding=192)
+_PAPER = PAPER | dict(width=1000, embedding=620, dropout=0.3)
+
+
+class Seq2seqTrainer(NeuralTrainer):
+    softmax: str = setting("nce", SOFTMAX_HELP, choices=("mixture", "nce", "full"))
+
+    presets: ClassVar = {"default": _DEFAULT, "paper-wmt": _PAPER, "paper-ptb": _PAPER}
+    reads = "source"
+
+    @property
+    def is_published(self) -> bool:
+        return self.softmax != "mixture"
+
+    def check(self) -> None:
+        if self.width % 2:  # half for each direction of the encoder
+            raise LopsideError(f"The width is {self.width}. Give an even number.")
+
+    def build_network(self, target: Symbols, source: Symbols | None) -> Any:
+        from rescoring.networks.mixture_seq2seq import MixtureSeq2seq
+        from rescoring.networks.published_attention import PublishedSeq2seq
+
+        network = PublishedSeq2seq if self.is_published else MixtureSeq2seq
+        return network(self, target.unigrams, len((source or target).vocabulary))

@@ -1,0 +1,55 @@
+"""The protocol of the class that holds a word model's settings, trains it and loads it."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import ClassVar, Literal, NamedTuple, Protocol
+
+from mtcore.errors import LopsideError
+from mtcore.io.model_file import ModelFile
+from mtcore.kernels.arrays import Array
+from mtcore.settings import setting
+from mtcore.text.tokens import Sentence
+from mtcore.variants import Variant
+from rescoring.wordmodel import Sources, WordModel
+
+
+class TrainingText(NamedTuple):
+    sentences: Sequence[Sentence]
+    sources: Sources = None
+
+    def take(self, rows: Sequence[int] | Array) -> "TrainingText":
+        sources = self.sources and [self.sources[row] for row in rows]
+        return TrainingText([self.sentences[row] for row in rows], sources)
+
+
+class SavableModel(WordModel, Protocol):
+    def save(self, path: str | Path) -> None: ...
+
+
+class WordModelTrainer(Variant):
+    pieces: int = setting(0, "SentencePiece pieces; 0 for whole words", low=0, high=1_000_000)
+
+    reads: ClassVar[Literal["nothing", "bag", "source"]] = "nothing"
+    """What the model sees beside the words so far."""
+    guides_expansion: ClassVar[bool] = False
+    """Whether an experiment searches for new orders of a hypothesis with it."""
+    is_decoder_lm: ClassVar[bool] = False
+    """Whether a decoder's language model is of this kind, so that it can update that feature."""
+
+    @property
+    def is_published(self) -> bool:
+        """Whether these settings choose Hasler et al.'s design, where Lopside has another."""
+        return False
+
+    def check_output(self, path: Path) -> None:
+        if ".arpa" in path.suffixes:
+            raise LopsideError(f"ARPA holds only n-grams of whole words. Do not name it {path}.")
+
+    def train(
+        self, text: TrainingText, dev: TrainingText | None = None, checkpoint: Path | None = None
+    ) -> SavableModel:
+        """With a `checkpoint` file, training that was cut short goes on from there."""
+        raise NotImplementedError
+
+    def load(self, file: ModelFile) -> SavableModel:
+        raise NotImplementedError

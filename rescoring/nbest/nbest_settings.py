@@ -1,0 +1,27 @@
+"""The settings of `nbest expand` and `nbest tune`, and so the `rescore_` options of Luigi."""
+
+from mtcore.settings import Settings, seed_setting, setting
+
+MAX_BEAM = 4096
+
+
+class Expansion(Settings):
+    """How to re-permute the best hypotheses of each list."""
+
+    top: int = setting(3, "hypotheses of each list to re-permute", low=0, high=100)
+    beam: int = setting(5, "beam of the re-permutation", low=1, high=MAX_BEAM)
+    max_shift: int = setting(6, "furthest move of a word or phrase; 0 for any", low=0)
+    phrases: bool = setting(False, "move the phrases of the list's segmentation as units")
+    lm_feature: str = setting("LM0", "the decoder's feature that an n-gram model updates")
+
+
+class Reranking(Settings):
+    """How to tune the weights of n-best features."""
+
+    metric: str = setting("bleu", "metric to choose by", choices=("bleu", "chrf", "ter"))
+    # MERT seldom leaves a start that it has itself tuned on the same sentences.
+    optimiser: str = setting("mira", "optimiser of the weights", choices=("mert", "mira"))
+    samples: int = setting(24, "bootstrap samples to average; 0 for one run", low=0, high=1000)
+    restarts: int = setting(20, "random starts of that one run of MERT", low=0, high=1000)
+    feature: tuple[str, ...] = setting((), "tune only these features")
+    seed: int = seed_setting()

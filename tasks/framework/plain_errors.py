@@ -1,0 +1,30 @@
+"""Make a failure of our tasks one line and a non-zero exit status, in any DAG."""
+
+import logging
+
+import luigi.retcodes
+
+from mtcore.errors import LopsideError
+
+_FAILURES = ("task_failed", "missing_data", "scheduling_error")
+
+
+class PlainErrors(luigi.Task):
+    """Luigi is set up only once such a task is scheduled, so that importing changes nothing."""
+
+    def deps(self) -> list[luigi.Task]:
+        logging.getLogger("luigi-interface").addFilter(_without_traceback)
+        config, statuses = luigi.configuration.get_config(), luigi.retcodes.retcode()
+        for failure in _FAILURES:
+            if not config.has_option("retcode", failure):
+                setattr(statuses, failure, getattr(statuses, failure) or 1)
+        return super().deps()
+
+
+def _without_traceback(record: logging.LogRecord) -> bool:
+    if not (record.exc_info and any(isinstance(task, PlainErrors) for task in record.args or ())):
+        return True
+    _, error, _ = record.exc_info
+    if isinstance(error, LopsideError | OSError):
+        record.msg, record.args, record.exc_info = "Error: %s", (error,), None
+    return not isinstance(error, SystemExit)

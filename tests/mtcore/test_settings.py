@@ -1,0 +1,77 @@
+import inspect
+import re
+from pathlib import Path
+
+import pytest
+
+import lopside
+from mtcore.errors import LopsideError
+from mtcore.settings import Settings, setting
+from pipeline import FullExperiment
+from reorder.scorers.scorer_table import SCORERS
+from rescoring.models.model_table import WORD_MODELS
+from tasks.framework.stage import Stage, Value
+from tasks.framework.work_directory import Workspace
+from tests.compatibility.interface import run_command
+from tests.helpers import word_trainer
+from third_party.aligners.aligner_table import ALIGNERS
+
+
+def stage_name(later, **values):
+    """The name of one stage before and after Lopside gains a setting and changes a default."""
+
+    class Sizes(Settings):
+        width: int = setting(16, "", first_default=8) if later else setting(8, "")
+        if later:
+            depth: int = setting(1, "")
+
+    class Example(Stage):
+        sizes = Value()
+        if later:
+            is_quick = Value(default=False)
+
+    return Example(Workspace(Path()), Sizes(**values)).name
+
+
+def test_a_new_setting_renames_no_stage_and_a_new_default_does():
+    assert stage_name(False) == stage_name(True, width=8) != stage_name(True)
+    assert stage_name(False, width=16) == stage_name(True) != stage_name(True, depth=2)
+
+
+@pytest.mark.parametrize(
+    ("table", "command", "function", "prefix"),
+    [
+        (ALIGNERS, "train", lopside.train_reorderer, ""),
+        (SCORERS, "train", lopside.train_reorderer, ""),
+        (WORD_MODELS, "lm train", lopside.train_word_model, "model_"),
+    ],
+)
+def test_each_setting_is_a_flag_an_option_and_an_argument(table, command, function, prefix):
+    flags = re.findall(r"--([\w-]+)", run_command(f"{command} --help"))
+    for name, option in table.options().items():
+        assert name in inspect.signature(function).parameters
+        if name != "kind":
+            assert name.replace("_", "-") in flags
+            assert (option.luigi or prefix + name) in FullExperiment.get_param_names()
+
+
+def test_a_value_that_equals_a_default_still_overrides_a_preset():
+    assert word_trainer("rnnlm", preset="paper-wmt").dropout == 0.65
+    assert word_trainer("rnnlm", preset="paper-wmt", dropout=0.2).dropout == 0.2
+    task = FullExperiment(model_preset="paper-wmt", model_dropout=0.0, model_tied=True)
+    trainer = task.settings(WORD_MODELS, kind="rnnlm")
+    assert (trainer.dropout, trainer.tied, trainer.width) == (0, True, 1500)
+
+
+@pytest.mark.parametrize(
+    ("settings", "error", "message"),
+    [
+        ({"width": -4}, LopsideError, "width is -4. Give a whole number from 1 to 8192"),
+        ({"softmax": "bag"}, LopsideError, "Choose from nce, full"),
+        ({"preset": "huge"}, LopsideError, "Choose from default, paper-wmt"),
+        ({"widht": 8}, TypeError, "widht"),
+    ],
+)
+def test_a_bad_setting_is_refused(settings, error, message):
+    with pytest.raises(error, match=message):
+        lopside.train_word_model("rnnlm", ["a b"], **settings)
