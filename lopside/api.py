@@ -10,6 +10,7 @@ from mtcore.errors import LopsideError, require_same_length
 from mtcore.formats.links import check_links, parse_links
 from mtcore.formats.nbest import read_nbest, write_nbest
 from mtcore.formats.weights import Weights
+from mtcore.io.writing import protect_inputs
 from mtcore.settings import with_setting_arguments
 from mtcore.text.subword_marks import whole_words
 from mtcore.text.tokens import split_api_lines
@@ -119,6 +120,7 @@ def rescore(
     **settings: Any,
 ) -> None:
     """Write the lists with a feature for each model, and with `expand` also with new orders."""
+    protect_inputs(Path(output), [Path(source) if source else None])
     batches = score_and_expand.read_list_batches(Path(lists), Path(source) if source else None)
     expansion = Expansion.from_options(settings) if expand else None
     write_nbest(Path(output), score_and_expand.rescore(batches, models, expansion))

@@ -25,6 +25,6 @@ def __getattr__(name: str) -> Any:
 
 _command_line = f" {' '.join(sys.argv)} ".replace("=", " ")
 if "luigi" in sys.modules and f" --module {__name__} " in _command_line:
-    pkgutil.resolve_name("pipeline.experiments.luigi_setup:configure_luigi")()
     for _name in _TASKS:
         __getattr__(_name)
+    pkgutil.resolve_name("pipeline.experiments.luigi_setup:configure_luigi")()

@@ -68,7 +68,8 @@ class Reorderer:
             tag = SpacyTagger(trainer.tagger).tag
             train = train._replace(text=Text(train.text.words, tag(train.text.words)))
             dev = dev._replace(text=Text(dev.text.words, tag(dev.text.words)))
-        state = Checkpoint(checkpoint, trainer, *train.links, *dev.links, _digest(train.text))
+        inputs = trainer, trainer.pretrained, _digest(train.text), _digest(dev.text)
+        state = Checkpoint(checkpoint, *inputs, *train.links, *dev.links)
         scorer, history = trainer.train(train, dev, state)
         calibration, quality = calibrate(scorer.score(dev.text), dev.links)
         message = "Calibrated, the model removes %.1f%% of the crossings in %d dev sentences"
@@ -184,7 +185,7 @@ def _usable(examples: Examples, name: str, fewest: int = 2) -> Examples:
 def _digest(text: Text) -> int:
     digest = 0
     for sentence in chain(text.words, text.tags or ()):
-        digest = zlib.crc32(" ".join(sentence).encode(), digest)
+        digest = zlib.crc32(" ".join([*sentence, "\n"]).encode(), digest)
     return digest
 
 

@@ -10,7 +10,13 @@ import numpy as np
 from mtcore.errors import require_same_length
 from mtcore.io.reading import read_lines
 from mtcore.metrics.corpus_scores import METRICS, metric_scores
-from mtcore.metrics.significance import bootstrap_scores, holm, interval, permutation_test
+from mtcore.metrics.significance import (
+    bootstrap_scores,
+    holm,
+    interval,
+    permutation_test,
+    welch_test,
+)
 from third_party.sacrebleu_scoring import Scoring, Statistics
 
 Row = dict[str, Any]
@@ -22,7 +28,8 @@ def compare(
     """A row for each named system, of which the first is the baseline.
 
     Each metric has the mean `score`, its `interval`, and its standard deviation over the `runs` as
-    `spread`. Against the baseline it has `gain_interval`, `p`, and Holm's `p_adjusted`.
+    `spread`. Against the baseline it has `gain_interval`, `p`, Holm's `p_adjusted`, and
+    `p_runs`, which counts the variation between runs.
     """
     rows: list[Row] = [{"name": name} for name, _ in systems]
     for key in systems[0][1][0]:
@@ -40,6 +47,7 @@ def compare(
                 "gain_interval": interval(resampled[k] - resampled[0]) if k else None,
                 "p": p,
                 "p_adjusted": adjusted,
+                "p_runs": welch_test(rows[0][key]["runs"], scores) if k else None,
             }
     return rows
 

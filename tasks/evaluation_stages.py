@@ -11,7 +11,7 @@ from mtcore.formats.links import write_links
 from mtcore.io.reading import count_lines, read_lines, stream_lines
 from mtcore.io.writing import write_json, write_lines
 from mtcore.metrics.corpus_scores import METRICS
-from mtcore.metrics.significance import permutation_test
+from mtcore.metrics.significance import permutation_test, welch_test
 from mtcore.text.tokens import Sentence, read_sentences, split_lines
 from rescoring.compare_systems import compare
 from rescoring.nbest.feature_matrix import plain_text, read_references
@@ -91,6 +91,8 @@ class Compare(Stage):
             for row, (before, after) in zip(rows[1:], pairwise(tables), strict=True):
                 p = permutation_test(METRICS.index("bleu"), before, after, self.trials)
                 row["bleu"]["p_of_step"] = p
+            for previous, row in pairwise(row["bleu"] for row in rows):
+                row["p_runs_of_step"] = welch_test(previous["runs"], row["runs"])
         for row, (_, runs) in zip(rows, self.systems, strict=True):
             row["translations"] = [f"stages/{run.name}/{TRANSLATION}" for run in runs]
         write_json(folder / "systems.json", rows)

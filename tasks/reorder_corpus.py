@@ -1,6 +1,7 @@
 """The reordering stage alone, for someone else's Luigi DAG."""
 
 import json
+from contextlib import ExitStack
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -8,8 +9,8 @@ from typing import Any
 import luigi
 
 from mtcore.errors import LopsideError
-from mtcore.io.download import sha256_of
-from mtcore.io.writing import open_output, write_json
+from mtcore.io.locations import Location
+from mtcore.io.writing import open_output, protect_inputs, write_json
 from reorder.permutations import permute_file
 from reorder.reorderer import Reorderer
 from reorder.stream.markup import Conventions
@@ -22,8 +23,8 @@ class ReorderCorpus(UserTask):
     """Reorder a tokenised file with a trained model.
 
     It writes `destination`, the orders as `destination.order`, and any links moved along as
-    `destination.links`. It runs again if an input or a parameter changes. To make its inputs in
-    your own DAG, subclass it and define `requires`.
+    `destination.links`. It runs again if an input or a parameter changes, or an output is cut.
+    To make its inputs in your own DAG, subclass it and define `requires`.
     """
 
     model = luigi.Parameter(description="a model from `lopside train`")
@@ -40,14 +41,23 @@ class ReorderCorpus(UserTask):
 
     def complete(self) -> bool:
         try:
-            return super().complete() and json.loads(self._receipt.read_bytes()) == self._inputs()
-        except (OSError, LopsideError):
+            return json.loads(self._receipt.read_bytes()) == self._describe(self._inputs())
+        except (OSError, ValueError, LopsideError):
             return False
 
     def run(self) -> None:
         self.check_options()
+        inputs = self._inputs()
+        for path in (*self._paths.values(), self._receipt):
+            protect_inputs(path, [file.fetch() for file in inputs.values()])
         self._receipt.unlink(missing_ok=True)
-        paths = {key: Path(target.path) for key, target in self.output().items()}
+        with ExitStack() as checks:
+            for file in inputs.values():
+                checks.enter_context(file.unchanged())
+            self._reorder(self._paths)
+        write_json(self._receipt, self._describe(inputs))
+
+    def _reorder(self, paths: dict[str, Path]) -> None:
         model, conventions = Reorderer.load(Path(self.model)), self.settings(Conventions)
         source, tags = Path(self.source), Path(self.tags) if self.tags else None
         stage = Filter(model, conventions, "order-tab-text")
@@ -58,14 +68,21 @@ class ReorderCorpus(UserTask):
                 texts.write(text + b"\n")
         if self.links:
             permute_file(paths["order"], Path(self.links), paths["links"], is_links=True)
-        write_json(self._receipt, self._inputs())
 
     @property
     def _receipt(self) -> Path:
         return Path(f"{self.destination}.inputs.json")
 
-    def _inputs(self) -> dict[str, Any]:
+    @property
+    def _paths(self) -> dict[str, Path]:
+        return {key: Path(target.path) for key, target in self.output().items()}
+
+    def _inputs(self) -> dict[str, Location]:
         files = {name: getattr(self, name) for name in ("model", "source", "tags", "links")}
-        hashes = {name: sha256_of(Path(file)) for name, file in files.items() if file}
-        conventions = self.settings(Conventions).changed()
-        return hashes | {"factors": self.factors, "encoding": self.encoding} | conventions
+        return {name: Location.of_file(Path(file)) for name, file in files.items() if file}
+
+    def _describe(self, inputs: dict[str, Location]) -> dict[str, Any]:
+        """What the receipt holds: the inputs' hashes, the settings, and the outputs' sizes."""
+        sizes = {key: path.stat().st_size for key, path in self._paths.items()}
+        settings = {"encoding": self.encoding, **self.settings(Conventions).changed()}
+        return {name: file.identity for name, file in inputs.items()} | settings | {"sizes": sizes}

@@ -5,6 +5,7 @@ from pathlib import Path
 import numpy as np
 
 from mtcore.formats.links import read_links, write_links
+from mtcore.io.locations import Location
 from mtcore.io.writing import write_json
 from mtcore.text.tokens import write_sentences
 from reorder.examples import Examples, Text
@@ -24,11 +25,10 @@ class Tag(Sharded):
     """A spaCy pipeline's tags for `train`, `dev` and `test`."""
 
     corpus: Prepare = Value()
-    tagger: str = Value()
-    pretrained: tuple[str, ...] = Value(description="hashes of its files, if it is a folder")
+    tagger: Location = Value()
 
     def build_share(self, folder: Path, share: Share) -> None:
-        tagger = SpacyTagger(self.tagger)
+        tagger = SpacyTagger(self.tagger.address)
         for split in SPLITS:
             text = self.corpus.source(split)
             part = text.take(share.of(len(text.words), tagger.BATCH))
@@ -42,7 +42,7 @@ class TrainReorderer(Stage):
     links: Stage = Value()
     tags: Tag | None = Value()
     trainer: ScorerTrainer = Value()
-    pretrained: tuple[str, ...] = Value(description="hashes of its pretrained model's files")
+    pretrained: Location | None = Value()
 
     holds_corpus = True
 

@@ -5,20 +5,23 @@ from pathlib import Path
 from typing import NamedTuple
 
 from mtcore.formats.weights import read_weights, write_weights
+from mtcore.io.locations import Location
 from mtcore.io.writing import write_json
 from mtcore.kernels.threads import limit_torch
 from mtcore.text.tokens import write_sentences
-from rescoring.models.model_files import load_model, read_text
+from rescoring.models.model_files import HUB, load_model, read_text
 from rescoring.models.trainer_protocol import TrainingText, WordModelTrainer
 from rescoring.search.bag_search import SearchSettings, order_words
 from rescoring.search.mix_weights import HEURISTIC, tune_mix, weighted
 from rescoring.wordmodel import WordModel
 from tasks.framework.stage import File, Stage, Value
+from third_party.extras import require_extra
+from third_party.pretrained_models import hub_model, try_loading
 
 MODEL, OUTPUT = "model", "output"
 
-Model = File | str
-"""A model's file, or a name on the Hugging Face hub."""
+Model = File | Location
+"""A model's file, or a Hugging Face model."""
 
 
 class TextFiles(NamedTuple):
@@ -31,7 +34,14 @@ class TextFiles(NamedTuple):
 
 def load_models(models: tuple[Model, ...]) -> list[WordModel]:
     limit_torch(1)  # each of our threads takes a batch of its own
-    return [load_model(model if isinstance(model, str) else model.path) for model in models]
+    return [load_model(m.path if isinstance(m, File) else HUB + m.address) for m in models]
+
+
+def pretrained_model(name: str) -> Location:
+    """A Hugging Face language model that has been seen to work."""
+    require_extra("transformers", "encoder")
+    try_loading("third_party.huggingface:CausalModel", name.removeprefix(HUB))
+    return hub_model(name.removeprefix(HUB))
 
 
 class TrainWordModel(Stage):

@@ -1,6 +1,7 @@
 """Feature weights in Moses' spelling, alone or as the `[weight]` section of a `moses.ini`."""
 
 import math
+import re
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -9,6 +10,8 @@ from mtcore.io.reading import read_lines
 from mtcore.io.writing import write_lines
 
 Weights = dict[str, tuple[float, ...]]
+
+_NAME_OR_COMMENT = re.compile(r"(?<!\S)([^#\s]\S*=(?=\s)|path=\S*)|#.*")
 
 
 def write_weights(path: Path | None, weights: Weights) -> None:
@@ -40,9 +43,14 @@ def read_weights(path: Path) -> Weights:
 def sectioned_lines(path: Path) -> Iterator[tuple[str, int, str]]:
     """(section, line number, text) for each value, and with no text for each heading."""
     section = ""
-    for number, line in enumerate(map(str.strip, read_lines(path)), 1):
+    for number, line in enumerate(map(_without_comment, read_lines(path)), 1):
         if line.startswith("[") and line.endswith("]"):
             section = line[1:-1]
             yield section, number, ""
-        elif line and not line.startswith("#"):
+        elif line:
             yield section, number, " ".join(line.split())
+
+
+def _without_comment(line: str) -> str:
+    """As in Moses, `#` starts a comment. Within a feature's name or a path it is text."""
+    return _NAME_OR_COMMENT.sub(r"\1", line).strip()

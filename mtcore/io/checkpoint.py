@@ -1,6 +1,8 @@
 """The state of a long training run, kept on disk so that it can go on after a kill."""
 
 import hashlib
+import itertools
+import os
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -11,6 +13,7 @@ import numpy as np
 
 from mtcore.errors import LopsideError, log
 from mtcore.io.model_file import ModelFile
+from mtcore.io.writing import is_stream
 from mtcore.kernels.arrays import Array
 
 INTERVAL = 30.0
@@ -21,11 +24,22 @@ _WORK_PER_SAVE = 30  # a large model is saved less often, so that saving takes a
 
 
 @contextmanager
-def checkpoint_beside(output: Path) -> Iterator[Path]:
-    """The checkpoint file of an output. It stays only if the work does not finish."""
-    path = output.with_name(f"{output.name}.checkpoint")
+def checkpoint_beside(output: Path) -> Iterator[Path | None]:
+    """The checkpoint of an output, under a name that no other file has. A stream gets none.
+
+    It stays only if the work does not finish.
+    """
+    names = (f"{output.name}.checkpoint{f'.{k}' if k else ''}" for k in itertools.count())
+    path = None if is_stream(output) else next(filter(_is_ours, map(output.with_name, names)))
     yield path
-    path.unlink(missing_ok=True)
+    if path and _is_ours(path):
+        path.unlink(missing_ok=True)
+
+
+def _is_ours(path: Path) -> bool:
+    with suppress(LopsideError):
+        return not os.path.lexists(path) or bool(ModelFile.load(path, [_KIND]))
+    return False
 
 
 class Checkpoint:

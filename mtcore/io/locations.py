@@ -1,13 +1,17 @@
 """Where the files of a corpus are: beside a Moses-style prefix, in an archive, or at a URL."""
 
+import hashlib
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from mtcore.errors import LopsideError
 from mtcore.io.download import download, download_member, is_url, sha256_of
+from mtcore.io.reading import regular_file
 from mtcore.settings import Settings
 
-_COMPRESSIONS = ("", ".gz", ".bz2", ".xz")
+_COMPRESSIONS = ("", ".gz", ".bz2", ".xz", ".zst")
 
 
 @dataclass(frozen=True)
@@ -17,13 +21,15 @@ class Location:
     address: str = field(repr=False)
     identity: str
     sha256: str = field(default="", repr=False)
+    is_local: bool = field(default=False, repr=False)
 
     @classmethod
-    def of_file(cls, path: Path) -> "Location":
-        try:
-            return cls(str(path), sha256_of(path))
-        except OSError as error:
-            raise LopsideError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
+    def of_file(cls, path: Path, sha256: str = "") -> "Location":
+        """A file, or a folder such as a pretrained model's. It must have any checksum given."""
+        found = _hash(regular_file(path))
+        if sha256 and found != sha256.lower():
+            raise LopsideError(f"{path} has SHA-256 {found}, not {sha256}. Check the two.")
+        return cls(str(path), found, is_local=True)
 
     @classmethod
     def beside(cls, prefix: str, suffix: str, sha256: str = "") -> "Location":
@@ -32,11 +38,31 @@ class Location:
             address = prefix.replace("{}", suffix) if "{}" in prefix else f"{prefix}.{suffix}"
             return cls(address, f"{address} {sha256}", sha256)
         for compression in _COMPRESSIONS:
-            if (path := Path(f"{prefix}.{suffix}{compression}").expanduser()).is_file():
-                return cls.of_file(path)
+            if (path := Path(f"{prefix}.{suffix}{compression}").expanduser()).exists():
+                return cls.of_file(path, sha256)
         raise LopsideError(
             f"There is no file {prefix}.{suffix}, plain or compressed. Check the prefix."
         )
+
+    @property
+    def is_current(self) -> bool:
+        return not self.is_local or _hash(Path(self.address)) == self.identity
+
+    @contextmanager
+    def unchanged(self) -> Iterator[None]:
+        """Around the reading of it: fail unless it has, all along, the content that was hashed."""
+        before = self._stamps()
+        if self.is_current:
+            yield
+            if self._stamps() == before:
+                return
+        raise LopsideError(f"{self.address} changed during the run. Run the experiment again.")
+
+    def _stamps(self) -> list[tuple[int, ...]]:
+        states = (
+            file.stat() for file in _files_of(Path(self.address)) if self.is_local and file.exists()
+        )
+        return [(state.st_ino, state.st_size, state.st_mtime_ns) for state in states]
 
     def fetch(self) -> Path:
         if not is_url(self.address):
@@ -65,12 +91,34 @@ class SplitFiles(Settings):
         """`links` and `tags` are suffixes. `sha256` lists an archive's checksum, or each side's."""
         checksums = sha256.split(",")
         extras = [
-            Location.beside(prefix, suffix, checksums[0] if "#" in prefix else "")
+            Location.beside(
+                prefix, suffix, checksums[0] if is_url(prefix) and "#" in prefix else ""
+            )
             if suffix
             else None
             for suffix in (links, tags and f"{languages[0]}.{tags}")
         ]
-        if not is_url(prefix) and (path := Path(prefix).expanduser()).is_file():
-            return cls(Location.of_file(path), None, *extras)
+        if not is_url(prefix) and _is_one_file(path := Path(prefix).expanduser()):
+            return cls(Location.of_file(path, checksums[0].strip()), None, *extras)
         source = Location.beside(prefix, languages[0], checksums[0].strip())
         return cls(source, Location.beside(prefix, languages[1], checksums[-1].strip()), *extras)
+
+
+def _is_one_file(path: Path) -> bool:
+    return path.exists() and not path.is_dir()
+
+
+def _files_of(path: Path) -> list[Path]:
+    """Hidden files are left out of a folder: version control and hub clients keep changing them."""
+    if not path.is_dir():
+        return [path]
+    files = (file for file in path.rglob("*") if file.is_file())
+    return sorted(file for file in files if "/." not in f"/{file.relative_to(path)}")
+
+
+def _hash(path: Path) -> str:
+    try:
+        hashes = {str(file.relative_to(path)): sha256_of(file) for file in _files_of(path)}
+    except OSError as error:
+        raise LopsideError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
+    return hashlib.sha256(repr(hashes).encode()).hexdigest() if path.is_dir() else hashes["."]

@@ -13,10 +13,15 @@ from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save
 
 from mtcore.errors import LopsideError
-from mtcore.io.writing import staged
+from mtcore.io.reading import regular_file
+from mtcore.io.writing import open_output
 from mtcore.kernels.arrays import Array
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+
+_BULKY = {"words", "encoder"}
+"""Keys of a header that are stored as tensors of JSON, since a header holds at most 100 MB."""
+_HEADER = "header "
 
 History = list[dict[str, float]]
 """Dev figures after each pass of training, which a model's header keeps."""
@@ -35,22 +40,28 @@ class ModelFile:
 
     def save(self, path: Path) -> None:
         arrays = {name: np.ascontiguousarray(array) for name, array in self.arrays.items()}
-        content = {"kind": self.kind, "header": self.header}
+        for key in _BULKY & set(self.header):
+            text = json.dumps(self.header[key], ensure_ascii=False)
+            arrays[_HEADER + key] = np.frombuffer(text.encode(errors="surrogatepass"), np.uint8)
+        header = {key: value for key, value in self.header.items() if key not in _BULKY}
+        content = {"kind": self.kind, "header": header}
         description = {"format": FORMAT_VERSION, "crc32": _checksum(content, arrays), **content}
-        with staged(path) as draft:
-            draft.write_bytes(save(arrays, {"lopside": json.dumps(description)}))
+        with open_output(path, compress=False) as stream:
+            stream.write(save(arrays, {"lopside": json.dumps(description)}))
 
     @classmethod
     def load(cls, path: Path, kinds: Collection[str]) -> "ModelFile":
         """Open a model, which must be of one of the given kinds."""
         try:
-            with safe_open(path, "np") as file:
+            with safe_open(regular_file(path), "np") as file:
                 description = json.loads((file.metadata() or {})["lopside"])
                 _check_version(path, int(description["format"]))
                 content = {key: description[key] for key in ("kind", "header")}
                 arrays = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
                 if description.get("crc32") not in (None, _checksum(content, arrays)):
                     raise _unreadable(path)
+            for key in (key for key in _BULKY if _HEADER + key in arrays):
+                content["header"][key] = json.loads(arrays.pop(_HEADER + key).tobytes())
         except OSError:
             raise LopsideError(f"Cannot read the model {path}. Check the path.") from None
         except (SafetensorError, KeyError, TypeError, ValueError):

@@ -32,6 +32,13 @@ def name_of(path: Path | None) -> str:
     return "standard input" if path is None else str(path)
 
 
+def regular_file(path: Path) -> Path:
+    """For an input that is read more than once. A pipe would be empty the second time, or hang."""
+    if path.exists() and not (path.is_file() or path.is_dir()):
+        raise LopsideError(f"{path} is a pipe or a device. Save it to a file, and give that.")
+    return path
+
+
 def read_lines(path: Path | None, encoding: str = "utf-8") -> list[str]:
     """All the lines of a file, or of standard input, without their ends."""
     return list(stream_lines(path, encoding))

@@ -1,4 +1,4 @@
-"""Outputs that appear whole or not at all."""
+"""Outputs that appear whole or not at all, and never in place of an input."""
 
 import glob
 import json
@@ -8,6 +8,7 @@ import sys
 import uuid
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import IO, Any
 
@@ -17,6 +18,7 @@ from mtcore.errors import LopsideError
 from mtcore.kernels.threads import batched
 
 _LINES_AT_ONCE = 10_000
+_MOST_LINKS = 8
 
 
 @contextmanager
@@ -27,8 +29,9 @@ def staged(path: Path) -> Iterator[Path]:
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         yield draft
-        if not (draft.is_dir() and path.is_dir()):  # another run has finished the same folder
-            draft.replace(path)
+        if path.is_file():
+            shutil.copymode(path, draft)
+        draft.replace(path)
     except OSError as error:
         culprit = Path(error.filename or draft)
         if not (culprit.is_relative_to(draft) or path.is_relative_to(culprit)):
@@ -48,33 +51,70 @@ def drafts_of(path: Path) -> list[Path]:
     return list(path.parent.glob(f".{'?' * 8}.{glob.escape(path.name)}"))
 
 
+def is_stream(path: Path) -> bool:
+    """Whether it is a pipe, a device or an open descriptor: something to write to, not replace."""
+    return _descriptor(path) is not None or (
+        path.exists() and not (path.is_file() or path.is_dir())
+    )
+
+
+def _descriptor(path: Path) -> int | None:
+    """1 for `/dev/stdout` or `/dev/fd/1`, whichever file that is redirected to."""
+    for _ in range(_MOST_LINKS):
+        if path.name.isdecimal() and os.path.realpath(path.parent) == os.path.realpath("/dev/fd"):
+            return int(path.name)
+        path = path.parent / path.readlink() if path.is_symlink() else path
+    return None
+
+
 def check_writable(path: Path) -> None:
     """Fail before long work, and not after it."""
     folder = next(parent for parent in path.absolute().parents if parent.exists())
-    if path.is_dir() or not (folder.is_dir() and os.access(folder, os.W_OK)):
+    if not is_stream(path) and (
+        path.is_dir() or not (folder.is_dir() and os.access(folder, os.W_OK))
+    ):
         raise LopsideError(f"Cannot write {path}. Name a file in a folder that you may write to.")
 
 
+def protect_inputs(output: Path | None, inputs: Iterable[Path | None]) -> None:
+    """Refuse an output that is one of the input files, or a file of an input folder.
+
+    An output of None is standard output, and an input of None is no input.
+    """
+    target = output or Path("/dev/stdout")
+    if not target.is_file():
+        return
+    for path in filter(None, inputs):
+        if any(file.is_file() and file.samefile(target) for file in (path, *path.rglob("*"))):
+            problem = f"{output or 'Standard output'} is also the input {path}"
+            raise LopsideError(f"{problem}, which would be lost. Name another output.")
+
+
 @contextmanager
-def open_output(path: Path | None) -> Iterator[IO[bytes]]:
+def open_output(path: Path | None, compress: bool = True) -> Iterator[IO[bytes]]:
     """A binary stream to standard output, or to a file that is compressed as its suffix says."""
     if path is None:
         yield sys.stdout.buffer
         sys.stdout.buffer.flush()
-    elif path.is_fifo() or path.is_char_device():
-        with path.open("wb") as stream:
+    elif is_stream(path):
+        descriptor = _descriptor(path)
+        with (
+            path.open("wb") if descriptor is None else os.fdopen(os.dup(descriptor), "wb") as stream
+        ):
             yield stream
     else:
-        with staged(path) as draft, xopen(draft, "wb", compresslevel=1, threads=0) as stream:
+        opener: Any = partial(xopen, compresslevel=1, threads=0) if compress else open
+        with staged(path) as draft, opener(draft, "wb") as stream:
             yield stream
 
 
 def write_batches(path: Path | None, batches: Iterable[Iterable[str]]) -> None:
     """Write lines, and let the reader of a pipe have each batch at once."""
+    is_live = path is None or is_stream(path)
     with open_output(path) as stream:
         for batch in batches:
             stream.write("".join([f"{line}\n" for line in batch]).encode())
-            if path is None or path.is_fifo():
+            if is_live:
                 stream.flush()
 
 

@@ -1,12 +1,15 @@
-"""The paired permutation test (Riezler and Maxwell 2005) and the bootstrap, over many runs."""
+"""The paired permutation test (Riezler and Maxwell 2005), Welch's test and the bootstrap."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 
 from mtcore.kernels.arrays import Array
 from mtcore.kernels.threads import slices
 from mtcore.metrics.corpus_scores import metric_scores
+
+SIGNIFICANT = 0.05
 
 _TOLERANCE = 1e-9
 _TRIALS_AT_ONCE = 1000
@@ -45,6 +48,29 @@ def permutation_test(
         swaps = random.integers(2, size=(part.stop - part.start, len(changes)), dtype=bool)
         count += int(np.sum(gaps(swaps) >= observed))
     return (count + 1) / (trials + 1)
+
+
+def welch_test(baseline: Sequence[float], system: Sequence[float]) -> float | None:
+    """Welch's t-test of the runs' corpus scores: would other tuning runs show the gap too?
+
+    The permutation test takes these runs as fixed (Clark et al. 2011). A single run gives None.
+    """
+    if min(len(baseline), len(system)) < 2:
+        return None
+    import mpmath  # slow to import
+
+    gap, sizes = np.mean(system) - np.mean(baseline), np.array([len(baseline), len(system)])
+    variances = np.array([np.var(side, ddof=1) for side in (baseline, system)]) / sizes
+    if variances.sum() < _TOLERANCE**2:
+        return float(abs(gap) < _TOLERANCE)
+    freedom = variances.sum() ** 2 / (variances**2 / (sizes - 1)).sum()
+    limit = freedom / (freedom + gap**2 / variances.sum())
+    return float(mpmath.betainc(float(freedom) / 2, 0.5, 0, float(limit), regularized=True))
+
+
+def is_significant(figures: Mapping[str, Any]) -> bool:
+    """A gap must stand out from other sentences and, where that is known, from other runs."""
+    return figures["p_adjusted"] < SIGNIFICANT and (figures["p_runs"] or 0) < SIGNIFICANT
 
 
 def bootstrap_scores(metric: int, systems: Sequence[Array], seed: int = 1) -> list[Array]:

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 from typer import Argument, Option
 
 from pipeline.cli import flags
-from pipeline.cli.setting_flags import ALIGNER, SCORER, takes
+from pipeline.cli.setting_flags import ALIGNER, SCORER, takes, text_filter
 
 
 @takes(ALIGNER)
@@ -61,6 +61,7 @@ def oracle(
         write_sentences(output, permutations.permute(text.words, orders))
 
 
+@text_filter
 def permute(
     orders: Annotated[Path, Argument(help="From `lopside apply --format order`.")],
     links: Annotated[bool, Option("--links", help="The input is word links.")] = False,

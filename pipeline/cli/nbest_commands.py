@@ -6,10 +6,11 @@ from typing import Annotated, Any
 from typer import BadParameter, Option
 
 from pipeline.cli import flags
-from pipeline.cli.setting_flags import EXPANSION, RERANKING, takes
+from pipeline.cli.setting_flags import EXPANSION, RERANKING, takes, text_filter
 from rescoring.nbest.nbest_settings import Expansion, Reranking
 
 
+@text_filter
 def score(
     models: flags.Models,
     source: flags.Source = None,
@@ -27,6 +28,7 @@ def score(
     rescore_file(input, output, models, source, None, threads, encoding)
 
 
+@text_filter
 @takes(EXPANSION)
 def expand(
     models: flags.Models,
@@ -75,6 +77,7 @@ def tune(
     write_weights(output, tune_weights(table, candidates, tuning, start, threads))
 
 
+@text_filter
 @takes(RERANKING)
 def rerank(
     weights: Annotated[Path | None, Option(help="Without them, the decoder's choice.")] = None,

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 from typer import BadParameter, Option
 
 from pipeline.cli import flags
-from pipeline.cli.setting_flags import ALIGNER, CONVENTIONS, SCORER, takes
+from pipeline.cli.setting_flags import ALIGNER, CONVENTIONS, SCORER, takes, text_filter
 
 
 @takes(SCORER, ALIGNER)
@@ -56,6 +56,7 @@ def train(
         Reorderer.train(Examples(text, linked), held, trainer, checkpoint).save(output)
 
 
+@text_filter
 @takes(CONVENTIONS)
 def apply(
     model: Path,

@@ -2,13 +2,14 @@
 
 import pkgutil
 from collections.abc import Callable
-from functools import partial, wraps
+from functools import wraps
 from inspect import Parameter, Signature
 from typing import Annotated, Any, Literal
 
 import typer
 
 from mtcore.settings import Option, with_setting_arguments
+from pipeline.cli.input_guard import protect_command_inputs
 
 Command = Callable[..., None]
 
@@ -22,6 +23,7 @@ EXPANSION = "rescoring.nbest.nbest_settings:Expansion"
 RERANKING = "rescoring.nbest.nbest_settings:Reranking"
 
 _sources: dict[Command, tuple[str, ...]] = {}
+_filters: set[Command] = set()
 
 
 def takes(*sources: str) -> Callable[[Command], Command]:
@@ -34,13 +36,25 @@ def takes(*sources: str) -> Callable[[Command], Command]:
     return register
 
 
+def text_filter(command: Command) -> Command:
+    """Mark a command whose `-o` may be its `-i`, because it rewrites that text line by line."""
+    _filters.add(command)
+    return command
+
+
 def with_flags(command: Command) -> Command:
-    """The command, with the signature from which Typer makes its flags."""
+    """The command, guarded, and with the signature from which Typer makes its flags."""
     tables = map(pkgutil.resolve_name, _sources.get(command, ()))
     options = {name: option for table in tables for name, option in table.options().items()}
     parameters = with_setting_arguments(command, options).parameters.values()
     flags = [_as_flag(p, options[p.name]) if p.name in options else p for p in parameters]
-    flagged = wraps(command)(partial(command))
+    free_text = [name for name, o in options.items() if o.type is str and not o.choices]
+
+    @wraps(command)
+    def flagged(**arguments: Any) -> None:
+        protect_command_inputs(arguments, free_text, command in _filters)
+        command(**arguments)
+
     flagged.__signature__ = Signature(flags)  # type: ignore[attr-defined]
     flagged.__annotations__ = {}  # which Typer would prefer to the signature's
     return flagged

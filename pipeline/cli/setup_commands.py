@@ -36,12 +36,13 @@ def clean(
     Example: lopside clean work --delete
     """
     from mtcore.io.writing import write_lines
-    from tasks.framework.work_directory import Workspace, remove, size_of
+    from tasks.framework.work_directory import Workspace, remove, total_size
 
-    for path in Workspace(work_dir).unused():
-        write_lines(None, [f"{size_of(path) / 2**20:9.1f} MB  {path}"])
-        if delete:
-            remove(path)
+    with Workspace(work_dir).unused() as paths:
+        for path in paths:
+            write_lines(None, [f"{total_size(path) / 2**20:9.1f} MB  {path}"])
+            if delete:
+                remove(path)
 
 
 def doctor(

@@ -6,8 +6,10 @@ from typing import Annotated, Literal
 from typer import Argument, Option
 
 from pipeline.cli import flags
+from pipeline.cli.setting_flags import text_filter
 
 
+@text_filter
 def translate(
     config: Annotated[Path, Option("--config", "-f", help="A phrase-based moses.ini.")],
     nbest: Annotated[int | None, Option(min=1, max=10_000, help="Print n-best lists.")] = None,
@@ -29,13 +31,15 @@ def translate(
     from mtcore.engine.decoder.decoder import Decoder
     from mtcore.formats.moses_ini import read_ini
     from mtcore.formats.nbest import write_nbest
-    from mtcore.io.reading import name_of, read_lines
+    from mtcore.io.reading import name_of, read_lines, regular_file
+    from mtcore.io.writing import protect_inputs
     from mtcore.text.tokens import escape, unescape, write_sentences
     from reorder.examples import with_tags
     from reorder.reorderer import Reorderer
     from third_party.moses_tokenizer import splitter
 
-    system = read_ini(config)
+    system = read_ini(regular_file(config))
+    protect_inputs(output, [system.phrase_table, system.reordering_table, system.language_model])
     tokens = map(splitter(tokenize), read_lines(input, encoding))
     sentences = [[escape(unescape(token)) for token in sentence] for sentence in tokens]
     text = with_tags(sentences, name_of(input), tags, encoding)

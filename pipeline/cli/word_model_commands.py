@@ -6,7 +6,7 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 from pipeline.cli import flags
-from pipeline.cli.setting_flags import SEARCH, WORD_MODEL, takes
+from pipeline.cli.setting_flags import SEARCH, WORD_MODEL, takes, text_filter
 
 
 @takes(WORD_MODEL)
@@ -71,6 +71,7 @@ def tune(
     write_weights(output, tune_mix(loaded, sentences, search, sources, trials, threads))
 
 
+@text_filter
 @takes(SEARCH)
 def order(
     models: flags.Models,

@@ -5,11 +5,12 @@ two translations, chosen at random, so no system can be perfect.
 """
 
 import zlib
+from itertools import islice
 from pathlib import Path
 from random import Random
 from typing import NamedTuple
 
-from mtcore.io.writing import staged, write_lines
+from mtcore.io.writing import write_lines
 
 SYNTHETIC = "The corpus is synthetic: these figures show that the tools work, not what text gains."
 SIZES = {"train": 3000, "dev": 200, "test": 300}
@@ -84,13 +85,14 @@ def write_demo(parent: Path) -> Path:
     """Write disjoint `train`, `dev` and `test` sets to a folder named by their checksum."""
     everything = generate(sum(SIZES.values()))
     folder = parent / f"demo-{zlib.crc32(repr(everything).encode()):08x}"
-    if not folder.exists():
-        pairs = iter(everything)
-        with staged(folder) as draft:
-            for split, size in SIZES.items():
-                german, english = zip(*(next(pairs) for _ in range(size)), strict=True)
-                write_lines(draft / f"{split}.de", german)
-                write_lines(draft / f"{split}.en", english)
+    pairs = iter(everything)
+    for split, size in SIZES.items():
+        for language, lines in zip(
+            ("de", "en"), zip(*islice(pairs, size), strict=True), strict=True
+        ):
+            path = folder / f"{split}.{language}"
+            if not path.exists() or path.read_bytes() != "\n".join([*lines, ""]).encode():
+                write_lines(path, lines)
     return folder
 
 

@@ -1,6 +1,5 @@
 """The base of the three experiments. Each ends in `results.json` and `report.html`."""
 
-import json
 import platform
 from contextlib import suppress
 from functools import cached_property
@@ -11,14 +10,16 @@ from typing import Any
 import luigi
 
 from mtcore.errors import LopsideError, log
-from mtcore.io.locations import Location, SplitFiles
-from mtcore.io.writing import write_json, write_lines
+from mtcore.io.locations import Location
+from mtcore.io.writing import write_lines
 from mtcore.kernels.hashing import table_size
 from mtcore.kernels.threads import default_threads
 from pipeline.console import end_status, expect_stages, show_progress
-from pipeline.report.page import REPORT, Report, write_report
+from pipeline.experiments.result_files import ResultFiles
+from pipeline.report.page import REPORT, Report, render_report
 from tasks.framework.luigi_options import UserTask, option
-from tasks.framework.stage import COST, Stage
+from tasks.framework.luigid import ATTEMPTS, FOREVER, join_luigid
+from tasks.framework.stage import Stage
 from tasks.framework.work_directory import RESULTS, Workspace
 
 _LIBRARIES = ("lopside", "luigi", "numba", "numpy", "sacrebleu", "sil-thot", "torch")
@@ -37,6 +38,11 @@ class Experiment(UserTask):
     threads = option(0, "threads of a stage; 0 for half the cores, up to 8", high=4096)
     shards = option(1, "tasks for each stage that works line by line", low=1, high=10_000)
     memory_mb = option(2048, "memory that a stage claims if it holds the corpus", low=16)
+
+    retry_count, disable_window = ATTEMPTS, FOREVER
+    uses_luigid = False
+    """Set for `luigi --module pipeline` under a central scheduler."""
+    _lock: Any = None
 
     def plan(self) -> list[Stage]:
         """The final stages. This checks the files and the outside tools, and does no long work."""
@@ -63,63 +69,91 @@ class Experiment(UserTask):
     def stages(self) -> list[Stage]:
         return list(dict.fromkeys(stage for goal in self.goals for stage in goal.ancestry))
 
+    def deps(self) -> list[luigi.Task]:
+        if self.uses_luigid:
+            try:
+                self._enter()
+            except LopsideError as error:  # no retry can help
+                raise SystemExit(f"Error: {error}") from None
+            join_luigid(self, self.stages)
+        return super().deps()
+
     def requires(self) -> list[Stage]:
+        """All the stages and not just the last, so that any that is damaged is built again."""
         if not log.hasHandlers():  # in a user's own DAG
             show_progress(is_experiment=True)
         with suppress(LopsideError):
+            self._enter()
             table_size(0)  # sets Numba up once, and not in the process of each stage
             expect_stages([stage.folder for stage in self.stages])
-            return self.goals
+            return self.stages
         return []
 
     def output(self) -> dict[str, luigi.LocalTarget]:
-        return {path.stem: luigi.LocalTarget(str(path)) for path in (self._results, self._report)}
+        paths = (self._files.folder / name for name in (RESULTS, REPORT))
+        return {path.stem: luigi.LocalTarget(str(path)) for path in paths}
 
     def complete(self) -> bool:
-        with suppress(LopsideError, OSError, ValueError, KeyError, TypeError):
-            is_current = json.loads(self._results.read_bytes())["id"] == self._id
-            return is_current and self._report.exists()
+        with suppress(LopsideError, OSError):
+            if "goals" in vars(self) and not all(file.is_current for file in self._inputs):
+                self._forget_plan()
+            if (results := self._files.load()) and results["id"] == self._id:
+                self._summary = results["summary"]
+                return all(stage.complete() for stage in self.stages)
         return False
 
     def run(self) -> None:
-        stages = self.stages
+        self._enter()
         results = self.results() | {
             "id": self._id,
             "settings": self.param_kwargs,
             "versions": {"python": platform.python_version()} | {n: version(n) for n in _LIBRARIES},
-            "inputs": {file.address: file.identity for stage in stages for file in _files(stage)},
-            "stages": [{"name": stage.name, **stage.read_json(COST)} for stage in stages],
+            "inputs": {file.address: file.identity for file in self._inputs},
+            "stages": [{"name": stage.name, **stage.cost} for stage in self.stages],
         }
         report = self.report(results)
+        self._summary, files = report.summary(), render_report(report, results)
         with self.workspace.lock(RESULTS):
-            self._results.unlink(missing_ok=True)  # it vouches for the report, so it comes last
-            write_report(report, results, self._report.parent)
-            write_json(self._results, results | {"summary": report.summary()})
+            self._files.save(results | {"summary": self._summary}, files)
 
     def show(self) -> None:
+        """Print this run's own table, which another run may have replaced on disk by now."""
         end_status()
-        summary = json.loads(self._results.read_bytes())["summary"]
-        write_lines(None, ["", *summary, "", f"Report: {self._report}"])
+        write_lines(None, ["", *self._summary, "", f"Report: {self._files.folder / REPORT}"])
+        self.leave()
+
+    def leave(self, *_: object) -> None:
+        if self._lock:
+            self._lock.release()
+            self._lock = None
+
+    def _enter(self) -> None:
+        """Plan, claim the work directory, and keep `clean` out of it until the summary."""
+        if self._lock is None and self.goals:
+            with self.workspace.lock(RESULTS):
+                self._files.claim()
+            self._lock = self.workspace.hold()
+
+    def _forget_plan(self) -> None:
+        """Luigi reuses a task for as long as the process lives, whatever happens to its inputs."""
+        for name in list(vars(self)):
+            if isinstance(getattr(type(self), name, None), cached_property):
+                delattr(self, name)
 
     @property
     def _id(self) -> str:
         return " ".join(stage.name for stage in self.goals)
 
     @property
-    def _results(self) -> Path:
-        return Path(self.work_dir).expanduser() / RESULTS
+    def _inputs(self) -> list[Location]:
+        return list(dict.fromkeys(file for stage in self.stages for file in stage.locations))
 
     @property
-    def _report(self) -> Path:
-        return self._results.with_name(REPORT)
-
-
-def _files(stage: Stage) -> list[Location]:
-    """The user's files that a stage reads."""
-    splits: tuple[SplitFiles | None, ...] = getattr(stage, "files", ())
-    found = [file for split in splits if split for file in vars(split).values()]
-    return [file for file in (*found, getattr(stage, "location", None)) if file]
+    def _files(self) -> ResultFiles:
+        base = next(kind for kind in type(self).__mro__ if "plan" in vars(kind))
+        return ResultFiles(Path(self.work_dir).expanduser(), base.__name__)
 
 
 Experiment.event_handler(luigi.Event.SUCCESS)(Experiment.show)
 Experiment.event_handler(luigi.Event.DEPENDENCY_PRESENT)(Experiment.show)
+Experiment.event_handler(luigi.Event.FAILURE)(Experiment.leave)

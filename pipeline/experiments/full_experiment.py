@@ -2,12 +2,11 @@
 
 from contextlib import suppress
 from functools import cached_property
-from pathlib import Path
 from typing import Any
 
 from mtcore.engine.engine_protocol import LANGUAGE_MODEL, NBEST, Tuning
 from mtcore.errors import LopsideError
-from mtcore.io.download import is_url, sha256_of
+from mtcore.io.download import is_url
 from mtcore.io.locations import Location, SplitFiles
 from mtcore.text.corpus import Cleaning
 from pipeline.experiments.demo_corpus import write_demo
@@ -29,6 +28,7 @@ from tasks.word_model_stages import OUTPUT, TextFiles
 from third_party.aligners.aligner_table import ALIGNERS
 from third_party.engines.engine_table import ENGINES
 from third_party.preprocessor import CASINGS
+from third_party.pretrained_models import spacy_model
 from third_party.sacrebleu_scoring import Scoring
 
 
@@ -120,8 +120,8 @@ class FullExperiment(RescoringExperiment):
         space, corpus = self.workspace, self.corpus
         trainer = self.settings(SCORERS, tagger=None if self.tags else self.tagger or None)
         links = self._links(LearnPreprocessing(space, corpus, self.casing, 0), None)
-        tags = trainer.tagger and Tag(space, corpus, trainer.tagger, _hashes(trainer.tagger))
-        return TrainReorderer(space, corpus, links, tags, trainer, _hashes(trainer.pretrained))
+        tags = trainer.tagger and Tag(space, corpus, spacy_model(trainer.tagger))
+        return TrainReorderer(space, corpus, links, tags, trainer, trainer.pretrained)
 
     @cached_property
     def orders(self) -> Reorder:
@@ -179,9 +179,3 @@ class FullExperiment(RescoringExperiment):
 
     def _score(self, output: File) -> Score:
         return Score(self.workspace, output, self._preprocessing, self.bleu_tokenizer)
-
-
-def _hashes(pretrained: str | None) -> tuple[str, ...]:
-    """The hashes of the files of a pretrained model, if it is a local folder."""
-    files = sorted(Path(pretrained).rglob("*")) if pretrained else ()
-    return tuple(sha256_of(file) for file in files if file.is_file())

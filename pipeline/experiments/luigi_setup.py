@@ -12,6 +12,7 @@ import luigi
 from mtcore.errors import log
 from mtcore.kernels.threads import core_count, default_threads
 from pipeline.console import Display, show_progress
+from pipeline.experiments.experiment import Experiment
 
 _REMEDIES = {
     luigi.Event.PROCESS_FAILURE: "If it ran out of memory, run again with fewer --workers.",
@@ -35,6 +36,7 @@ def configure_luigi() -> None:
             if not config.has_option(section, option):
                 config.set(section, option, str(value))
     _stop_quietly()
+    Experiment.uses_luigid = not is_local
 
 
 def _defaults(is_local: bool) -> dict[str, dict[str, object]]:

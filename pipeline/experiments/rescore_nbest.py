@@ -5,11 +5,11 @@ from typing import Any
 
 from mtcore.errors import LopsideError, require_same_length
 from mtcore.io.locations import Location
-from mtcore.io.reading import count_lines
+from mtcore.io.reading import count_lines, regular_file
 from pipeline.experiments import shared_rescoring as shared
 from pipeline.report.page import Report, answer
-from rescoring.models.model_files import HUB, kind_of
-from rescoring.models.model_table import trainer_of
+from rescoring.models.model_files import is_pretrained, kind_of
+from rescoring.models.model_table import PRETRAINED, trainer_of
 from rescoring.models.ngram import NGRAM
 from rescoring.nbest.nbest_settings import Reranking
 from tasks.evaluation_stages import ScoreText
@@ -17,7 +17,7 @@ from tasks.framework.luigi_options import names_in, option
 from tasks.framework.stage import File, Stage
 from tasks.import_stages import ImportLists, ImportModel, ImportText
 from tasks.rescoring_stages import Rerank, Rescore
-from tasks.word_model_stages import Model, TextFiles
+from tasks.word_model_stages import Model, TextFiles, pretrained_model
 from third_party.sacrebleu_scoring import Scoring
 
 
@@ -79,15 +79,17 @@ class RescoreNbest(shared.RescoringExperiment):
         dev = [*names_in(self.dev_reference), self.dev_source]
         test = [*names_in(self.test_reference), self.test_source]
         for names in (dev, test, [self.train_text, self.train_source]):
-            if paths := [Path(name).expanduser() for name in names if name]:
+            if paths := [regular_file(Path(name).expanduser()) for name in names if name]:
                 require_same_length(*((path, count_lines(path, self.encoding)) for path in paths))
 
     def _models(self) -> list[tuple[str, Model]]:
         models = list[tuple[str, Model]]()
         for name in names_in(self.models):
-            is_remote = name.startswith(HUB)
-            model = name if is_remote else ImportModel(self.workspace, _location(name)).file
-            models.append((kind_of(name if is_remote else Path(name).expanduser()), model))
+            if is_pretrained(name):
+                models.append((PRETRAINED, pretrained_model(name)))
+            else:
+                copy = ImportModel(self.workspace, _location(name)).file
+                models.append((kind_of(Path(name).expanduser()), copy))
         if self.train_text:
             text = TextFiles(self._text(self.train_text), self._optional(self.train_source))
             for kind in (NGRAM, *self.model_kinds):

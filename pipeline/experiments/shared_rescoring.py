@@ -6,7 +6,7 @@ from typing import Any
 from pipeline.experiments.experiment import Experiment
 from pipeline.report.page import Section
 from pipeline.report.plots import Plot
-from pipeline.report.tables import legend, systems_table
+from pipeline.report.tables import legend, p_values, systems_table
 from rescoring.models.model_table import WORD_MODELS, label_of
 from rescoring.nbest.nbest_settings import Expansion, Reranking
 from tasks.evaluation_stages import Compare, Scored
@@ -85,8 +85,8 @@ def rescoring_caveats(steps: Sequence[dict[str, Any]]) -> list[str]:
 def ablation_section(results: dict[str, Any]) -> Section:
     steps = results["ablation"]
     rows = systems_table(steps)
-    p_values = (f"{step['bleu']['p_of_step']:.4f}" for step in steps[1:])
-    for row, cell in zip(rows, ["p of step", "", *p_values], strict=True):
+    cells = (p_values(s["bleu"]["p_of_step"], s["bleu"]["p_runs_of_step"]) for s in steps[1:])
+    for row, cell in zip(rows, ["p of step", "", *cells], strict=True):
         row.insert(4, cell)
     notes = [
         legend(steps),

@@ -12,7 +12,6 @@ from pipeline.experiments.shared_rescoring import WordModelExperiment, curves_pl
 from pipeline.report.page import Report, Section, answer
 from pipeline.report.plots import Plot
 from pipeline.report.tables import p_value
-from rescoring.models.model_files import HUB
 from rescoring.models.model_table import PRETRAINED
 from rescoring.nbest.nbest_settings import MAX_BEAM
 from rescoring.search.bag_search import SEARCH_HEURISTICS, SearchSettings
@@ -20,8 +19,7 @@ from tasks.evaluation_stages import Compare, ScoreText
 from tasks.framework.luigi_options import names_in, option
 from tasks.framework.stage import Stage
 from tasks.import_stages import ImportText
-from tasks.word_model_stages import OUTPUT, Model, Order, TextFiles, TuneMix
-from third_party.extras import require_extra
+from tasks.word_model_stages import OUTPUT, Model, Order, TextFiles, TuneMix, pretrained_model
 
 _NUMBERS = ("1", "2", "3")
 _OURS, _PAPER, _LMS = "bag2seq", "published bag2seq", "rnnlm + nplm + ngram"
@@ -104,8 +102,7 @@ class WordOrderingExperiment(WordModelExperiment):
     def _model(self, name: str, copy: int) -> Model:
         """Beside the published bag2seq, ours keeps its own sizes under any preset."""
         if name == PRETRAINED:
-            require_extra("transformers", "encoder")
-            return HUB + self.pretrained.removeprefix(HUB)
+            return pretrained_model(self.pretrained)
         published = {"softmax": "nce"} if self.model_preset == "default" else {}
         changes = {_OURS: {"preset": "default"}, _PAPER: published}.get(name, {})
         text, dev = self._text("train", None), self._text("dev", None)
@@ -118,7 +115,7 @@ class WordOrderingExperiment(WordModelExperiment):
             raise LopsideError(f"There is a training set but no {split} set. Give --{split}.")
         languages = [self.target_lang, *filter(None, [self.source_lang])]
         path = Path(name).expanduser()
-        is_file = path.is_file() and not self.source_lang
+        is_file = path.exists() and not path.is_dir() and not self.source_lang
         places = [
             Location.of_file(path) if is_file else Location.beside(name, x) for x in languages
         ]

@@ -1,16 +1,15 @@
-"""What a report holds, and how it is written."""
+"""What a report holds, and its files."""
 
 import textwrap
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Any
 
 import jinja2
 
-from mtcore.io.writing import open_output, write_lines
+from mtcore.metrics.significance import is_significant
 from pipeline.report.plots import Plot, draw
-from pipeline.report.tables import SIGNIFICANT, Rows, as_latex, as_markdown, as_text
+from pipeline.report.tables import Rows, as_latex, as_markdown, as_text
 
 REPORT = "report.html"
 
@@ -48,23 +47,30 @@ def answer(subject: str, system: dict[str, Any], baseline: dict[str, Any]) -> st
     figures = system["bleu"]
     gain, p = figures["score"] - baseline["bleu"]["score"], figures["p_adjusted"]
     change = f"{'gains' if gain >= 0 else 'loses'} {abs(gain):.2f} BLEU"
-    chance = "p < 0.001" if p < 0.001 else f"p = {p:.3f}"
-    verdict = "significant" if p < SIGNIFICANT else "not significant"
     low, high = figures["gain_interval"]
-    evidence = f"corrected {chance}, 95% interval {low:+.1f} to {high:+.1f}"
-    return f"{subject} {change} against {baseline['name']}, which is {verdict} ({evidence})."
+    evidence = [f"corrected {_chance('p', p)}", f"95% interval {low:+.1f} to {high:+.1f}"]
+    verdict = "significant" if is_significant(figures) else "not significant"
+    if figures["p_runs"] is None:
+        verdict += " for these runs only"
+    else:
+        evidence.insert(1, _chance("p_runs", figures["p_runs"]))
+    claim = f"{subject} {change} against {baseline['name']}, which is {verdict}"
+    return f"{claim} ({', '.join(evidence)})."
 
 
-def write_report(report: Report, results: dict[str, Any], folder: Path) -> None:
-    """The page, `tables/*.md`, `tables/*.tex` and `plots/*.pdf`. Those of an older report go."""
-    files, drawings = dict[Path, bytes](), dict[str, str]()
+def _chance(name: str, p: float) -> str:
+    return f"{name} < 0.001" if p < 0.001 else f"{name} = {p:.3f}"
+
+
+def render_report(report: Report, results: dict[str, Any]) -> dict[str, bytes]:
+    """The page, `tables/*.md`, `tables/*.tex` and `plots/*.pdf`."""
+    files, drawings = dict[str, bytes](), dict[str, str]()
     for section in (*report.sections, *report.closing):
         for name, rows in section.tables.items():
             for suffix, lines in (("md", as_markdown(rows)), ("tex", as_latex(rows))):
-                files[Path(f"tables/{name}.{suffix}")] = "\n".join([*lines, ""]).encode()
+                files[f"tables/{name}.{suffix}"] = "\n".join([*lines, ""]).encode()
         for name, plot in section.plots.items():
-            drawings[name], files[Path(f"plots/{name}.pdf")] = draw(plot)
-    _replace_files(folder, files)
+            drawings[name], files[f"plots/{name}.pdf"] = draw(plot)
     pages = jinja2.Environment(
         loader=jinja2.PackageLoader(__package__, "."),
         autoescape=True,
@@ -72,15 +78,4 @@ def write_report(report: Report, results: dict[str, Any], folder: Path) -> None:
     )
     pages.policies["json.dumps_kwargs"] = {"ensure_ascii": False, "separators": (",", ":")}
     page = pages.get_template("page.html").render(results, report=report, drawings=drawings)
-    write_lines(folder / REPORT, [page])
-
-
-def _replace_files(folder: Path, files: dict[Path, bytes]) -> None:
-    """Only files that an earlier report listed are removed, and never a user's own."""
-    listing = folder / ".report-files"
-    for name in listing.read_text().split() if listing.exists() else ():
-        (folder / name).unlink(missing_ok=True)
-    write_lines(listing, map(str, files))
-    for path, content in files.items():
-        with open_output(folder / path) as stream:
-            stream.write(content)
+    return files | {REPORT: f"{page}\n".encode()}

@@ -4,10 +4,11 @@ import re
 from collections.abc import Callable, Sequence
 from typing import Any
 
+from mtcore.metrics.significance import is_significant
+
 Rows = Sequence[Sequence[str]]
 
 METRIC_NAMES = {"bleu": "BLEU", "ter": "TER", "chrf": "chrF"}
-SIGNIFICANT = 0.05
 
 _LATEX = {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
 _LATEX |= {
@@ -22,7 +23,8 @@ _LATEX |= {character: f"{{{character}}}" for character in "[*"}  # which a row's
 
 
 def systems_table(systems: Sequence[dict[str, Any]]) -> list[list[str]]:
-    rows = [["System", "BLEU", "Interval", "p", "TER", "p", "chrF", "p"]]
+    p = "p / p_runs" if _has_runs(systems) else "p"
+    rows = [["System", "BLEU", "Interval", p, "TER", p, "chrF", p]]
     for system in systems:
         cells = [
             cell for key in METRIC_NAMES for cell in (_score(system[key]), p_value(system[key]))
@@ -33,18 +35,30 @@ def systems_table(systems: Sequence[dict[str, Any]]) -> list[list[str]]:
 
 
 def legend(systems: Sequence[dict[str, Any]]) -> str:
-    has_runs = any(system["bleu"]["spread"] is not None for system in systems)
+    has_spread = any(system["bleu"]["spread"] is not None for system in systems)
+    star = "* marks p < 0.05 after it, and holds for these runs only."
+    if _has_runs(systems):
+        star = "p_runs is from Welch's test over the runs. * needs both below 0.05, p after Holm's."
     return (
-        f"{'± is the standard deviation over runs. ' * has_runs}"
+        f"{'± is the standard deviation over runs. ' * has_spread}"
         "The interval is 95%, by bootstrap. p is from a paired permutation test against the first "
-        "row, before Holm's correction. * marks p < 0.05 after it."
+        f"row, before Holm's correction. {star} Unless the scores are lower-cased, TER counts "
+        "letter case, which sacrebleu's default does not."
     )
 
 
 def p_value(figures: dict[str, Any]) -> str:
     if figures["p"] is None:
         return ""
-    return f"{max(figures['p'], 1e-4):.4f}{'*' if figures['p_adjusted'] < SIGNIFICANT else ' '}"
+    return p_values(figures["p"], figures["p_runs"]) + ("*" if is_significant(figures) else " ")
+
+
+def p_values(p: float, p_runs: float | None) -> str:
+    return f"{max(p, 1e-4):.4f}" + ("" if p_runs is None else f" / {max(p_runs, 1e-3):.3f}")
+
+
+def _has_runs(systems: Sequence[dict[str, Any]]) -> bool:
+    return any(system["bleu"]["p_runs"] is not None for system in systems)
 
 
 def as_text(rows: Rows) -> list[str]:

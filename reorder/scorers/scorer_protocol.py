@@ -3,6 +3,7 @@
 from typing import Any, ClassVar, Protocol
 
 from mtcore.io.checkpoint import Checkpoint
+from mtcore.io.locations import Location
 from mtcore.io.model_file import History, ModelFile
 from mtcore.kernels.arrays import Array
 from mtcore.settings import seed_setting, setting
@@ -11,6 +12,7 @@ from reorder.examples import Examples, Text
 from reorder.lop.problem import Calibration, PairScores, Problems
 from reorder.quality import order_quality
 from third_party.extras import require_extra
+from third_party.pretrained_models import try_loading
 
 
 class PairScorer(Protocol):
@@ -38,13 +40,14 @@ class ScorerTrainer(Variant):
         return self.uses_gpu
 
     @property
-    def pretrained(self) -> str | None:
-        """The hub name or folder of any model that training starts from."""
+    def pretrained(self) -> Location | None:
+        """Any model that training starts from."""
         return None
 
     def check(self) -> None:
         if self.tagger:
             require_extra("spacy", "spacy")
+            try_loading("third_party.spacy_tagger:SpacyTagger", self.tagger)
 
     def train(self, train: Examples, dev: Examples, checkpoint: Checkpoint) -> Trained:
         raise NotImplementedError

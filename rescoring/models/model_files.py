@@ -5,10 +5,10 @@ from pathlib import Path
 from mtcore.errors import LopsideError
 from mtcore.formats.arpa import KENLM_MAGIC
 from mtcore.io.model_file import ModelFile, is_safetensors
-from mtcore.io.reading import read_lines
+from mtcore.io.reading import read_lines, regular_file
 from mtcore.text.tokens import split_lines
 from rescoring.models.kenlm import KenlmWordModel
-from rescoring.models.model_table import PRETRAINED, WORD_MODELS
+from rescoring.models.model_table import WORD_MODELS
 from rescoring.models.ngram import NGRAM, NgramWordModel
 from rescoring.models.trainer_protocol import TrainingText
 from rescoring.wordmodel import WordModel
@@ -27,14 +27,18 @@ def read_text(
     return TrainingText(split_lines(read_lines(text, encoding), splitter(raw_language)))
 
 
+def is_pretrained(name: str | Path) -> bool:
+    return str(name).startswith(HUB) or Path(name, "config.json").is_file()
+
+
 def load_model(name: str | Path) -> WordModel:
     """A file from `lopside lm train`, an ARPA or KenLM file, or `hf:` and a causal LM's name."""
     path = Path(name)
-    if str(name).startswith(HUB) or (path / "config.json").is_file():
+    if is_pretrained(name):
         from rescoring.models.pretrained import load_pretrained
 
         return load_pretrained(str(name).removeprefix(HUB))
-    if not path.is_file():
+    if not regular_file(path).is_file():
         problem = f"There is no model {name}"
         raise LopsideError(f"{problem}. Give a file, or {HUB}NAME for one from Hugging Face.")
     with path.open("rb") as stream:
@@ -46,9 +50,6 @@ def load_model(name: str | Path) -> WordModel:
         return WORD_MODELS[file.kind].from_saved(file.header["training"]).load(file)
 
 
-def kind_of(name: str | Path) -> str:
-    """The kind of model that `load_model` would open, found without loading torch."""
-    if str(name).startswith(HUB):
-        return PRETRAINED
-    path = Path(name)
+def kind_of(path: Path) -> str:
+    """The kind of model in a file, found without loading torch."""
     return ModelFile.load(path, WORD_MODELS.names).kind if is_safetensors(path) else NGRAM

@@ -62,7 +62,9 @@ class TrainedModel(NeuralWordModel):
             trainer.seed,
         )
         schedule = Schedule(label_of(trainer), _plan_passes(learnt, trainer), operator.le)
-        state = Checkpoint(checkpoint, trainer, *learnt.contexts, *learnt.tokens, *held.tokens)
+        state = Checkpoint(
+            checkpoint, trainer, *(array for rows in (*learnt, *held) for array in rows)
+        )
         model.history.extend(learner.fit(schedule, state))
         return model
 

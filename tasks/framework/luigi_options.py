@@ -2,6 +2,7 @@
 
 import configparser
 import difflib
+import re
 from collections.abc import Callable
 from contextlib import suppress
 from typing import Any, TypeVar
@@ -80,6 +81,18 @@ def with_settings(
 
 class UserTask(PlainErrors):
     """A task that users start."""
+
+    @classmethod
+    def get_param_values(cls, *arguments: Any) -> Any:
+        """A `%` that is no part of Luigi's `%%` or `%(name)s` is text, as in a URL's `%20`."""
+        config, section = luigi.configuration.get_config(), cls.get_task_family()
+        if isinstance(config, configparser.ConfigParser) and config.has_section(section):
+            for name, text in config.items(section, raw=True):
+                config.set(section, name, re.sub(r"%%|%(?!\()", "%%", text))
+        try:
+            return super().get_param_values(*arguments)
+        except configparser.InterpolationError as error:
+            raise SystemExit(f"Error: luigi.cfg: {error}") from None
 
     def settings(self, source: Any, **changes: Any) -> Any:
         """The `Settings` or the variant that the options from `with_settings` describe."""

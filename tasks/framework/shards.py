@@ -4,7 +4,8 @@ import shutil
 from pathlib import Path
 from typing import NamedTuple
 
-from tasks.framework.stage import COST, Stage, Value
+from mtcore.io.locations import Location
+from tasks.framework.stage import RECORD, Stage, Value
 
 
 class Share(NamedTuple):
@@ -38,12 +39,12 @@ class Sharded(Stage):
         if not self.shards:
             self.build_share(folder, Share(0, 1))
         for path in (path for shard in self.shards for path in shard.folder.iterdir()):
-            if path.name != COST:
+            if path.name != RECORD:
                 with path.open("rb") as part, (folder / path.name).open("ab") as whole:
                     shutil.copyfileobj(part, whole)
 
     def _total(self, cost: dict[str, float]) -> dict[str, float]:
-        costs = [cost, *(shard.read_json(COST) for shard in self.shards)]
+        costs = [cost, *(shard.cost for shard in self.shards)]
         seconds = round(sum(part["seconds"] for part in costs), 1)
         return {"seconds": seconds, "megabytes": max(part["megabytes"] for part in costs)}
 
@@ -54,6 +55,10 @@ class Shard(Stage):
 
     def requires(self) -> list[Stage]:
         return self.whole.inputs
+
+    @property
+    def locations(self) -> list[Location]:
+        return self.whole.locations
 
     def process_resources(self) -> dict[str, int]:
         return self.whole.process_resources()

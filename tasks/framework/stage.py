@@ -9,6 +9,7 @@ import hashlib
 import json
 import shutil
 from collections.abc import Iterator
+from contextlib import ExitStack
 from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -16,15 +17,19 @@ from typing import Any, NamedTuple
 import luigi
 
 from mtcore.errors import LopsideError, log
+from mtcore.io.locations import Location
 from mtcore.io.writing import drafts_of, staged, write_json
+from mtcore.settings import Settings
+from tasks.framework.luigid import ATTEMPTS, FOREVER
 from tasks.framework.plain_errors import PlainErrors
 from tasks.framework.supervision import supervised
-from tasks.framework.work_directory import Workspace, remove
+from tasks.framework.work_directory import Workspace, is_whole, remove, sizes_of
 
 LAYOUT_VERSION = 1
 """Raise this when a stage's results would change, so that older folders are not reused."""
 
-COST = "stage.json"
+RECORD = "stage.json"
+"""A stage's time, its peak memory, and the sizes of its files."""
 _LIGHT_MEGABYTES = 512
 
 
@@ -43,7 +48,7 @@ class Stage(PlainErrors):
     uses_threads = False
     uses_gpu = False
     holds_corpus = False
-    retry_count = 3
+    retry_count, disable_window = ATTEMPTS, FOREVER
 
     def build(self, folder: Path) -> None:
         """Write the results into an empty folder."""
@@ -72,7 +77,12 @@ class Stage(PlainErrors):
 
     @property
     def inputs(self) -> list["Stage"]:
-        return list(dict.fromkeys(_stages_in(tuple(self.param_kwargs.values()))))
+        return list(dict.fromkeys(_find(Stage, tuple(self.param_kwargs.values()))))
+
+    @property
+    def locations(self) -> list[Location]:
+        """The user's files and the pretrained models that it reads."""
+        return list(_find(Location, tuple(self.param_kwargs.values())))
 
     def requires(self) -> list["Stage"]:
         return self.inputs
@@ -97,13 +107,24 @@ class Stage(PlainErrors):
     def output(self) -> luigi.LocalTarget:
         return luigi.LocalTarget(str(self.folder))
 
+    def complete(self) -> bool:
+        """Whether each file that the stage wrote is there, and as long as it was."""
+        try:
+            return is_whole(self.folder, self.read_json(RECORD).get("files", {}))
+        except (OSError, ValueError):
+            return False
+
     def run(self) -> None:
         with self.workspace.lock(self.name):
-            if not self.folder.exists():  # another run may have held the lock
-                for leftover in (*drafts_of(self.folder), *drafts_of(self.checkpoint)):
+            if not self.complete():  # another run may have held the lock
+                for leftover in (*drafts_of(self.folder), *drafts_of(self.checkpoint), self.folder):
                     remove(leftover)
                 self._make()
             self.checkpoint.unlink(missing_ok=True)
+
+    @property
+    def cost(self) -> dict[str, float]:
+        return {key: self.read_json(RECORD)[key] for key in ("seconds", "megabytes")}
 
     def read_json(self, name: str) -> Any:
         return json.loads((self.folder / name).read_bytes())
@@ -113,11 +134,14 @@ class Stage(PlainErrors):
         with staged(self.folder) as draft:
             draft.mkdir()
             try:
-                with supervised(self, self.workspace.threads) as cost:
+                with supervised(self, self.workspace.threads) as cost, ExitStack() as checks:
+                    for location in self.locations:
+                        checks.enter_context(location.unchanged())
                     self.build(draft)
             except LopsideError as error:
                 raise LopsideError(f"{error}{self._keep_logs(draft)}") from None
-            write_json(draft / COST, self._total(cost))
+            files = (str(file.relative_to(draft)) for file in draft.rglob("*") if file.is_file())
+            write_json(draft / RECORD, self._total(cost) | {"files": sizes_of(draft, files)})
         log.info("%s took %.0f s", self.name, cost["seconds"])
 
     def _total(self, cost: dict[str, float]) -> dict[str, float]:
@@ -143,9 +167,9 @@ class File(NamedTuple):
         return self.stage.folder / self.name
 
 
-def _stages_in(value: object) -> Iterator[Stage]:
-    if isinstance(value, Stage):
+def _find(kind: type, value: object) -> Iterator[Any]:
+    if isinstance(value, kind):
         yield value
-    elif isinstance(value, tuple):
-        for item in value:
-            yield from _stages_in(item)
+    elif isinstance(value, tuple | Settings):
+        for item in value if isinstance(value, tuple) else vars(value).values():
+            yield from _find(kind, item)

@@ -1,8 +1,10 @@
 """The work directory: where stages go, the locks of those that run, and what is left unused."""
 
+import itertools
 import json
+import re
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,6 +15,10 @@ from mtcore.errors import LopsideError, log
 from mtcore.variants import Job
 
 RESULTS = "results.json"
+
+_GATE = "clean"
+_STAGE_NAME = re.compile(r"(\.removing\.|\.[0-9a-f]{8}\.)*[A-Z]\w*-[0-9a-f]{12}")
+"""With the prefixes of a draft, or of a stage that was being removed."""
 
 
 @dataclass(frozen=True)
@@ -47,13 +53,35 @@ class Workspace:
         with FileLock(path):
             yield
 
-    def unused(self) -> list[Path]:
-        """Stages that no `results*.json` names, drafts, checkpoints, and the logs of failures."""
-        if any(map(_is_held, self.folder.glob("locks/*"))):
-            raise LopsideError(f"An experiment is running in {self.folder}. Let it finish first.")
+    def hold(self) -> FileLock:
+        """Take the shared lock that keeps `clean` out until it is released, or the process ends.
+
+        Each run holds a lock file of its own, which it can take only while no `clean` is at work.
+        """
+        with self.lock(_GATE):
+            paths = (self.folder / "locks" / f"run-{number}" for number in itertools.count())
+            lock = FileLock(next(path for path in paths if not _is_held(path)))
+            lock.acquire()
+        return lock
+
+    @contextmanager
+    def unused(self) -> Iterator[list[Path]]:
+        """Stages that no `results*.json` names, drafts, checkpoints, and the logs of failures.
+
+        No run can start until the block ends. A file that Lopside did not name is never listed.
+        """
+        self._used_stages()  # so that no lock is left in a folder that is not ours
+        with self.lock(_GATE):
+            if any(_is_held(path) for path in self.folder.glob("locks/*") if path.name != _GATE):
+                raise LopsideError(f"An experiment is running in {self.folder}. Let it finish.")
+            used, parts = self._used_stages(), ("stages", "checkpoints", "failed")
+            found = (path for part in parts for path in sorted(self.folder.glob(f"{part}/*")))
+            yield [path for path in found if _STAGE_NAME.fullmatch(path.name) and path not in used]
+
+    def _used_stages(self) -> set[Path]:
         try:
             results = [json.loads(path.read_bytes()) for path in self.folder.glob("results*.json")]
-            used = {stage["name"] for result in results for stage in result["stages"]}
+            used = {self.stage(stage["name"]) for result in results for stage in result["stages"]}
         except (ValueError, KeyError, TypeError):
             used = set()
         if not used:
@@ -61,21 +89,30 @@ class Workspace:
                 f"{self.folder} has no readable {RESULTS}, so nothing says what is in use. "
                 "Name the work directory of a finished experiment."
             )
-        found = (self.folder.glob(f"{part}/*") for part in ("stages", "checkpoints", "failed"))
-        stages, checkpoints, logs = map(sorted, found)
-        return [path for path in stages if path.name not in used] + checkpoints + logs
+        return used | {self.stage(path.resolve().name) for path in used}  # what links lead to
 
 
-def size_of(path: Path) -> int:
-    return sum(file.stat().st_size for file in (path, *path.rglob("*")) if file.is_file())
+def sizes_of(folder: Path, names: Iterable[str]) -> dict[str, int]:
+    return {name: (folder / name).stat().st_size for name in sorted(names)}
+
+
+def is_whole(folder: Path, sizes: Mapping[str, int]) -> bool:
+    return all((folder / name).is_file() for name in sizes) and sizes_of(folder, sizes) == sizes
+
+
+def total_size(path: Path) -> int:
+    """What removing it would free."""
+    files = () if path.is_symlink() else (path, *path.rglob("*"))
+    return sum(file.stat().st_size for file in files if file.is_file())
 
 
 def remove(path: Path) -> None:
-    """A folder is renamed first, so that no half of it can pass for a finished stage."""
-    if path.is_dir():
-        shutil.rmtree(path.rename(path.with_name(f".removing.{path.name}")))
+    """Remove a file, a folder, or a link but not what it leads to."""
+    if path.is_dir() and not path.is_symlink():
+        (path / "stage.json").unlink(missing_ok=True)  # so that no half can pass for a stage
+        shutil.rmtree(path)
     else:
-        path.unlink()
+        path.unlink(missing_ok=True)
 
 
 def _is_held(lock: Path) -> bool:

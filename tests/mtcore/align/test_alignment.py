@@ -74,3 +74,17 @@ def test_a_fast_align_that_exits_0_with_no_links_is_caught(tmp_path, monkeypatch
     monkeypatch.setenv("FAST_ALIGN", str(program))
     with pytest.raises(LopsideError, match=r"(?s)gave 0 links.*Error in line 1"):
         align([["a"]], [["b"]], FastAlign())
+
+
+def test_eflomal_does_not_run_a_users_module(corpus, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "tokenize.py").write_text("raise SystemExit('the tokeniser of the user')")
+    assert len(align(corpus[0][:20], corpus[1][:20], Eflomal()).values)
+
+
+def test_fast_align_runs_on_one_thread_so_that_it_repeats(tmp_path, monkeypatch):
+    program = tmp_path / "fast_align"
+    program.write_text('#!/bin/sh\n[ "$OMP_NUM_THREADS" = 1 ] && echo 0-0\n')
+    program.chmod(0o755)
+    monkeypatch.setenv("FAST_ALIGN", str(program))
+    assert link_set(align([["a"]], [["b"]], FastAlign(), threads=4)) == {(0, 0, 0)}

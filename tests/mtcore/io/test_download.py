@@ -76,3 +76,18 @@ def test_a_bad_download_is_not_kept(server, tmp_path, page, sha256, message):
 def test_a_missing_member_is_named(server):
     with pytest.raises(LopsideError, match=r"other\.de"):
         SplitFiles.find(f"{server.url}/c.tgz#other", ("de", "en")).source.fetch()
+
+
+@pytest.mark.parametrize(
+    ("prefix", "sha256"), [("/c", ""), ("/c.tgz#training/c", checksum("/c.tgz"))]
+)
+def test_a_cached_file_that_has_changed_is_fetched_again(server, prefix, sha256):
+    source = SplitFiles.find(server.url + prefix, ("de", "en"), sha256=sha256).source
+    source.fetch().write_text("Ha")
+    assert source.fetch().read_text() == "Haus\n"
+
+
+def test_a_cut_archive_names_the_file_to_delete(server, tmp_path, monkeypatch):
+    monkeypatch.setitem(PAGES, "/c.tgz", PAGES["/c.tgz"][:-40])
+    with pytest.raises(LopsideError, match=f"delete {tmp_path}/[0-9a-f]{{24}}"):
+        SplitFiles.find(f"{server.url}/c.tgz#training/c", ("de", "en")).source.fetch()

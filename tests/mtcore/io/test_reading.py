@@ -9,6 +9,7 @@ from mtcore.errors import LopsideError
 from mtcore.formats.bitext import read_bitext
 from mtcore.formats.links import check_links, format_links, parse_links
 from mtcore.formats.nbest import read_nbest, write_nbest
+from mtcore.formats.weights import read_weights
 from mtcore.io.model_file import ModelFile
 from mtcore.io.reading import read_lines
 from mtcore.io.writing import write_lines
@@ -186,3 +187,15 @@ def test_a_bad_model_file_says_what_is_wrong(file, tmp_path, monkeypatch):
     ]:
         with pytest.raises(LopsideError, match=message):
             ModelFile.load(path, [kind])
+
+
+@pytest.mark.slow
+def test_a_vocabulary_too_large_for_a_safetensors_header_is_saved(tmp_path):
+    words = [f"словообразование{number}" for number in range(1_400_000)]
+    ModelFile("ngram", {"words": words}, {}).save(tmp_path / "model")
+    assert ModelFile.load(tmp_path / "model", ["ngram"]).header == {"words": words}
+
+
+def test_a_weights_file_may_have_comments(file):
+    text = "[weight] # tuned\nLM0= 0.5 # by MERT\n#TM0= 1\nWT_#~a= 2#\n"
+    assert read_weights(file(text)) == {"LM0": (0.5,), "WT_#~a": (2,)}

@@ -6,9 +6,11 @@ import sacrebleu
 
 from mtcore.metrics.bleu import bleu, bleu_statistics
 from mtcore.metrics.corpus_scores import BLEU, METRICS
-from mtcore.metrics.significance import holm
+from mtcore.metrics.significance import holm, welch_test
 from mtcore.text.vocabulary import Vocabulary
 from mtcore.tuning.mert import Candidates, mert
+from pipeline.report.page import answer
+from pipeline.report.tables import legend, p_value
 from rescoring.compare_systems import compare
 from third_party.sacrebleu_scoring import Scoring
 
@@ -135,3 +137,41 @@ def test_mert_runs_differ_by_their_first_axis_when_no_restart_wins(lines, random
     candidates = Candidates(values, statistics, np.arange(0, 601, 20))
     runs = (mert(candidates, np.ones(8), random, restarts=0, first_axis=k) for k in range(3))
     assert len({tuple(run) for run in runs}) == 3
+
+
+def test_welchs_test_gives_the_t_distributions_tail():
+    # Equal variances, so 4 degrees of freedom, where the tables give t = 2.776 for p = 0.05.
+    gap = 2.776 * (2 / 3) ** 0.5
+    assert welch_test([0, 1, 2], [gap, gap + 1, gap + 2]) == pytest.approx(0.05, abs=1e-4)
+    assert welch_test([25.14, 25.18, 25.22], [25.17, 25.53, 25.89]) == pytest.approx(0.23, abs=0.01)
+    assert (welch_test([1, 1], [1, 1]), welch_test([1, 1], [2, 2])) == (1, 0)
+    assert welch_test([1], [2, 3]) is None
+
+
+@pytest.mark.slow
+def test_with_no_true_difference_at_most_one_comparison_in_twenty_gets_a_star(random):
+    """Each tuning run is better or worse on all its sentences, as real ones are."""
+    lengths = random.integers(10, 30, (300, 1))
+    totals, rates = lengths - np.arange(4), np.array([0.6, 0.35, 0.2, 0.12])
+
+    def run():
+        matches = random.binomial(totals, rates * random.normal(1, 0.04))
+        return {"bleu": np.hstack([lengths, lengths, matches, totals])}
+
+    def figures():
+        return compare([(name, [run(), run(), run()]) for name in "ab"], trials=200)[1]["bleu"]
+
+    trials = [figures() for _ in range(400)]
+    assert np.mean([trial["p"] < 0.05 for trial in trials]) > 0.14
+    assert np.mean([p_value(trial).endswith("*") for trial in trials]) <= 0.05
+
+
+def test_the_verdict_needs_both_tests_and_the_legend_says_that_ter_counts_case(lines):
+    reference, baseline = lines(60), lines(60)
+    lucky = compared(reference, [baseline] * 3, [reference, baseline, baseline])
+    single = compared(reference, [baseline], [reference])
+    base = {"name": "base", "bleu": {"score": 0}}
+    assert lucky["bleu"]["p"] < 0.001
+    assert "is not significant" in answer("It", lucky, base)
+    assert "is significant for these runs only" in answer("It", single, base)
+    assert "TER counts letter case" in legend([single])

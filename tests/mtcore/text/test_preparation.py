@@ -7,6 +7,7 @@ from mtcore.io.writing import write_lines
 from mtcore.text.corpus import Cleaning, clean, draw_split, read_split, write_split
 from third_party.moses_tokenizer import detokenize, splitter
 from third_party.preprocessor import Preprocessor
+from third_party.sentencepiece_subwords import Pieces, train_pieces
 
 
 @pytest.fixture
@@ -65,3 +66,8 @@ def test_any_token_survives_the_engines_spelling(corpus, tmp_path, caplog, casin
         list(map(str.lower, tokens)) if casing == "lower" else tokens
     )
     assert ("SentencePiece" in caplog.text) == bool(pieces)
+
+
+def test_sentencepiece_learns_from_long_lines():
+    model = train_pieces([["short"], ["überlang"] * 1000], 30)
+    assert Pieces(model).split(["überlang"]) == ["▁überlang"]

@@ -254,3 +254,13 @@ def test_a_spacy_pipeline_supplies_the_tags(tmp_path):
     assert list(trained.orders([["a", "7ben"], ["a", "7xen"]]).rows()) == [[1, 0], [0, 1]]
     with pytest.raises(LopsideError, match="spacy download"):
         Reorderer.train(examples, trainer=scorer_trainer(tagger="absent"))
+
+
+def test_a_checkpoint_is_not_resumed_with_other_dev_text(examples, tmp_path, monkeypatch, caplog):
+    monkeypatch.setattr(checkpoint, "INTERVAL", 0)
+    caplog.set_level("INFO", "lopside")
+    train, dev = examples.take(np.arange(100)), examples.take(np.arange(100, 110))
+    other = dev._replace(text=Text([words[::-1] for words in dev.text.words]))
+    for held_out, resumes in ((dev, False), (other, False), (other, True)):
+        Reorderer.train(train, held_out, scorer_trainer(passes=2), tmp_path / "state")
+        assert ("Resuming" in caplog.text) == resumes
