@@ -1,15 +1,16 @@
 """The built-in engine: Moses' phrase-based system with nothing to compile."""
 
+import tempfile
 from pathlib import Path
 
 from mtcore.engine import engine_protocol as engine
 from mtcore.engine.decoder.decoder import Decoder
 from mtcore.engine.decoder.tuning_loop import tune
 from mtcore.engine.engine_protocol import AlignedFiles, Engine, Source, Tuning, read_aligned
-from mtcore.engine.ngram.kneser_ney import estimate
+from mtcore.engine.ngram.kneser_ney import KneserNey
 from mtcore.engine.phrases.train_tables import train_tables
 from mtcore.errors import require_same_length
-from mtcore.formats.arpa import write_arpa
+from mtcore.formats.arpa import stream_arpa
 from mtcore.formats.moses_ini import System
 from mtcore.formats.nbest import write_nbest
 from mtcore.formats.weights import Weights
@@ -21,7 +22,10 @@ class BuiltinEngine(Engine):
     has_lop_feature = True
 
     def train_language_model(self, text: Path, order: int, job: Job) -> None:
-        write_arpa(job.folder / engine.LANGUAGE_MODEL, *estimate(read_sentences(text), order))
+        with tempfile.TemporaryDirectory(dir=job.folder) as scratch:
+            model = KneserNey(read_sentences(text), order, job._replace(folder=Path(scratch)))
+            orders = map(model.ngrams, range(1, order + 1))
+            stream_arpa(job.folder / engine.LANGUAGE_MODEL, model.vocabulary, model.sizes, orders)
 
     def train_tables(self, corpus: AlignedFiles, msd: bool, job: Job) -> None:
         phrases = job.folder / engine.PHRASE_TABLE

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 import numpy as np
@@ -28,16 +28,25 @@ _REMEDY = "Copy or estimate the model again."
 
 
 def write_arpa(path: Path, vocabulary: Vocabulary, orders: list[Ngrams]) -> None:
+    sizes = [len(ngrams.words) for ngrams in orders]
+    stream_arpa(path, vocabulary, sizes, ([ngrams] for ngrams in orders))
+
+
+def stream_arpa(
+    path: Path, vocabulary: Vocabulary, sizes: list[int], orders: Iterable[Iterable[Ngrams]]
+) -> None:
+    """Write a model whose n-grams of each order come in parts."""
     spellings = vocabulary.spellings()
     with open_output(path) as out:
         out.write(b"\\data\\\n")
-        for order, ngrams in enumerate(orders, 1):
-            out.write(b"ngram %d=%d\n" % (order, len(ngrams.words)))
-        for order, ngrams in enumerate(orders, 1):
+        for order, size in enumerate(sizes, 1):
+            out.write(b"ngram %d=%d\n" % (order, size))
+        for order, parts in enumerate(orders, 1):
             out.write(b"\n\\%d-grams:\n" % order)
-            for rows in slices(len(ngrams.words), 1 << 16):
-                part = Ngrams(*(column[rows] for column in ngrams))
-                out.write(_format(part, spellings, order < len(orders)).data)
+            for ngrams in parts:
+                for rows in slices(len(ngrams.words), 1 << 16):
+                    piece = Ngrams(*(column[rows] for column in ngrams))
+                    out.write(_format(piece, spellings, order < len(sizes)).data)
         out.write(b"\n\\end\\\n")
 
 
@@ -53,7 +62,7 @@ def read_arpa(path: Path) -> tuple[Vocabulary, list[Ngrams]]:
     orders = []
     for order, count in enumerate(declared, 1):
         parts = [_parse_block(path, block, order, index) for block in sections.pop(order)]
-        orders.append(_join(parts))
+        orders.append(Ngrams.join(parts))
         if (found := len(orders[-1].words)) != count:
             raise LopsideError(f"{path} declares {count} {order}-grams but has {found}. {_REMEDY}")
     absent = np.setdiff1d(np.arange(len(vocabulary), dtype=np.int32), orders[0].words)
@@ -116,13 +125,9 @@ def _parse_block(path: Path, block: Block, order: int, index: Index) -> Ngrams:
     return Ngrams(*(column[:count] for column in ngrams))
 
 
-def _join(parts: list[Ngrams]) -> Ngrams:
-    return Ngrams(*map(np.concatenate, zip(*parts, strict=True)))
-
-
 def _with_extra(ngrams: Ngrams, words: Array, score: float) -> Ngrams:
     scores = np.full(len(words), score, np.float32)
-    return _join([ngrams, Ngrams(words, scores, np.zeros_like(scores))])
+    return Ngrams.join([ngrams, Ngrams(words, scores, np.zeros_like(scores))])
 
 
 def _missing_prefixes(ngrams: Ngrams, lower: Ngrams) -> Array:

@@ -4,6 +4,7 @@ A state is the longest suffix of the history that can affect a score. Scores are
 """
 
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -29,6 +30,10 @@ class Ngrams(NamedTuple):
     words: Array  # [count, order]
     scores: Array
     backoffs: Array
+
+    @classmethod
+    def join(cls, parts: Iterable["Ngrams"]) -> "Ngrams":
+        return cls(*map(np.concatenate, zip(*parts, strict=True)))
 
 
 class Automaton(NamedTuple):

@@ -3,11 +3,13 @@ import math
 import numpy as np
 import pytest
 
+from mtcore.engine.builtin_engine import BuiltinEngine
 from mtcore.engine.ngram.kneser_ney import estimate
 from mtcore.errors import LopsideError
 from mtcore.formats.arpa import load_arpa, write_arpa
 from mtcore.io.reading import read_lines
 from mtcore.text.tokens import read_sentences
+from mtcore.variants import Job
 
 PRUNED = """\\data\\
 ngram 1=4
@@ -111,3 +113,13 @@ def test_a_bad_arpa_file_is_refused(tmp_path, old, new, message):
     (tmp_path / "lm").write_text(PRUNED.replace(old, new))
     with pytest.raises(LopsideError, match=message):
         load_arpa(tmp_path / "lm")
+
+
+def test_a_memory_budget_changes_only_the_order_of_the_lines(files, tmp_path):
+    models = []
+    for megabytes in (1, 2048):
+        BuiltinEngine().train_language_model(files / "train.en", 5, Job(tmp_path, 1, megabytes))
+        (written,) = tmp_path.iterdir()
+        models.append(read_lines(written))
+    assert models[0] != models[1]
+    assert sorted(models[0]) == sorted(models[1])
