@@ -28,12 +28,20 @@ class AlignedFiles(NamedTuple):
 class Tuning(Settings):
     """How to tune a decoder's weights."""
 
-    optimiser: str = setting("mert", "optimiser of the decoder's weights", choices=("mert", "mira"))
+    optimiser: str = setting(
+        "mira", "optimiser of the decoder's weights", choices=("mert", "mira"), first_default="mert"
+    )
     iterations: int = setting(
         10, "most rounds of tuning", low=1, high=100, luigi="tuning_iterations"
     )
     nbest: int = setting(100, "size of the n-best lists in tuning", low=1, high=10_000)
     seed: int = seed_setting()
+    patience: int = setting(
+        2,
+        "rounds with no gain on dev that end built-in tuning; 0 for no limit",
+        first_default=0,
+        luigi="tuning_patience",
+    )
 
 
 class Source(NamedTuple):

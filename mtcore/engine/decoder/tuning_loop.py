@@ -17,7 +17,9 @@ from mtcore.tuning.mert import Candidates, mert
 from mtcore.tuning.mira import mira
 
 _CONVERGED = 0.05
-"""Stop when the pool promises less BLEU than this over the translations just made."""
+"""A gain in BLEU, made on dev or promised by the pool, that is too small to go on for."""
+_WARM_UP = 3
+"""The first rounds see so few hypotheses that dev may fall before it rises."""
 
 
 def tune(decoder: Decoder, reference: Sequence[Sentence], tuning: Tuning, threads: int) -> Weights:
@@ -27,7 +29,7 @@ def tune(decoder: Decoder, reference: Sequence[Sentence], tuning: Tuning, thread
     weights = decoder.vector(decoder.system.weights)
     names = [name for name in decoder.system.weights if name != UNKNOWN_PENALTY]
     free = np.concatenate([np.arange(len(weights))[decoder.columns(name)] for name in names])
-    pool, best, best_score = _Pool(), weights, -1.0
+    pool, best, best_score, last_gain = _Pool(), weights, -1.0, 0
     for iteration in range(tuning.iterations + 1):
         is_last = iteration == tuning.iterations
         lists = list(decoder.decode(weights, 1 if is_last else tuning.nbest))
@@ -36,10 +38,12 @@ def tune(decoder: Decoder, reference: Sequence[Sentence], tuning: Tuning, thread
         sentences = np.repeat(np.arange(len(lists)), sizes)
         statistics = bleu_statistics(words, sentences, references)
         score = bleu(statistics[offsets_of(sizes)[:-1]].sum(axis=0, dtype=np.float64))
+        if score > best_score + _CONVERGED or iteration < _WARM_UP:
+            last_gain = iteration
         if score > best_score:
             best, best_score = weights, score
         log.info("Tuning, iteration %d: dev BLEU %.2f, best %.2f", iteration, score, best_score)
-        if is_last:
+        if is_last or 0 < tuning.patience <= iteration - last_gain:
             break
         values = np.concatenate([decoded.values[:, free] for decoded in lists], dtype=np.float32)
         candidates = pool.add(sentences, words, values, statistics)
@@ -50,7 +54,7 @@ def tune(decoder: Decoder, reference: Sequence[Sentence], tuning: Tuning, thread
             weights[free] = mert(
                 candidates, best[free], random, threads=threads, first_axis=tuning.seed - 1
             )
-        if candidates.merit(weights[free]) < best_score + _CONVERGED and iteration > 2:
+        if candidates.merit(weights[free]) < best_score + _CONVERGED and iteration >= _WARM_UP:
             break
     return {name: tuple(best[decoder.columns(name)].tolist()) for name in decoder.system.weights}
 

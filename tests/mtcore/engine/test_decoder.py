@@ -1,11 +1,13 @@
 from dataclasses import replace
 from itertools import pairwise
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
 
 from mtcore.engine import engine_protocol as engine
 from mtcore.engine.builtin_engine import BuiltinEngine
+from mtcore.engine.decoder import tuning_loop
 from mtcore.engine.decoder.decoder import Decoder
 from mtcore.engine.ngram.kneser_ney import estimate
 from mtcore.errors import LopsideError
@@ -125,6 +127,16 @@ def test_tuning_learns_to_give_the_reference(toy, tmp_path, optimiser):
         system, weights=BuiltinEngine().tune(system, *dev, engine.Tuning(optimiser), Job(tmp_path))
     )
     assert next(decoder.nbest())[0].tokens == ["y", "z"] * 4
+
+
+@pytest.mark.parametrize(("patience", "rounds"), [(2, 5), (0, 8)])
+def test_tuning_ends_when_dev_stops_rising(toy, monkeypatch, patience, rounds):
+    decoder = Decoder(toy[0], [["a"] * 4])
+    decoder.decode = Mock(wraps=decoder.decode)
+    monkeypatch.setattr(tuning_loop, "mira", lambda candidates, start, random: start)
+    monkeypatch.setattr(tuning_loop.Candidates, "merit", lambda *_: 200)  # it promises ever more
+    tuning_loop.tune(decoder, [["x"] * 4], engine.Tuning(iterations=7, patience=patience), 1)
+    assert decoder.decode.call_count == rounds
 
 
 def test_an_ini_can_be_written_and_read_back(toy, tmp_path):
