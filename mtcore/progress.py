@@ -1,5 +1,6 @@
 """Progress lines for long loops. A loop that ends soon says nothing."""
 
+import math
 import time
 from collections.abc import Iterable, Iterator
 from typing import TypeVar
@@ -18,10 +19,15 @@ def report(label: str, state: str, percent: int | None = None) -> None:
 
 
 def progress(items: Iterable[Item], label: str, total: int | None = None) -> Iterator[Item]:
-    due = time.monotonic() + INTERVAL
+    start = time.monotonic()
+    due = start + INTERVAL
     for done, item in enumerate(items):
         if time.monotonic() > due:
             percent = 100 * done // total if total else None
-            report(label, f"{percent}%" if total else f"{done} so far", percent)
+            state = f"{percent}%" if total else f"{done} so far"
+            if total and done:
+                minutes = (time.monotonic() - start) * (total - done) / done / 60
+                state += f", {math.ceil(minutes)} min left"
+            report(label, state, percent)
             due = time.monotonic() + INTERVAL
         yield item
