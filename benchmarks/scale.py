@@ -49,7 +49,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("sides", nargs=2, type=Path)
     parser.add_argument("--copies", type=int, default=10)
-    parser.add_argument("--aligner", default="builtin")
+    parser.add_argument("--aligner", default="hmm")
     options = parser.parse_args()
     lopside = {
         "align": f"align f e --aligner {options.aligner} --threads 1 -o links",

@@ -99,20 +99,25 @@ class Compare(Stage):
 
 
 class AlignTest(Stage):
-    """`test.links`, for the report to draw and to measure the reordering by."""
+    """`test.links`, for the report to draw and to measure the reordering by.
+
+    With no `trained` model to use, the aligner learns from the test set and some training text.
+    """
 
     corpus: Prepare = Value()
     aligner: Aligner = Value()
+    trained: File | None = Value(default=None)
 
     uses_threads = True
 
     def build(self, folder: Path) -> None:
-        source, target = map(self._with_training_text, SIDES)
+        model = self.aligner.load(self.trained.path) if self.trained else None
+        source, target = map(self._text, SIDES)
         rows = np.arange(count_lines(self.corpus.folder / "test.source"))
-        links = align(source, target, self.aligner, self.workspace.threads, folder)
+        links = align(source, target, self.aligner, self.workspace.threads, folder, model)
         write_links(folder / "test.links", links.take(rows))
 
-    def _with_training_text(self, side: str) -> list[Sentence]:
+    def _text(self, side: str) -> list[Sentence]:
         train = stream_lines(self.corpus.folder / f"train.{side}")
         test = read_lines(self.corpus.folder / f"test.{side}")
-        return split_lines(chain(test, islice(train, _PAIRS_TO_ALIGN_WITH)))
+        return split_lines(chain(test, islice(train, 0 if self.trained else _PAIRS_TO_ALIGN_WITH)))

@@ -88,7 +88,7 @@ class Preprocess(Stage):
 
 
 class Align(Stage):
-    """`train.links` and `dev.links`. The test set is left out."""
+    """`train.links`, `dev.links`, and a reusable aligner's `model`. The test set is left out."""
 
     source: Preprocess = Value()
     target: Preprocess = Value()
@@ -99,7 +99,8 @@ class Align(Stage):
     def build(self, folder: Path) -> None:
         sides, splits = (self.source.folder, self.target.folder), ("train", "dev")
         source, target = ([s for x in splits for s in read_sentences(side / x)] for side in sides)
-        links = align(source, target, self.aligner, self.workspace.threads, folder)
+        model = folder / "model" if self.aligner.is_reusable else None
+        links = align(source, target, self.aligner, self.workspace.threads, folder, save_as=model)
         train, dev = np.split(np.arange(links.size), [count_lines(self.source.folder / "train")])
         write_links(folder / "train.links", links.take(train))
         write_links(folder / "dev.links", links.take(dev))

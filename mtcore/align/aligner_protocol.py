@@ -3,26 +3,51 @@
 import tempfile
 from collections.abc import Sequence
 from pathlib import Path
+from typing import ClassVar, NamedTuple, Protocol
 
 import numpy as np
 
 from mtcore.align.symmetrize import HEURISTICS, symmetrize
-from mtcore.errors import log, require_same_length
+from mtcore.errors import LopsideError, log, require_same_length
 from mtcore.kernels.arrays import Ragged
 from mtcore.settings import setting
 from mtcore.text.tokens import MAX_TOKENS, Sentence, normal_form
-from mtcore.text.vocabulary import encode
+from mtcore.text.vocabulary import Vocabulary, encode
 from mtcore.variants import Job, Variant
 
 MAX_ALIGNED_TOKENS = 4 * MAX_TOKENS
 
 
+class Encoded(NamedTuple):
+    """One side of some pairs, none of which is empty: word ids, and the words in normal form."""
+
+    rows: Ragged
+    vocabulary: Vocabulary
+
+
+class AlignmentModel(Protocol):
+    def align(self, source: Encoded, target: Encoded, job: Job) -> tuple[Ragged, Ragged]:
+        """Forward and reverse links, both as source-target."""
+
+    def save(self, path: Path) -> None: ...
+
+
 class Aligner(Variant):
+    """Implement `align`. One that can be saved, and used on new text, has `train` and `load`."""
+
     symmetrize: str = setting(HEURISTICS[-1], "how to merge the two directions", choices=HEURISTICS)
+
+    is_reusable: ClassVar[bool] = False
 
     def align(self, source: Ragged, target: Ragged, job: Job) -> tuple[Ragged, Ragged]:
         """Forward and reverse links, both as source-target, for word ids with no empty row."""
         raise NotImplementedError
+
+    def train(self, source: Encoded, target: Encoded, job: Job) -> AlignmentModel:
+        raise _not_reusable()
+
+    def load(self, path: Path) -> AlignmentModel:
+        raise _not_reusable()
 
 
 def align(
@@ -31,24 +56,37 @@ def align(
     aligner: Aligner,
     threads: int = 1,
     log_folder: Path | None = None,
+    model: AlignmentModel | None = None,
+    save_as: Path | None = None,
 ) -> Ragged:
     """Symmetrised links for each pair, whatever its letter case.
 
+    A reusable aligner takes its `model` in place of training one, or can save the one it trains.
     A pair with an empty or enormous side gets no links, and never reaches the aligner.
     """
     require_same_length(("the source", len(source)), ("the target", len(target)))
-    sides = [encode(side, normal_form)[0] for side in (source, target)]
-    lengths = np.array([side.lengths for side in sides])
-    usable = np.flatnonzero(((lengths > 0) & (lengths <= MAX_ALIGNED_TOKENS)).all(axis=0))
+    lengths = np.array([list(map(len, side)) for side in (source, target)], int)
+    usable = np.flatnonzero(((lengths > 0) & (lengths <= MAX_ALIGNED_TOKENS)).all(axis=0)).tolist()
     if len(usable) < len(source):
         message = "%d pairs get no links: a side is empty or has over %d tokens"
         log.warning(message, len(source) - len(usable), MAX_ALIGNED_TOKENS)
     counts = np.zeros(len(source), np.int64)
-    if not len(usable):
+    if not usable:
+        if save_as:
+            raise LopsideError("There is no pair to train the aligner on. Check the files.")
         return Ragged.from_lengths(np.empty((0, 2), np.int32), counts)
+    f, e = (Encoded(*encode([side[k] for k in usable], normal_form)) for side in (source, target))
     with tempfile.TemporaryDirectory() as scratch:
         job = Job(log_folder or Path(scratch), threads)
-        directions = aligner.align(sides[0].take(usable), sides[1].take(usable), job)
+        if (aligner.is_reusable or save_as) and not model:
+            model = aligner.train(f, e, job)
+            if save_as:
+                model.save(save_as)
+        directions = model.align(f, e, job) if model else aligner.align(f.rows, e.rows, job)
     links = symmetrize(*directions, aligner.symmetrize)
     counts[usable] = links.lengths
     return Ragged.from_lengths(links.values, counts)
+
+
+def _not_reusable() -> LopsideError:
+    return LopsideError("This aligner has no model to save or load. Use the default --aligner.")

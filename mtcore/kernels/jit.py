@@ -24,3 +24,8 @@ def inline_kernel(function: Function) -> Function:
     function that takes a tuple of arrays.
     """
     return kernel(function, _nrt=False, forceinline=True)
+
+
+def vector_kernel(function: Function) -> Function:
+    """Compile a function that allocates nothing, and whose sums may be reordered for SIMD."""
+    return kernel(function, _nrt=False, fastmath=True)

@@ -15,6 +15,8 @@ def align(
     target: flags.Target = None,
     tokenize: flags.Tokenize = None,
     tokenize_target: flags.TokenizeTarget = None,
+    model: Annotated[Path | None, Option(help="A saved aligner, to use and not train.")] = None,
+    save_model: Annotated[Path | None, Option(help="Where to save the trained aligner.")] = None,
     threads: flags.Threads = flags.CORES,
     encoding: flags.Encoding = "utf-8",
     output: flags.Output = None,
@@ -25,13 +27,21 @@ def align(
     Example: lopside align train.de train.en -o train.links
     """
     from mtcore.align import aligner_protocol
+    from mtcore.errors import LopsideError
     from mtcore.formats.links import write_links
+    from mtcore.io.writing import protect_inputs
     from third_party.aligners.aligner_table import ALIGNERS
     from third_party.moses_tokenizer import read_tokenized
 
     aligner = ALIGNERS.from_options(settings)
+    if save_model:
+        if model or (output and output.resolve() == save_model.resolve()):
+            raise LopsideError("Give --save-model a file of its own, and leave out --model.")
+        protect_inputs(save_model, filter(None, (source, target)))
+    trained = aligner.load(model) if model else None
     sides = read_tokenized(source, target, (tokenize, tokenize_target), encoding)
-    write_links(output, aligner_protocol.align(*sides, aligner, threads))
+    links = aligner_protocol.align(*sides, aligner, threads, model=trained, save_as=save_model)
+    write_links(output, links)
 
 
 @takes(SCORER)

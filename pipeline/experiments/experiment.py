@@ -3,7 +3,7 @@
 import platform
 from contextlib import suppress
 from functools import cached_property
-from importlib.metadata import version
+from importlib.metadata import distributions
 from pathlib import Path
 from typing import Any
 
@@ -107,7 +107,7 @@ class Experiment(UserTask):
         results = self.results() | {
             "id": self._id,
             "settings": self.param_kwargs,
-            "versions": {"python": platform.python_version()} | {n: version(n) for n in _LIBRARIES},
+            "versions": {"python": platform.python_version()} | _versions(),
             "inputs": {file.address: file.identity for file in self._inputs},
             "stages": [{"name": stage.name, **stage.cost} for stage in self.stages],
         }
@@ -157,3 +157,8 @@ class Experiment(UserTask):
 Experiment.event_handler(luigi.Event.SUCCESS)(Experiment.show)
 Experiment.event_handler(luigi.Event.DEPENDENCY_PRESENT)(Experiment.show)
 Experiment.event_handler(luigi.Event.FAILURE)(Experiment.leave)
+
+
+def _versions() -> dict[str, str]:
+    """Of the libraries that are installed: sil-thot is not everywhere."""
+    return {name: found.version for name in _LIBRARIES for found in distributions(name=name)}

@@ -52,6 +52,7 @@ class FullExperiment(RescoringExperiment):
     casing = option("lower", "letter case for the engine", choices=CASINGS)
     subwords = option(0, "SentencePiece pieces for each language; 0 for whole words")
     links = option("", "suffix of your own links, as in TRAIN.SUFFIX, in place of an aligner")
+    move_links = option(False, "move the links with the words, in place of aligning again")
     tags = option("", "suffix of your own source tags, as in TRAIN.de.SUFFIX")
     systems = option(
         "", f"which to build, separated by commas: {', '.join(s.name for s in SYSTEMS)}"
@@ -76,8 +77,12 @@ class FullExperiment(RescoringExperiment):
         goals: list[Stage] = [self.comparison]
         self.reorders, self.ablation = any(design.uses_reorderer for design in self.designs), None
         if self.reorders:
-            yardstick = self.settings(ALIGNERS, seed=None, symmetrize=None)
-            self.test_links = AlignTest(space, self.corpus, yardstick)
+            yardstick, links = (
+                self.settings(ALIGNERS, seed=None, symmetrize=None),
+                self.reorderer.links,
+            )
+            trained = links / "model" if yardstick.is_reusable and not self.links else None
+            self.test_links = AlignTest(space, self.corpus, yardstick, trained)
             self.matrices = ShowMatrices(space, self.reorderer)
             goals += [self.orders, self.test_links, self.matrices]
         for design in filter(lambda design: design.rescored, self.designs):
@@ -133,8 +138,11 @@ class FullExperiment(RescoringExperiment):
 
     def _links(self, models: LearnPreprocessing, orders: Reorder | None) -> Stage:
         """The user's own links move with the words, so that all systems rest on the same ones."""
-        if self.links and not models.pieces:
-            return MoveLinks(self.workspace, self.corpus, orders) if orders else self.corpus
+        if not models.pieces:
+            if orders and (self.links or self.move_links):
+                return MoveLinks(self.workspace, self._links(models, None), orders)
+            if self.links:
+                return self.corpus
         return Align(self.workspace, *self._sides(models, orders), self.settings(ALIGNERS))
 
     def _tuned(self, design: SystemDesign, seed: int) -> Tune:

@@ -1,9 +1,11 @@
+import sys
 from pathlib import Path
 
 import pytest
 
 from mtcore.align.aligner_protocol import align
 from mtcore.align.builtin_aligner import BuiltinAligner
+from mtcore.align.hmm_aligner import HmmAligner
 from mtcore.align.symmetrize import HEURISTICS, symmetrize
 from mtcore.errors import LopsideError
 from mtcore.formats.links import format_links, parse_links, read_links
@@ -48,7 +50,7 @@ def test_the_builtin_aligner_agrees_with_fast_align(reference):
         assert 2 * len(ours & theirs) / (len(ours) + len(theirs)) >= 0.95
 
 
-@pytest.mark.parametrize("aligner", [BuiltinAligner(), Eflomal()], ids=["builtin", "eflomal"])
+@pytest.mark.parametrize("aligner", [HmmAligner(), BuiltinAligner(), Eflomal()], ids=repr)
 def test_an_aligner_finds_a_shuffled_dictionary_despite_empty_sides(aligner, random):
     source = [[f"w{word}" for word in random.choice(30, 5, replace=False)] for _ in range(300)]
     target = [[word.upper() for word in (a, c, b, d, e)] for a, b, c, d, e in source]
@@ -88,3 +90,9 @@ def test_fast_align_runs_on_one_thread_so_that_it_repeats(tmp_path, monkeypatch)
     program.chmod(0o755)
     monkeypatch.setenv("FAST_ALIGN", str(program))
     assert link_set(align([["a"]], [["b"]], FastAlign(), threads=4)) == {(0, 0, 0)}
+
+
+def test_eflomal_says_when_its_library_is_missing(monkeypatch):
+    monkeypatch.setitem(sys.modules, "thot", None)
+    with pytest.raises(LopsideError, match="no wheel for Linux on ARM"):
+        Eflomal().check()

@@ -8,6 +8,7 @@ import signal
 import subprocess
 import sys
 import time
+from itertools import product
 from pathlib import Path
 
 import luigi
@@ -26,7 +27,6 @@ train = train
 dev = dev
 test = test
 work_dir = my wörk
-aligner = builtin
 tuning_iterations = 2
 nbest = 20
 rescore_nbest = 10
@@ -165,8 +165,8 @@ def test_changed_text_changes_every_stage(folder, tmp_path):
 @pytest.mark.parametrize(
     "options",
     [
-        "--links links --scorer paper --seeds 2 --optimiser mira",
-        "--tokenize --casing true --subwords 120 --aligner builtin",
+        "--links links --scorer paper --seeds 2 --optimiser mert",
+        "--tokenize --casing true --subwords 120",
     ],
 )
 def test_other_routes_reach_a_report(experiment, files, tmp_path, options):
@@ -222,15 +222,27 @@ def test_ctrl_c_leaves_no_traceback_and_no_draft(tmp_path, monkeypatch, workers)
     assert not list(tmp_path.glob("work/stages/*Align*"))
 
 
-@pytest.mark.parametrize("path", ["luigi.cfg", "examples/europarl.cfg"])
-def test_the_shipped_configurations_make_a_plan(path, tmp_path):
+@pytest.mark.parametrize(("move_links", "alignments"), [(False, 2), (True, 1)])
+def test_the_report_reuses_the_aligner_and_links_can_move(tmp_path, move_links, alignments):
+    experiment = FullExperiment(work_dir=str(tmp_path), move_links=move_links)
+    kinds = [type(stage).__name__ for stage in experiment.stages]
+    assert kinds.count("Align") == alignments
+    assert ("MoveLinks" in kinds) == move_links
+    assert experiment.test_links.trained.stage is experiment.reorderer.links
+
+
+@pytest.mark.parametrize("path", ["luigi.cfg", "examples/europarl.cfg", "examples/kyoto.cfg"])
+def test_the_shipped_configurations_make_a_plan(path, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for split, side in product(("train", "dev", "test"), ("ja", "en")):
+        write_lines(tmp_path / f"kyoto/{split}.{side}", ["a"])
     config, parameters = configparser.ConfigParser(), dict(FullExperiment.get_params())
     config.read(ROOT / path)
     options = {
         name: parameters[name].parse(text) for name, text in config["FullExperiment"].items()
     }
     stages = FullExperiment(**options | {"work_dir": str(tmp_path)}).stages
-    assert {"Prepare", "Rerank"} < {type(stage).__name__ for stage in stages}
+    assert {"Prepare", "Reorder", "Compare"} < {type(stage).__name__ for stage in stages}
 
 
 def test_reorder_corpus_serves_another_dag_and_notices_new_input(files, tmp_path):
