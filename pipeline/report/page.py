@@ -50,10 +50,10 @@ def answer(subject: str, system: dict[str, Any], baseline: dict[str, Any]) -> st
     low, high = figures["gain_interval"]
     evidence = [f"corrected {_chance('p', p)}", f"95% interval {low:+.1f} to {high:+.1f}"]
     verdict = "significant" if is_significant(figures) else "not significant"
-    if figures["p_runs"] is None:
-        verdict += " for these runs only"
-    else:
+    if figures["p_runs"] is not None:
         evidence.insert(1, _chance("p_runs", figures["p_runs"]))
+    elif is_significant(figures):
+        verdict += " for these runs only"
     claim = f"{subject} {change} against {baseline['name']}, which is {verdict}"
     return f"{claim} ({', '.join(evidence)})."
 
