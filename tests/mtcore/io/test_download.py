@@ -78,10 +78,9 @@ def test_a_missing_member_is_named(server):
         SplitFiles.find(f"{server.url}/c.tgz#other", ("de", "en")).source.fetch()
 
 
-@pytest.mark.parametrize(
-    ("prefix", "sha256"), [("/c", ""), ("/c.tgz#training/c", checksum("/c.tgz"))]
-)
-def test_a_cached_file_that_has_changed_is_fetched_again(server, prefix, sha256):
+@pytest.mark.parametrize(("prefix", "checked"), [("/c", None), ("/c.tgz#training/c", "/c.tgz")])
+def test_a_cached_file_that_has_changed_is_fetched_again(server, prefix, checked):
+    sha256 = checksum(checked) if checked else ""
     source = SplitFiles.find(server.url + prefix, ("de", "en"), sha256=sha256).source
     source.fetch().write_text("Ha")
     assert source.fetch().read_text() == "Haus\n"
