@@ -1,20 +1,42 @@
 """How Numba kernels are compiled. All are cached on disk and release the GIL."""
 
 from collections.abc import Callable
+from functools import update_wrapper
 from typing import Any, TypeVar, cast
 
-from numba import njit
+from numba import njit, types
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 
+class _Kernel:
+    """A function with one compiled form for Python to call, and another for kernels.
+
+    The second has no code to unpack Python objects, and no copy for each constant argument.
+    Those would be a third of the compile time.
+    """
+
+    def __init__(self, function: Callable[..., Any], options: dict[str, Any]) -> None:
+        update_wrapper(self, function)
+        try:
+            self._outer = njit(**options, cache=True)(function)
+        except RuntimeError:  # neither the installation nor the home folder can be written to
+            self._outer = njit(**options)(function)
+        self._inner = njit(**options, no_cpython_wrapper=True)(function)
+        self._numba_type_ = self._inner._numba_type_
+        resolve = self._inner.get_call_template
+        self._inner.get_call_template = lambda arguments, named: resolve(
+            tuple(map(types.unliteral, arguments)), named
+        )
+
+    def __call__(self, *arguments: Any, **named: Any) -> Any:
+        return self._outer(*arguments, **named)
+
+
 def kernel(function: Function, **options: Any) -> Function:
     """Compile a function that may allocate arrays."""
-    options |= {"nogil": True, "error_model": "numpy"}
-    try:
-        return cast(Function, njit(**options, cache=True)(function))
-    except RuntimeError:  # neither the installation nor the home folder can be written to
-        return cast(Function, njit(**options)(function))
+    options |= {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+    return cast(Function, _Kernel(function, options))
 
 
 def inline_kernel(function: Function) -> Function:

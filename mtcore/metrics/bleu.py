@@ -64,7 +64,8 @@ def _statistics(hypotheses: Ragged, sentences: Array, references: Ragged, count:
         keys = np.zeros(ORDER * (edges[-1] - edges[0]), np.int64)
         starts = ORDER * (edges - edges[0])
         for r in range(count):
-            keys[starts[r] : starts[r + 1]] = _ngrams(references.values[edges[r] : edges[r + 1]])
+            for place, key in enumerate(_ngrams(references.values[edges[r] : edges[r + 1]])):
+                keys[starts[r] + place] = key
         index, allowed = build_index(keys), np.zeros(len(keys), np.int64)
         for r in range(count):
             seen = np.zeros(len(keys), np.int64)

@@ -127,7 +127,8 @@ def _search(model: Automaton, units: Ragged, bag: Bag, weight: float, rules: Rul
     states = np.full(1, automaton.start_state(model), np.int32)
     for _ in bag.firsts:
         is_open = open_slots(beam, bag.firsts, rules.max_shift)
-        steps, following = _advance_open(model, units, states, is_open)
+        steps, following = np.zeros(is_open.shape), np.zeros(is_open.shape, np.int32)
+        _advance_open(model, units, states, is_open, steps, following)
         steps *= weight
         parents, slots = prune(beam, bag, is_open, steps, following, rules)
         beam = extend_beam(beam, steps, parents, slots)
@@ -137,27 +138,25 @@ def _search(model: Automaton, units: Ragged, bag: Bag, weight: float, rules: Rul
 
 @kernel
 def _advance_open(
-    model: Automaton, units: Ragged, states: Array, is_open: Array
-) -> tuple[Array, Array]:
-    """[prefix, slot]: scores and next states. One slot at a time, whose arcs stay in the cache."""
-    scores, following = np.zeros(is_open.shape), np.zeros(is_open.shape, np.int32)
+    model: Automaton, units: Ragged, states: Array, is_open: Array, scores: Array, following: Array
+) -> None:
+    """Fill in [prefix, slot] scores and next states, a slot at a time so that arcs stay cached."""
     for slot in range(is_open.shape[1]):
         start, end = units.offsets[slot], units.offsets[slot + 1]
         for prefix, state in enumerate(states):
             if is_open[prefix, slot]:
                 step = automaton.advance_span(model, state, units.values, start, end)
                 scores[prefix, slot], following[prefix, slot] = step
-    return scores, following
 
 
 @kernel
 def _advance_batch(
     model: Automaton, units: Ragged, states: Array, is_open: Array
 ) -> tuple[Array, Array]:
-    scores, following = np.empty(is_open.shape), np.empty(is_open.shape, np.int32)
+    scores, following = np.zeros(is_open.shape), np.zeros(is_open.shape, np.int32)
     for bag in range(len(states)):
         bag_units = Ragged(units.values, units.offsets[bag * is_open.shape[2] :])
-        scores[bag], following[bag] = _advance_open(model, bag_units, states[bag], is_open[bag])
+        _advance_open(model, bag_units, states[bag], is_open[bag], scores[bag], following[bag])
     return scores, following
 
 

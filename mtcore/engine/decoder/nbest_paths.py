@@ -38,7 +38,8 @@ def translate_sentence(search: Search, source: Source, count: int) -> Translatio
             if index != ROOT:
                 step = hypotheses[index]
                 stack_search.add_features(search, source, hypotheses, step, values[k])
-                phrases[at] = step["option"], step["start"], step["end"]
+                row = phrases[at]
+                row[0], row[1], row[2] = step["option"], step["start"], step["end"]
                 at += 1
         offsets[k + 1] = at
     return Translations(Ragged(phrases[: offsets[-1]].copy(), offsets), values)
