@@ -22,7 +22,7 @@ class Candidates(NamedTuple):
 
     def choose(self, weights: Array) -> Array:
         """The index of each sentence's best hypothesis. Ties go to the first."""
-        return best_in_groups(np.einsum("hf,f->h", self.values, weights), self.offsets)
+        return best_in_groups(_weighted_sums(self.values, weights), self.offsets)
 
     def merit(self, weights: Array) -> float:
         return self.merit_of(self.choose(weights))
@@ -64,6 +64,17 @@ def mert(
 
 def normalised(weights: Array) -> Array:
     return weights / (np.abs(weights).sum() or 1)
+
+
+@kernel
+def _weighted_sums(values: Array, weights: Array) -> Array:
+    sums = np.zeros(len(values))
+    for k in range(len(values)):
+        total = 0.0
+        for feature in range(len(weights)):
+            total += weights[feature] * values[k, feature]
+        sums[k] = total
+    return sums
 
 
 @kernel

@@ -7,7 +7,7 @@ from mtcore.kernels.jit import inline_kernel, kernel
 from mtcore.metrics.corpus_scores import merit
 from mtcore.tuning.mert import Candidates, normalised
 
-_PASSES = 30
+_PASSES, _PASSES_WITH_SAME_GAINS = 30, 5
 _STEP_LIMIT, _FULL_SIZE = 0.01, 500
 """A set of fewer sentences gets longer steps, so that a pass can move the weights as far."""
 
@@ -19,14 +19,15 @@ def mira(candidates: Candidates, start: Array, random: np.random.Generator) -> A
     scaled to the size of a sentence.
     """
     weights, total, best = normalised(start), np.zeros(len(start)), normalised(start)
-    best_merit = candidates.merit(best)
-    average, size = best, len(candidates.offsets) - 1
+    chosen, size = candidates.choose(best), len(candidates.offsets) - 1
+    best_merit = candidates.merit_of(chosen)
     limit = _STEP_LIMIT * max(1, _FULL_SIZE / size)
-    for _ in range(_PASSES):
-        gains = swap_gains(candidates, candidates.choose(average))
+    for done in range(_PASSES):
+        if done % _PASSES_WITH_SAME_GAINS == 0:
+            gains = swap_gains(candidates, chosen)
         _learn(candidates, gains, random.permutation(size), limit, weights, total)
-        average = normalised(total)
-        if (reached := candidates.merit(average)) > best_merit:
+        chosen = candidates.choose(average := normalised(total))
+        if (reached := candidates.merit_of(chosen)) > best_merit:
             best, best_merit = average, reached
     return best
 
@@ -35,8 +36,11 @@ def mira(candidates: Candidates, start: Array, random: np.random.Generator) -> A
 def swap_gains(candidates: Candidates, chosen: Array) -> Array:
     """The corpus score with each hypothesis in place of its sentence's 1-best, scaled up."""
     statistics, offsets = candidates.statistics, candidates.offsets
-    totals = statistics[chosen].astype(np.float64).sum(axis=0)
-    gains, changed = np.empty(len(statistics)), totals.copy()
+    totals, changed = np.zeros(statistics.shape[1]), np.zeros(statistics.shape[1])
+    for k in chosen:
+        for i in range(len(totals)):
+            totals[i] += statistics[k, i]
+    gains = np.zeros(len(statistics))
     for sentence in range(len(chosen)):
         for k in range(offsets[sentence], offsets[sentence + 1]):
             for i in range(len(totals)):
@@ -45,18 +49,21 @@ def swap_gains(candidates: Candidates, chosen: Array) -> Array:
     return gains
 
 
-@kernel
+@inline_kernel
 def _learn(
     candidates: Candidates, gains: Array, order: Array, limit: float, weights: Array, total: Array
 ) -> None:
+    values = candidates.values
     for sentence in order:
         hope, fear = _hope_and_fear(candidates, gains, sentence, weights)
-        change = candidates.values[hope] - candidates.values[fear]
-        loss = gains[hope] - gains[fear] - (weights * change).sum()
-        size = (change * change).sum()
-        if loss > 0 and size > 0:
-            weights += min(limit, loss / size) * change
-        total += weights
+        loss, size = gains[hope] - gains[fear], 0.0
+        for feature in range(len(weights)):
+            change = values[hope, feature] - values[fear, feature]
+            loss, size = loss - weights[feature] * change, size + change * change
+        step = min(limit, loss / size) if loss > 0 and size > 0 else 0.0
+        for feature in range(len(weights)):
+            weights[feature] += step * (values[hope, feature] - values[fear, feature])
+            total[feature] += weights[feature]
 
 
 @inline_kernel
