@@ -7,6 +7,8 @@ from mtcore.engine import engine_protocol as engine
 from mtcore.engine.decoder.decoder import Decoder
 from mtcore.engine.decoder.tuning_loop import tune
 from mtcore.engine.engine_protocol import AlignedFiles, Engine, Source, Tuning, read_aligned
+from mtcore.engine.ngram.automaton import automaton_bytes
+from mtcore.engine.ngram.binary_model import save_automaton
 from mtcore.engine.ngram.kneser_ney import KneserNey
 from mtcore.engine.phrases.train_tables import train_tables
 from mtcore.errors import require_same_length
@@ -25,7 +27,10 @@ class BuiltinEngine(Engine):
         with tempfile.TemporaryDirectory(dir=job.folder) as scratch:
             model = KneserNey(read_sentences(text), order, job._replace(folder=Path(scratch)))
             orders = map(model.ngrams, range(1, order + 1))
-            stream_arpa(job.folder / engine.LANGUAGE_MODEL, model.vocabulary, model.sizes, orders)
+            arpa = job.folder / engine.LANGUAGE_MODEL
+            stream_arpa(arpa, model.vocabulary, model.sizes, orders)
+            if automaton_bytes(model.sizes) < (job.memory_mb << 20) // 2:
+                save_automaton(arpa, model)
 
     def train_tables(self, corpus: AlignedFiles, msd: bool, job: Job) -> None:
         phrases = job.folder / engine.PHRASE_TABLE

@@ -8,8 +8,8 @@ import numpy as np
 from mtcore.engine.decoder.nbest_paths import Translations, translate_sentence
 from mtcore.engine.decoder.stack_search import MAX_DISTORTION, Search, Source
 from mtcore.engine.decoder.translation_options import COLUMNS, OptionPool, Options
+from mtcore.engine.ngram.binary_model import load_language_model
 from mtcore.errors import LopsideError, log
-from mtcore.formats.arpa import load_arpa
 from mtcore.formats.moses_ini import LINEAR_ORDERING, UNKNOWN_PENALTY, System
 from mtcore.formats.nbest import Hypothesis
 from mtcore.formats.weights import Weights
@@ -46,7 +46,7 @@ class Decoder:
         if (LINEAR_ORDERING in system.weights) != (matrices is not None):
             raise LopsideError("Give --lop if and only if the system has a LinearOrdering feature.")
         self.system, self._threads, self._matrices = system, threads, matrices
-        self._model = load_arpa(system.language_model)
+        self._model = load_language_model(system.language_model)
         self._pool = OptionPool.load(system, self._model, sentences)
         self.vocabulary = self._pool.vocabulary
         if count := sum(len(sentence) > MAX_TOKENS for sentence in sentences):

@@ -7,9 +7,11 @@ from typing import NamedTuple
 import numpy as np
 
 from mtcore.engine.ngram.automaton import NgramModel
+from mtcore.engine.phrases.binary_table import ORIENTATION_SCORES, TRANSLATION_SCORES, read_entries
 from mtcore.formats import moses_ini as features
 from mtcore.formats.moses_ini import System
 from mtcore.formats.phrase_table import LOWEST_SCORE, Entries, read_table
+from mtcore.io.binary_copy import BinaryCopy
 from mtcore.kernels.arrays import Array, Ragged, offsets_of
 from mtcore.kernels.hashing import SEED, Index, build_index, find_all, hash_rows, mix, mix_arrays
 from mtcore.kernels.jit import kernel
@@ -64,7 +66,7 @@ class OptionPool:
         word_hashes = hash_rows(source_words.spellings())
         span_hashes = _hash_spans(corpus.with_values(word_hashes[corpus.values]))
         wanted = build_index(np.unique(span_hashes[span_hashes != 0]))
-        table = read_table(system.phrase_table, wanted, len(system.weights[features.TRANSLATION]))
+        table, orientations = _read_tables(system, wanted)
 
         # A word with no entry of its own is copied.
         alone = find_all(wanted, mix_arrays(np.full(len(word_hashes), SEED), word_hashes))
@@ -77,7 +79,8 @@ class OptionPool:
 
         values = np.zeros((targets.size, TRANSLATION + table.scores.shape[1]), np.float32)
         values[: len(table.scores), TRANSLATION:] = table.scores
-        values[: len(table.scores), :DISTORTION] = _orientation_scores(system, wanted, table)
+        if system.reordering_table:
+            values[: len(table.scores), :DISTORTION] = orientations
         values[len(table.scores) :, UNKNOWN] = LOWEST_SCORE
         values[:, WORDS], values[:, PHRASES] = -targets.lengths, 1
 
@@ -106,15 +109,20 @@ class OptionPool:
         return Options(starts, values, words, lm_words, score, estimate, orientations, state)
 
 
-def _orientation_scores(system: System, wanted: Index, table: Entries) -> Array:
-    """Each entry's six scores. As in Moses, a pair that the reordering table lacks scores 0."""
-    scores = np.zeros((len(table.sources), 6), np.float32)
+def _read_tables(system: System, wanted: Index) -> tuple[Entries, Array]:
+    """The entries and their orientation scores, which are 0 for an unlisted pair, as in Moses."""
+    width = len(system.weights[features.TRANSLATION])
+    copy = BinaryCopy.find(*filter(None, (system.phrase_table, system.reordering_table)))
+    if copy and width == TRANSLATION_SCORES:
+        return read_entries(copy, wanted)
+    table = read_table(system.phrase_table, wanted, width)
+    scores = np.zeros((len(table.sources), ORIENTATION_SCORES), np.float32)
     if system.reordering_table:
-        reordering = read_table(system.reordering_table, wanted, 6)
+        reordering = read_table(system.reordering_table, wanted, ORIENTATION_SCORES)
         keys, listed = (mix_arrays(hash_rows(t.targets), t.sources) for t in (table, reordering))
         rows = find_all(build_index(listed), keys)
         scores[rows >= 0] = reordering.scores[rows[rows >= 0]]
-    return scores
+    return table, scores
 
 
 @kernel

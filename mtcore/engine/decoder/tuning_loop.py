@@ -12,6 +12,7 @@ from mtcore.formats.weights import Weights
 from mtcore.kernels.arrays import Array, Ragged, offsets_of
 from mtcore.kernels.hashing import hash_rows, mix_arrays, number
 from mtcore.metrics.bleu import bleu, bleu_statistics
+from mtcore.progress import progress
 from mtcore.text.tokens import Sentence
 from mtcore.tuning.mert import Candidates, mert
 from mtcore.tuning.mira import mira
@@ -30,7 +31,8 @@ def tune(decoder: Decoder, reference: Sequence[Sentence], tuning: Tuning, thread
     names = [name for name in decoder.system.weights if name != UNKNOWN_PENALTY]
     free = np.concatenate([np.arange(len(weights))[decoder.columns(name)] for name in names])
     pool, best, best_score, last_gain = _Pool(), weights, -1.0, 0
-    for iteration in range(tuning.iterations + 1):
+    rounds = range(tuning.iterations + 1)
+    for iteration in progress(rounds, "Tuning, if it needs every iteration", len(rounds)):
         is_last = iteration == tuning.iterations
         lists = list(decoder.decode(weights, 1 if is_last else tuning.nbest))
         words = Ragged.join(decoded.words for decoded in lists)

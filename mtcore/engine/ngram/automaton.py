@@ -4,7 +4,7 @@ A state is the longest suffix of the history that can affect a score. Scores are
 """
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -19,8 +19,8 @@ SPECIAL_WORDS = ("<unk>", "<s>", "</s>")
 UNKNOWN, BEGIN, END = range(3)
 NO_HISTORY = 0
 
-_ARC = np.dtype([("key", "i8"), ("score", "f4"), ("state", "i4")])
-_STATE = np.dtype([("backoff", "f4"), ("shorter", "i4")])
+ARC = np.dtype([("key", "i8"), ("score", "f4"), ("state", "i4")])
+STATE = np.dtype([("backoff", "f4"), ("shorter", "i4")])
 _LN_10 = math.log(10)
 
 
@@ -45,22 +45,31 @@ class Automaton(NamedTuple):
 class NgramModel:
     vocabulary: Vocabulary
     automaton: Automaton
-    order: int
 
     @classmethod
     def build(cls, vocabulary: Vocabulary, orders: list[Ngrams]) -> "NgramModel":
         """From a model's n-grams, lowest order first, which list each word and each prefix."""
-        arcs = np.zeros(table_size(sum(len(ngrams.words) for ngrams in orders)), _ARC)
-        states = np.zeros(1 + sum(len(ngrams.words) for ngrams in orders[:-1]), _STATE)
-        automaton, count = Automaton(arcs, states), 1
-        for ngrams in orders:
-            count = _add_ngrams(automaton, ngrams, count, ngrams is orders[-1])
-        _skip_idle_states(automaton)
-        return cls(vocabulary, automaton, len(orders))
+        sizes = [len(ngrams.words) for ngrams in orders]
+        return cls(vocabulary, build_automaton(sizes, orders))
 
     def score(self, sentences: Ragged, edges: bool = True) -> Array:
         """The score of each row of word ids: as a sentence, or with `edges` off as a fragment."""
         return _score_rows(self.automaton, sentences, edges)
+
+
+def automaton_bytes(sizes: Sequence[int]) -> int:
+    """For a model with so many n-grams of each order."""
+    return table_size(sum(sizes)) * ARC.itemsize + sum(sizes[:-1]) * STATE.itemsize
+
+
+def build_automaton(sizes: Sequence[int], parts: Iterable[Ngrams]) -> Automaton:
+    """The n-grams of one order may come in several parts."""
+    arcs, states = np.zeros(table_size(sum(sizes)), ARC), np.zeros(1 + sum(sizes[:-1]), STATE)
+    automaton, count = Automaton(arcs, states), 1
+    for ngrams in parts:
+        count = _add_ngrams(automaton, ngrams, count, ngrams.words.shape[1] == len(sizes))
+    _skip_idle_states(automaton)
+    return automaton
 
 
 @inline_kernel

@@ -29,6 +29,7 @@ class AlignedCorpus(NamedTuple):
     source: Ragged
     target: Ragged
     links: Ragged
+    source_hashes: Array  # of each source token's spelling, by which a decoder looks phrases up
 
 
 class _Pair(NamedTuple):
@@ -66,8 +67,8 @@ def _pair(corpus: AlignedCorpus, sentence: int) -> _Pair:
     for link in range(corpus.links.offsets[sentence], corpus.links.offsets[sentence + 1]):
         i, j = corpus.links.values[link]
         grid[i + 1, j + 1] = 1
-        source_reach[i] = min(source_reach[i, 0], j), max(source_reach[i, 1], j)
-        target_reach[j] = min(target_reach[j, 0], i), max(target_reach[j, 1], i)
+        for reach, other in ((source_reach[i], j), (target_reach[j], i)):
+            reach[0], reach[1] = min(reach[0], other), max(reach[1], other)
     return _Pair(source_at, target_at, grid, source_reach, target_reach)
 
 
@@ -107,7 +108,7 @@ def _describe(
     source_at, target_at = pair.source_at + left, pair.target_at + start
     out["source_at"], out["source_length"] = source_at, right - left + 1
     out["target_at"], out["target_length"] = target_at, end - start + 1
-    out["source"] = hash_span(corpus.source.values, source_at, pair.source_at + right + 1)
+    out["source"] = hash_span(corpus.source_hashes, source_at, pair.source_at + right + 1)
     out["target"] = hash_span(corpus.target.values, target_at, pair.target_at + end + 1)
     links = 0
     for j in range(start, end + 1):

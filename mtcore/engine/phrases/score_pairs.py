@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from mtcore.engine.phrases.binary_table import ORIENTATION_SCORES, TRANSLATION_SCORES
 from mtcore.engine.phrases.extract_pairs import MAX_PHRASE_LENGTH, AlignedCorpus
 from mtcore.kernels import bytetext
 from mtcore.kernels.arrays import Array, Ragged, Record
@@ -80,9 +81,32 @@ def good_turing(counts_of_counts: Array) -> Array:
     return np.maximum.accumulate(np.append(0.01, np.minimum(factors, 1)))
 
 
+def probabilities_of(
+    pairs: Array, source_counts: Array, source: Side, target: Side, discounts: Array
+) -> Array:
+    """[pair, score]: the columns of the phrase table, and then those of the reordering table."""
+    scores, counts = np.empty((len(pairs), TRANSLATION_SCORES + ORIENTATION_SCORES)), pairs["count"]
+    discounted = counts * np.append(discounts, 1)[np.minimum(counts, len(discounts))]
+    scores[:, 0], scores[:, 2] = discounted / pairs["target_count"], discounted / source_counts
+    _weigh_words(pairs, source, target, scores)
+    totals = counts[:, None] + 3 * _ORIENTATION_SMOOTHING
+    scores[:, TRANSLATION_SCORES:] = (pairs["orientations"] + _ORIENTATION_SMOOTHING) / totals
+    return scores
+
+
+@inline_kernel
+def _weigh_words(pairs: Array, source: Side, target: Side, scores: Array) -> None:
+    for k in range(len(pairs)):
+        pair = pairs[k]
+        f = source.words[pair["source_at"] :][: pair["source_length"]]
+        e = target.words[pair["target_at"] :][: pair["target_length"]]
+        scores[k, 1] = lexical_weight(source.lexicon, f, e, pair["inverse_links"])
+        scores[k, 3] = lexical_weight(target.lexicon, e, f, pair["links"])
+
+
 @kernel
 def format_tables(
-    pairs: Array, source_counts: Array, source: Side, target: Side, discounts: Array, msd: bool
+    pairs: Array, source_counts: Array, scores: Array, source: Side, target: Side, msd: bool
 ) -> tuple[Array, Array]:
     """The bytes of the phrase table and, with `msd`, of the reordering table."""
     size = 0
@@ -96,8 +120,9 @@ def format_tables(
         if msd:
             for position in range(start, at):
                 reordering_at = put_byte(reordering, reordering_at, phrases[position])
-            reordering_at = _put_orientations(reordering, reordering_at, pairs[k])
-        at = _put_scores(phrases, at, pairs[k], source_counts[k], source, target, discounts)
+            reordering_at = _put_scores(reordering, reordering_at, scores[k, TRANSLATION_SCORES:])
+            reordering[reordering_at - 1] = LF
+        at = _put_bars(phrases, _put_scores(phrases, at, scores[k, :TRANSLATION_SCORES]))
         at = _put_links_and_counts(phrases, at, pairs[k], source_counts[k])
     return phrases[:at], reordering[:reordering_at]
 
@@ -125,17 +150,10 @@ def _put_phrases(out: Array, at: int, pair: Record, source: Side, target: Side) 
 
 
 @inline_kernel
-def _put_scores(
-    out: Array, at: int, pair: Record, f_count: int, source: Side, target: Side, discounts: Array
-) -> int:
-    f = source.words[pair["source_at"] :][: pair["source_length"]]
-    e = target.words[pair["target_at"] :][: pair["target_length"]]
-    count = pair["count"] * (discounts[pair["count"]] if pair["count"] < len(discounts) else 1.0)
-    inverse_weight = lexical_weight(source.lexicon, f, e, pair["inverse_links"])
-    direct_weight = lexical_weight(target.lexicon, e, f, pair["links"])
-    for score in (count / pair["target_count"], inverse_weight, count / f_count, direct_weight):
+def _put_scores(out: Array, at: int, scores: Array) -> int:
+    for score in scores:
         at = put_byte(out, put_number(out, at, score, 6), SPACE)
-    return _put_bars(out, at)
+    return at
 
 
 @inline_kernel
@@ -151,11 +169,3 @@ def _put_links_and_counts(out: Array, at: int, pair: Record, f_count: int) -> in
     at = put_byte(out, put_integer(out, at, f_count), SPACE)
     at = put_byte(out, put_integer(out, at, pair["count"]), SPACE)
     return put_byte(out, _put_bars(out, _put_bars(out, at)) - 1, LF)
-
-
-@inline_kernel
-def _put_orientations(out: Array, at: int, pair: Record) -> int:
-    total = pair["count"] + 3 * _ORIENTATION_SMOOTHING
-    for count in pair["orientations"]:
-        at = put_byte(out, put_number(out, at, (count + _ORIENTATION_SMOOTHING) / total, 6), SPACE)
-    return put_byte(out, at - 1, LF)

@@ -14,14 +14,15 @@ from threading import Lock
 import numpy as np
 from isal import igzip
 
-from mtcore.engine.phrases import score_pairs
+from mtcore.engine.phrases import binary_table, score_pairs
 from mtcore.engine.phrases.count_pairs import PAIR, count_pairs
 from mtcore.engine.phrases.extract_pairs import OCCURRENCE, AlignedCorpus, extract
 from mtcore.engine.phrases.score_pairs import COUNTS_OF_COUNTS, Side, format_tables
 from mtcore.errors import LopsideError
+from mtcore.io.binary_copy import BinaryCopy
 from mtcore.io.writing import staged
 from mtcore.kernels.arrays import Array, Ragged
-from mtcore.kernels.hashing import number
+from mtcore.kernels.hashing import hash_rows, number
 from mtcore.kernels.jit import kernel
 from mtcore.kernels.threads import slices, thread_map
 from mtcore.progress import progress
@@ -64,11 +65,14 @@ def train_tables(
     memory_mb: int = 2048,
     threads: int = 1,
 ) -> None:
-    """Write the gzipped phrase table and, if it is named, the msd-bidirectional-fe table."""
+    """Write the gzipped phrase table and, if it is named, the msd-bidirectional-fe table.
+
+    A binary copy of them lies beside the first.
+    """
     if not len(links.values):
         raise LopsideError("The training corpus has no links, so no phrases. Check the alignment.")
     (f, f_words), (e, e_words) = encode(source), encode(target)
-    corpus = AlignedCorpus(f, e, links)
+    corpus = AlignedCorpus(f, e, links, hash_rows(f_words.spellings())[f.values])
     f_lexicon, e_lexicon = score_pairs.count_lexicons(corpus)
     f_side = Side(f.values, f_words.spellings(), f_lexicon)
     e_side = Side(e.values, e_words.spellings(), e_lexicon)
@@ -76,18 +80,22 @@ def train_tables(
     bits = max(1, (len(e.values) * _WORKING_BYTES_PER_TOKEN // bucket_bytes).bit_length())
     with ExitStack() as stack:
         tables = [path for path in (phrase_table, reordering_table) if path]
+        copy = stack.enter_context(BinaryCopy.written(*tables))
+        binary_table.save_target(copy, e.values, e_words)
         drafts = [stack.enter_context(staged(path)) for path in tables]
         files = [stack.enter_context(draft.open("wb")) for draft in drafts]
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory(dir=phrase_table.parent)))
         pairs, discounts = _count(corpus, folder, bits, threads)
 
-        def print_bucket(path: Path) -> list[bytes]:
+        def score_bucket(path: Path) -> tuple[Array, Array, list[bytes]]:
             bucket, counts = _by_source(pairs.pop(path))
-            texts = format_tables(bucket, counts, f_side, e_side, discounts, len(files) > 1)
-            return [igzip.compress(text.data, 1, mtime=0) for text in texts]
+            scores = score_pairs.probabilities_of(bucket, counts, f_side, e_side, discounts)
+            texts = format_tables(bucket, counts, scores, f_side, e_side, len(files) > 1)
+            return bucket, scores, [igzip.compress(text.data, 1, mtime=0) for text in texts]
 
         paths = progress(pairs.paths, "Scoring phrases", len(pairs.paths))
-        for members in thread_map(print_bucket, paths, threads):
+        for bucket, scores, members in thread_map(score_bucket, paths, threads):
+            binary_table.append_entries(copy, bucket, scores)
             for file, member in zip(files, members, strict=False):
                 file.write(member)  # gzip members in a row are one gzip file
 

@@ -63,4 +63,4 @@ def test_the_budget_and_the_threads_change_nothing(corpus, tmp_path):
     train_tables(*corpus, tmp_path / "roomy.gz", None)
     train_tables(*corpus, tmp_path / "tight.gz", None, memory_mb=4, threads=3)
     assert read_lines(tmp_path / "roomy.gz") == read_lines(tmp_path / "tight.gz")
-    assert len(list(tmp_path.iterdir())) == 2
+    assert len(list(tmp_path.iterdir())) == 4  # each has its binary copy, and nothing else is left

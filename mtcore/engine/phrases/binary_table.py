@@ -1,0 +1,54 @@
+"""The phrase and reordering tables as one array, sorted by the hash of the source phrase."""
+
+import numpy as np
+
+from mtcore.formats.phrase_table import LOWEST_SCORE, Entries
+from mtcore.io.binary_copy import BinaryCopy
+from mtcore.kernels.arrays import Array, Ragged
+from mtcore.kernels.hashing import Index, hash_rows
+from mtcore.text.vocabulary import Vocabulary
+
+TRANSLATION_SCORES, ORIENTATION_SCORES = 4, 6
+
+_ENTRY = np.dtype(
+    [
+        ("target_at", "u4"),  # where the target phrase is in the corpus
+        ("target_length", "u4"),
+        ("probabilities", "f4", TRANSLATION_SCORES + ORIENTATION_SCORES),
+    ]
+)
+
+
+def save_target(copy: BinaryCopy, corpus: Array, vocabulary: Vocabulary) -> None:
+    copy.append("target", corpus.astype(np.int32))
+    copy.save_words(vocabulary.words)
+
+
+def append_entries(copy: BinaryCopy, pairs: Array, probabilities: Array) -> None:
+    """Add `PAIR`s whose source hashes go on rising."""
+    entries = np.empty(len(pairs), _ENTRY)
+    entries["target_at"], entries["target_length"] = pairs["target_at"], pairs["target_length"]
+    entries["probabilities"] = probabilities
+    copy.append("sources", pairs["source"])
+    copy.append("entries", entries)
+
+
+def read_entries(copy: BinaryCopy, wanted: Index) -> tuple[Entries, Array]:
+    """What `read_table` finds in the phrase table, and each entry's orientation scores."""
+    keys = copy.map("sources", np.int64)
+    starts, ends = (np.searchsorted(keys, wanted.keys, side) for side in ("left", "right"))
+    found = np.flatnonzero(ends > starts)
+    entries = copy.read_runs("entries", _ENTRY, starts[found], ends[found])
+    sources = np.repeat(found, (ends - starts)[found]).astype(np.int32)
+
+    lengths = entries["target_length"]
+    targets = Ragged.from_lengths(np.repeat(entries["target_at"], lengths), lengths)
+    words = copy.map("target", np.int32)[targets.values + targets.positions()]
+    vocabulary = Vocabulary(copy.words())
+    hashes, used = hash_rows(vocabulary.spellings()), np.flatnonzero(np.bincount(words))
+    spellings = {hashes.item(word): vocabulary.words[word] for word in used.tolist()}
+
+    with np.errstate(divide="ignore"):
+        scores = np.maximum(np.log(entries["probabilities"]), np.float32(LOWEST_SCORE))
+    translation, orientation = np.split(scores, [TRANSLATION_SCORES], axis=1)
+    return Entries(sources, targets.with_values(hashes[words]), translation, spellings), orientation
