@@ -1,18 +1,21 @@
 """Stages that rescore n-best lists."""
 
+import math
 from itertools import islice
 from pathlib import Path
 
 from mtcore.engine.engine_protocol import NBEST
 from mtcore.formats.nbest import read_nbest, write_nbest
 from mtcore.formats.weights import write_weights
+from mtcore.io.reading import count_lines
 from mtcore.io.writing import write_lines
+from mtcore.progress import progress
 from rescoring.models.model_table import trainer_of
 from rescoring.nbest.ablation import Step, steps_of, tune_steps
 from rescoring.nbest.feature_matrix import Table, read_references
 from rescoring.nbest.nbest_settings import Expansion, Reranking
 from rescoring.nbest.reranking import oracle
-from rescoring.nbest.score_and_expand import read_list_batches, rescore
+from rescoring.nbest.score_and_expand import LISTS_AT_ONCE, read_list_batches, rescore
 from tasks.framework.shards import Sharded, Share
 from tasks.framework.stage import File, Stage, Value
 from tasks.word_model_stages import OUTPUT, Model, load_models
@@ -33,7 +36,10 @@ class Rescore(Sharded):
         batches, models = read_list_batches(*files), load_models(self.models)
         if share.shards > 1:
             part = share.of(sum(1 for _ in read_list_batches(*files)))
-            batches = islice(batches, part.start, part.stop)
+            batches = progress(islice(batches, part.start, part.stop), "Rescoring", len(part))
+        elif self.source:
+            count = math.ceil(count_lines(self.source.path) / LISTS_AT_ONCE)
+            batches = progress(batches, "Rescoring", count)
         guides = [model for model in models if trainer_of(model.traits.kind).guides_expansion]
         lists = rescore(batches, models, self.expansion, guides, self.workspace.threads)
         write_nbest(folder / NBEST, lists)

@@ -64,13 +64,17 @@ def run_passes(
         names = [name for name in file.arrays if name.startswith(_BEST)]
         best = {name.removeprefix(_BEST): file.arrays.pop(name) for name in names}
         learner.restore(file.arrays)
-    for index, batches in enumerate(schedule.passes):
+    passes = list(schedule.passes)
+    left = sum(map(len, passes)) - learner.steps
+    work = progress(range(left), schedule.label, left)
+    for index, batches in enumerate(passes):
         end += len(batches)
         if index < len(history):
             continue
         label = f"{schedule.label}, pass {schedule.first_pass + index}"
         remaining = batches[len(batches) - (end - learner.steps) :]
-        for batch in progress(remaining, label, len(remaining)):
+        for batch in remaining:
+            next(work)
             learner.learn(batch)
             learner.steps += 1
             if checkpoint.is_due:

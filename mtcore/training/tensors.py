@@ -40,11 +40,15 @@ def padded(rows: Ragged, fill: int = 0) -> torch.Tensor:
 
 
 def batches_by_length(
-    lengths: Array, tokens: int, random: np.random.Generator | None = None
+    lengths: Array,
+    tokens: int,
+    random: np.random.Generator | None = None,
+    then_by: Array | None = None,
 ) -> list[Array]:
     """Row numbers in batches of about `tokens` with padding, shuffled if `random` is given."""
     rows = np.arange(len(lengths)) if random is None else random.permutation(len(lengths))
-    rows, starts = rows[np.argsort(lengths[rows], kind="stable")], list[int]()
+    keys = [key[rows] for key in (then_by, lengths) if key is not None]
+    rows, starts = rows[np.lexsort(keys)], list[int]()
     for k, row in enumerate(rows):
         if not starts or (k + 1 - starts[-1]) * max(lengths[row], 1) > tokens:
             starts.append(k)

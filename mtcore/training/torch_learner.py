@@ -42,7 +42,7 @@ class TorchLearner(Learner):
         self.network.train(self.with_dropout)
         self.optimiser.zero_grad()
         self.loss(batch).backward()
-        nn.utils.clip_grad_norm_(self._trained.values(), 1.0)
+        nn.utils.clip_grad_norm_(self._trained.values(), 1.0, foreach=True)
         self.optimiser.step()
 
     def weights(self) -> Arrays:

@@ -55,6 +55,10 @@ class Experiment(UserTask):
     def report(self, results: dict[str, Any]) -> Report:
         raise NotImplementedError
 
+    def warm_up(self) -> None:
+        """Load what many stages need, once, before the process of each is forked."""
+        table_size(0)  # sets Numba up
+
     @property
     def workspace(self) -> Workspace:
         folder = Path(self.work_dir).expanduser().resolve()
@@ -84,7 +88,7 @@ class Experiment(UserTask):
             show_progress(is_experiment=True)
         with suppress(LopsideError):
             self._enter()
-            table_size(0)  # sets Numba up once, and not in the process of each stage
+            self.warm_up()
             expect_stages([stage.folder for stage in self.stages])
             return self.stages
         return []

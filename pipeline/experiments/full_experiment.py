@@ -15,10 +15,11 @@ from pipeline.experiments.systems import SYSTEMS, SystemDesign, choose_systems
 from pipeline.report import full_report
 from pipeline.report.page import Report
 from reorder.scorers.scorer_table import SCORERS
+from rescoring.models.model_table import WORD_MODELS
 from rescoring.models.ngram import NGRAM
 from rescoring.nbest.nbest_settings import Reranking
 from tasks.evaluation_stages import AlignTest, Compare, Score
-from tasks.framework.luigi_options import option, with_settings
+from tasks.framework.luigi_options import option, parameter_of, with_settings
 from tasks.framework.stage import File, Stage
 from tasks.reordering_stages import MoveLinks, Reorder, ShowMatrices, Tag, TrainReorderer
 from tasks.rescoring_stages import Rerank, Rescore
@@ -27,6 +28,7 @@ from tasks.translation_stages import Decode, TrainLanguageModel, TrainTables, Tu
 from tasks.word_model_stages import OUTPUT, TextFiles
 from third_party.aligners.aligner_table import ALIGNERS
 from third_party.engines.engine_table import ENGINES
+from third_party.moses_tokenizer import detokenize
 from third_party.preprocessor import CASINGS
 from third_party.pretrained_models import spacy_model
 from third_party.sacrebleu_scoring import Scoring
@@ -61,6 +63,7 @@ class FullExperiment(RescoringExperiment):
     distortion_limit = option(6, "longest jump of the decoder", high=62)
     pop_limit = option(400, "hypotheses scored for each stack", low=1, high=100_000)
     rescore_nbest = option(100, "size of the lists that are rescored", low=1, high=10_000)
+    model_preset = parameter_of(WORD_MODELS.options()["preset"]._replace(default="quick"))
     bleu_tokenizer = option("13a", "sacrebleu's tokeniser for BLEU")
 
     def plan(self) -> list[Stage]:
@@ -91,6 +94,10 @@ class FullExperiment(RescoringExperiment):
             self.ablation = self.compare_steps(runs, references, self._score)
             goals.append(self.ablation)
         return goals
+
+    def warm_up(self) -> None:
+        super().warm_up()
+        detokenize([], self.target_lang)
 
     def results(self) -> dict[str, Any]:
         return full_report.collect_results(self)

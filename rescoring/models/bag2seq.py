@@ -8,7 +8,9 @@ from typing import Any, ClassVar
 from mtcore.errors import LopsideError
 from mtcore.settings import setting
 from rescoring.models.alphabet import Symbols
-from rescoring.models.neural_trainer import PAPER, SOFTMAX_HELP, NeuralTrainer
+from rescoring.models.neural_trainer import PAPER, QUICK, SOFTMAX_HELP, NeuralTrainer
+
+_DEFAULT = dict(softmax="bag", width=160, embedding=160, lookahead=2)
 
 
 class Bag2seqTrainer(NeuralTrainer):
@@ -17,7 +19,8 @@ class Bag2seqTrainer(NeuralTrainer):
     lookahead: int = setting(0, "rounds of bag2seq's estimate of the words left", low=0, high=20)
 
     presets: ClassVar = {
-        "default": dict(softmax="bag", width=160, embedding=160, lookahead=2),
+        "default": _DEFAULT,
+        "quick": _DEFAULT | QUICK,
         "paper-wmt": PAPER | dict(width=1000, embedding=620, dropout=0.3),
         "paper-ptb": PAPER | dict(width=500, embedding=300, dropout=0.3, vocabulary=16_161),
     }

@@ -15,6 +15,9 @@ from rescoring.models.trainer_protocol import SavableModel, TrainingText, WordMo
 SOFTMAX_HELP = "output layer; with nce or full, bag2seq and seq2seq are as published"
 PAPER = {"softmax": "full", "tied": False, "vocabulary": 50_000, "rate": 1.5e-3, "passes": 20}
 """What most of the models of Hasler et al. (2017) have in common."""
+FULL_BUDGET = 5_000_000
+QUICK = {"budget": 1_000_000, "dropout": 0.05, "rate": 6e-3}
+"""A model that makes few passes cannot overfit much, so it needs less dropout."""
 
 
 class NeuralTrainer(WordModelTrainer):
@@ -26,6 +29,7 @@ class NeuralTrainer(WordModelTrainer):
     tied: bool = setting(True, "share the word vectors of input and output")
     vocabulary: int = setting(20_000, "most words of a neural model", low=1)
     passes: int | None = setting(None, "most passes over the text", low=1)
+    budget: int = setting(FULL_BUDGET, "tokens to learn from, if `passes` is not given", low=1)
     rate: float = setting(4e-3, "peak learning rate", low=0, high=1)
     decay: float = setting(0.1, "weight decay", low=0, high=1)
     seed: int = seed_setting()

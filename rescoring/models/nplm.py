@@ -4,8 +4,9 @@ from typing import Any, ClassVar
 
 from mtcore.settings import setting
 from rescoring.models.alphabet import Symbols
-from rescoring.models.neural_trainer import PAPER, NeuralTrainer
+from rescoring.models.neural_trainer import PAPER, QUICK, NeuralTrainer
 
+_DEFAULT = {"embedding": 128}
 _SIZES = dict(width=750, embedding=150, vocabulary=100_000)
 _PAPER = PAPER | _SIZES | dict(softmax="nce", noise=100, passes=10)
 
@@ -13,7 +14,12 @@ _PAPER = PAPER | _SIZES | dict(softmax="nce", noise=100, passes=10)
 class NplmTrainer(NeuralTrainer):
     order: int = setting(5, "order of ngram and nplm", low=1, high=9)
 
-    presets: ClassVar = {"default": {"embedding": 128}, "paper-wmt": _PAPER, "paper-ptb": _PAPER}
+    presets: ClassVar = {
+        "default": _DEFAULT,
+        "quick": _DEFAULT | QUICK,
+        "paper-wmt": _PAPER,
+        "paper-ptb": _PAPER,
+    }
     embedding_follows_width = False
 
     @property

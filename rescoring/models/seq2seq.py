@@ -8,7 +8,7 @@ from typing import Any, ClassVar
 from mtcore.errors import LopsideError
 from mtcore.settings import setting
 from rescoring.models.alphabet import Symbols
-from rescoring.models.neural_trainer import PAPER, SOFTMAX_HELP, NeuralTrainer
+from rescoring.models.neural_trainer import PAPER, QUICK, SOFTMAX_HELP, NeuralTrainer
 
 _DEFAULT = dict(softmax="mixture", width=192, embedding=192)
 _PAPER = PAPER | dict(width=1000, embedding=620, dropout=0.3)
@@ -17,7 +17,12 @@ _PAPER = PAPER | dict(width=1000, embedding=620, dropout=0.3)
 class Seq2seqTrainer(NeuralTrainer):
     softmax: str = setting("nce", SOFTMAX_HELP, choices=("mixture", "nce", "full"))
 
-    presets: ClassVar = {"default": _DEFAULT, "paper-wmt": _PAPER, "paper-ptb": _PAPER}
+    presets: ClassVar = {
+        "default": _DEFAULT,
+        "quick": _DEFAULT | QUICK | dict(budget=2_000_000, dropout=0.1),
+        "paper-wmt": _PAPER,
+        "paper-ptb": _PAPER,
+    }
     reads = "source"
 
     @property

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mtcore.formats.weights import Weights
+from mtcore.progress import progress
 from mtcore.tuning.mert import Candidates
 from rescoring.models.model_table import feature_names, trainer_of
 from rescoring.nbest.feature_matrix import Table
@@ -41,7 +42,7 @@ def tune_steps(
     A step that does no better under cross-validation repeats the one before.
     """
     best = -np.inf
-    for done in range(1, len(steps) + 1):
+    for done in progress(range(1, len(steps) + 1), "Tuning the steps", len(steps)):
         later = [name for _, names in steps[done:] for name in names]
         table, statistics = dev.without(later), candidates.statistics[dev.rows_without(later)]
         remaining = candidates._replace(statistics=statistics, offsets=table.offsets)

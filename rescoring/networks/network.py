@@ -104,10 +104,13 @@ class LockedDropout(nn.Dropout):
 
 def bidirectional(onward: nn.LSTM, backward: nn.LSTM, inputs: Tensor, lengths: Tensor) -> Tensor:
     """A bidirectional LSTM. Rows are reversed within their lengths, which beats packing them."""
-    places = torch.arange(inputs.shape[1], device=inputs.device)
-    mirror = (lengths[:, None] - 1 - places).clamp(min=0)[..., None]
-    behind = backward(inputs.take_along_dim(mirror, 1))[0].take_along_dim(mirror, 1)
-    return torch.cat([onward(inputs)[0], behind], dim=-1)
+    rows, places = (torch.arange(size, device=inputs.device) for size in inputs.shape[:2])
+    mirror = len(places) * rows[:, None] + (lengths[:, None] - 1 - places).clamp(min=0)
+
+    def reverse(vectors: Tensor) -> Tensor:
+        return functional.embedding(mirror, vectors.flatten(0, 1))
+
+    return torch.cat([onward(inputs)[0], reverse(backward(reverse(inputs))[0])], dim=-1)
 
 
 def lstm_step(lstm: nn.LSTM, inputs: Tensor, hidden: Tensor, cell: Tensor) -> Tensors:

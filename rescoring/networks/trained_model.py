@@ -3,6 +3,7 @@
 import math
 import operator
 from dataclasses import asdict, dataclass
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -17,14 +18,15 @@ from mtcore.training.loop import Schedule
 from mtcore.training.torch_learner import TorchLearner
 from rescoring.models.alphabet import Symbols
 from rescoring.models.model_table import WORD_MODELS, label_of
-from rescoring.models.neural_trainer import NeuralTrainer
+from rescoring.models.neural_trainer import FULL_BUDGET, NeuralTrainer
 from rescoring.models.trainer_protocol import TrainingText
 from rescoring.networks.network import Network
 from rescoring.networks.neural_word_model import NeuralWordModel
 from rescoring.wordmodel import Traits
 
 _CAPACITY = {"cpu": 2048, "cuda": 16_384}
-_TOKENS_TO_SEE, _PASSES = 5_000_000, (2, 10)
+_FEWEST_PASSES = 2
+_SMALL_TEXT = 500_000  # a text of fewer tokens gets no more passes than one of this size
 _STEPS, _BATCH_TOKENS = 4000, (512, 4096)
 
 
@@ -57,7 +59,7 @@ class TrainedModel(NeuralWordModel):
         learner = TorchLearner(
             network,
             optimiser,
-            lambda rows: _loss(network, learnt, rows) / learnt.tokens.take(rows).values.size,
+            partial(_training_loss, network, learnt),
             lambda: {"perplexity": _perplexity(network, held)},
             trainer.seed,
         )
@@ -100,17 +102,29 @@ class TrainedModel(NeuralWordModel):
 
 
 def _plan_passes(text: _Encoded, trainer: NeuralTrainer) -> list[list[Array]]:
-    """A small corpus gets more passes and smaller batches, so that it has enough steps."""
+    """A small corpus gets more passes and smaller batches, so that it has enough steps.
+
+    A lower budget takes fewer steps and not smaller ones, which would be slower for each token.
+    """
     tokens = len(text.tokens.values)
-    passes = trainer.passes or int(np.clip(_TOKENS_TO_SEE // tokens, *_PASSES))
-    size = int(np.clip(passes * tokens // _STEPS, *_BATCH_TOKENS))
+    passes, full_passes = (
+        trainer.passes or max(budget // max(tokens, _SMALL_TEXT), _FEWEST_PASSES)
+        for budget in (trainer.budget, FULL_BUDGET)
+    )
+    size = int(np.clip(full_passes * tokens // _STEPS, *_BATCH_TOKENS))
     lengths = np.maximum(text.tokens.lengths, text.contexts.lengths * 3 // 4)
     random = np.random.default_rng(trainer.seed)
-    return [tensors.batches_by_length(lengths, size, random) for _ in range(passes)]
+    excess = text.contexts.lengths - text.tokens.lengths  # alike in a batch, to spare padding
+    return [tensors.batches_by_length(lengths, size, random, excess) for _ in range(passes)]
 
 
 def _loss(network: Network, text: _Encoded, rows: Array) -> torch.Tensor:
     return network.loss(*(tensors.padded(side.take(rows), -1) for side in text))
+
+
+def _training_loss(network: Network, text: _Encoded, rows: Array) -> torch.Tensor:
+    with tensors.mixed_precision():
+        return _loss(network, text, rows).float() / text.tokens.take(rows).values.size
 
 
 @torch.inference_mode()
