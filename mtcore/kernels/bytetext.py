@@ -76,15 +76,23 @@ def parse_number(text: Array, start: int, end: int) -> float:
 
 @inline_kernel
 def put_byte(out: Array, position: int, byte: int) -> int:
-    out[position] = byte
+    out[np.uint64(position)] = byte  # unsigned, so not checked for wrapping
     return position + 1
+
+
+@inline_kernel
+def put_bytes(out: Array, position: int, text: Array, start: int, end: int) -> int:
+    for index in range(start, end):
+        position = put_byte(out, position, text[np.uint64(index)])
+    return position
 
 
 @inline_kernel
 def _put_digits(out: Array, position: int, value: int, width: int) -> int:
     for place in range(width - 1, -1, -1):
-        out[position + place] = ZERO + value % 10
-        value //= 10
+        rest = np.uint64(value) // np.uint64(10)
+        put_byte(out, position + place, ZERO + value - 10 * np.int64(rest))
+        value = np.int64(rest)
     return position + width
 
 
@@ -124,7 +132,6 @@ def put_number(out: Array, position: int, value: float, precision: int) -> int:
 def put_words(out: Array, position: int, words: Array, spellings: Ragged) -> int:
     """Print words, each followed by a space."""
     for word in words:
-        for index in range(spellings.offsets[word], spellings.offsets[word + 1]):
-            position = put_byte(out, position, spellings.values[index])
-        position = put_byte(out, position, SPACE)
+        start, end = spellings.offsets[word], spellings.offsets[word + 1]
+        position = put_byte(out, put_bytes(out, position, spellings.values, start, end), SPACE)
     return position

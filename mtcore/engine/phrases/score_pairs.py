@@ -8,8 +8,8 @@ from mtcore.engine.phrases.binary_table import ORIENTATION_SCORES, TRANSLATION_S
 from mtcore.engine.phrases.extract_pairs import MAX_PHRASE_LENGTH, AlignedCorpus
 from mtcore.kernels import bytetext
 from mtcore.kernels.arrays import Array, Ragged, Record
-from mtcore.kernels.bytetext import BAR, LF, SPACE, put_byte, put_integer, put_number, put_words
-from mtcore.kernels.hashing import Index, build_index, find, number
+from mtcore.kernels.bytetext import BAR, LF, MINUS, SPACE, ZERO, put_byte, put_bytes, put_integer, put_number, put_words
+from mtcore.kernels.hashing import SEED, Index, build_index, find, mix, number
 from mtcore.kernels.jit import inline_kernel, kernel
 
 COUNTS_OF_COUNTS = 11
@@ -17,6 +17,8 @@ _ORIENTATION_SMOOTHING = 0.5
 _BYTES_BESIDE_WORDS = 9 * bytetext.NUMBER_BYTES + 4 * MAX_PHRASE_LENGTH**2 + 32
 _NULL = -1
 _DECIMALS = 7  # Moses passes these probabilities through a text file
+_PRINTED = np.dtype([("score", "f8"), ("length", "i8"), ("text", "u1", bytetext.NUMBER_BYTES)])
+_PRINTED_KEPT = 1 << 12
 
 
 class Lexicon(NamedTuple):
@@ -115,14 +117,14 @@ def format_tables(
         size += _text_size(target, pair["target_at"], pair["target_length"])
     phrases, reordering = np.empty(size, np.uint8), np.empty(size, np.uint8)
     at = reordering_at = 0
+    printed = np.zeros(_PRINTED_KEPT, _PRINTED)
     for k in range(len(pairs)):
         start, at = at, _put_phrases(phrases, at, pairs[k], source, target)
         if msd:
-            for position in range(start, at):
-                reordering_at = put_byte(reordering, reordering_at, phrases[position])
-            reordering_at = _put_scores(reordering, reordering_at, scores[k, TRANSLATION_SCORES:])
+            reordering_at = put_bytes(reordering, reordering_at, phrases, start, at)
+            reordering_at = _put_scores(reordering, reordering_at, scores[k, TRANSLATION_SCORES:], printed)
             reordering[reordering_at - 1] = LF
-        at = _put_bars(phrases, _put_scores(phrases, at, scores[k, :TRANSLATION_SCORES]))
+        at = _put_bars(phrases, _put_scores(phrases, at, scores[k, :TRANSLATION_SCORES], printed))
         at = _put_links_and_counts(phrases, at, pairs[k], source_counts[k])
     return phrases[:at], reordering[:reordering_at]
 
@@ -150,9 +152,14 @@ def _put_phrases(out: Array, at: int, pair: Record, source: Side, target: Side) 
 
 
 @inline_kernel
-def _put_scores(out: Array, at: int, scores: Array) -> int:
+def _put_scores(out: Array, at: int, scores: Array, printed: Array) -> int:
+    """Most scores are ratios of small counts, so their text is kept and copied."""
     for score in scores:
-        at = put_byte(out, put_number(out, at, score, 6), SPACE)
+        known = printed[mix(SEED, np.float64(score).view(np.int64)) & _PRINTED_KEPT - 1]
+        text = known["text"]
+        if known["score"] != score or not known["length"]:
+            known["score"], known["length"] = score, put_number(text, 0, score, 6)
+        at = put_byte(out, put_bytes(out, at, text, 0, known["length"]), SPACE)
     return at
 
 
@@ -160,10 +167,9 @@ def _put_scores(out: Array, at: int, scores: Array) -> int:
 def _put_links_and_counts(out: Array, at: int, pair: Record, f_count: int) -> int:
     """The links, the counts, and the two empty fields that end a line."""
     for j in range(pair["target_length"]):
-        for i in range(pair["source_length"]):
-            if pair["links"] >> (8 * j + i) & 1:
-                at = put_integer(out, put_byte(out, put_integer(out, at, i), bytetext.MINUS), j)
-                at = put_byte(out, at, SPACE)
+        for i in range(pair["source_length"]):  # with no branch, which would be mispredicted
+            out[at], out[at + 1], out[at + 2], out[at + 3] = ZERO + i, MINUS, ZERO + j, SPACE
+            at += 4 * (pair["links"] >> (8 * j + i) & 1)
     at = _put_bars(out, at)
     at = put_byte(out, put_integer(out, at, pair["target_count"]), SPACE)
     at = put_byte(out, put_integer(out, at, f_count), SPACE)
