@@ -62,7 +62,7 @@ class LearnPreprocessing(Stage):
     pieces: int = Value()
 
     def build(self, folder: Path) -> None:
-        for side in SIDES:
+        for side in SIDES if Preprocessor.learns(self.casing, self.pieces) else ():
             sentences = read_sentences(self.corpus.folder / f"train.{side}")
             Preprocessor.train(sentences, folder / side, self.casing, self.pieces)
 

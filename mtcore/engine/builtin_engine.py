@@ -1,6 +1,7 @@
 """The built-in engine: Moses' phrase-based system with nothing to compile."""
 
 import tempfile
+from dataclasses import replace
 from pathlib import Path
 
 from mtcore.engine import engine_protocol as engine
@@ -42,6 +43,10 @@ class BuiltinEngine(Engine):
     ) -> Weights:
         sentences, references = read_sentences(dev.path), read_sentences(reference)
         require_same_length((dev.path, len(sentences)), (reference, len(references)))
+        if tuning.pop_limit:
+            system = replace(
+                system, pop_limit=min(filter(None, (system.pop_limit, tuning.pop_limit)))
+            )
         decoder = Decoder(system, sentences, job.threads, dev.matrices)
         return tune(decoder, references, tuning, job.threads)
 

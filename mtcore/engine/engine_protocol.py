@@ -42,6 +42,12 @@ class Tuning(Settings):
         first_default=0,
         luigi="tuning_patience",
     )
+    pop_limit: int = setting(
+        150,
+        "a lower pop limit for built-in tuning; 0 for the decoder's own",
+        first_default=0,
+        luigi="tuning_pop_limit",
+    )
 
 
 class Source(NamedTuple):

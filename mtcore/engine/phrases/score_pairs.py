@@ -8,7 +8,18 @@ from mtcore.engine.phrases.binary_table import ORIENTATION_SCORES, TRANSLATION_S
 from mtcore.engine.phrases.extract_pairs import MAX_PHRASE_LENGTH, AlignedCorpus
 from mtcore.kernels import bytetext
 from mtcore.kernels.arrays import Array, Ragged, Record
-from mtcore.kernels.bytetext import BAR, LF, MINUS, SPACE, ZERO, put_byte, put_bytes, put_integer, put_number, put_words
+from mtcore.kernels.bytetext import (
+    BAR,
+    LF,
+    MINUS,
+    SPACE,
+    ZERO,
+    put_byte,
+    put_bytes,
+    put_integer,
+    put_number,
+    put_words,
+)
 from mtcore.kernels.hashing import SEED, Index, build_index, find, mix, number
 from mtcore.kernels.jit import inline_kernel, kernel
 
@@ -122,7 +133,9 @@ def format_tables(
         start, at = at, _put_phrases(phrases, at, pairs[k], source, target)
         if msd:
             reordering_at = put_bytes(reordering, reordering_at, phrases, start, at)
-            reordering_at = _put_scores(reordering, reordering_at, scores[k, TRANSLATION_SCORES:], printed)
+            reordering_at = _put_scores(
+                reordering, reordering_at, scores[k, TRANSLATION_SCORES:], printed
+            )
             reordering[reordering_at - 1] = LF
         at = _put_bars(phrases, _put_scores(phrases, at, scores[k, :TRANSLATION_SCORES], printed))
         at = _put_links_and_counts(phrases, at, pairs[k], source_counts[k])
