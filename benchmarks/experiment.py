@@ -43,12 +43,10 @@ def main() -> None:
     options, for_luigi = parser.parse_known_args()
     with tempfile.TemporaryDirectory() as scratch:
         folder = options.keep or Path(scratch)
-        theirs = options.beside and run_experiment(
-            options.beside, folder / "beside", for_luigi, options.cold
-        )
         ours = run_experiment(THIS_CHECKOUT, folder / "this", for_luigi, options.cold)
-    if theirs:
-        show("this checkout over the other", ratio=ours / theirs)
+        if options.beside:
+            theirs = run_experiment(options.beside, folder / "beside", for_luigi, options.cold)
+            show("this checkout's time over the other's, %", share=100 * ours / theirs)
 
 
 if __name__ == "__main__":

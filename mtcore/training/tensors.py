@@ -1,6 +1,5 @@
 """What the torch models share: the device, batches by length, and weights as arrays."""
 
-import ctypes
 from contextlib import AbstractContextManager
 from functools import cache
 
@@ -8,16 +7,12 @@ import numpy as np
 import torch
 
 from mtcore.kernels.arrays import Array, Ragged
-
-_TRIM_THRESHOLD, _MMAP_THRESHOLD = -1, -3  # options of glibc's allocator
+from mtcore.memory import keep_freed_memory
 
 
 @cache
 def device() -> torch.device:
-    # Keep freed memory: the page faults of mapping each large tensor afresh cost a sixth more.
-    if mallopt := getattr(ctypes.CDLL(None), "mallopt", None):
-        mallopt(_MMAP_THRESHOLD, 1 << 25)
-        mallopt(_TRIM_THRESHOLD, 1 << 28)
+    keep_freed_memory()
     return torch.device("cuda" if torch.cuda.is_available() else "cpu")
 
 

@@ -106,12 +106,13 @@ def _logits(features: Features, table: Array, rows: Array, size: int) -> Array:
 
 @inline_kernel
 def _step_rows(table: Array, rows: Array, errors: Array, rate: float) -> None:
-    for row in rows:
-        for output in range(OUTPUTS):
-            error = errors[output]
-            if abs(error) > 1e-3:
-                table[row, 4 + output] += error * error
-                table[row, output] += np.float32(rate) * error / np.sqrt(table[row, 4 + output])
+    for output in range(OUTPUTS):
+        error = errors[output]
+        if abs(error) > 1e-3:
+            square, step = error * error, np.float32(rate) * error
+            for row in rows:
+                table[row, 4 + output] += square
+                table[row, output] += step / np.sqrt(table[row, 4 + output])
 
 
 @kernel
@@ -123,24 +124,40 @@ def learn_pass(
     table: Array,
     rates: Array,
 ) -> None:
-    pairs_end = features.pairs_end
     for step, sentence in enumerate(sentences):
-        rate = rates[step]
         start, end = corpus.offsets[sentence], corpus.offsets[sentence + 1]
-        size, rows = end - start, _pair_rows(features, corpus.values[start:end], len(table) - 1)
-        errors = _logits(features, table, rows, size)
+        rows = _pair_rows(features, corpus.values[start:end], len(table) - 1)
+        errors = _logits(features, table, rows, end - start)
         labels, importance = pair_labels(targets, start, end)
-        behind, pair = np.zeros((size, OUTPUTS), np.float32), 0
-        for left in range(size - 1):
-            ahead = np.zeros(OUTPUTS, np.float32)
-            for right in range(size - 1, left, -1):
-                error, fired = errors[left, right], rows[pair + right - left - 1]
-                for k in range(OUTPUTS):
-                    belief = 1 / (1 + math.exp(-error[k]))
-                    error[k] = importance[left, right, k] * (labels[left, right, k] - belief)
-                    ahead[k] += error[k]
-                    behind[right, k] += error[k]
-                _step_rows(table, fired[:pairs_end], error, rate)
-                _step_rows(table, fired[pairs_end : features.onward_end], ahead, rate)
-                _step_rows(table, fired[features.onward_end :], behind[right], rate)
-            pair += size - 1 - left
+        _to_errors(errors, labels, importance)
+        sums = np.zeros((2, end - start, OUTPUTS), np.float32)
+        _update(features, table, rows, errors, sums, rates[step])
+
+
+@inline_kernel
+def _to_errors(logits: Array, labels: Array, importance: Array) -> None:
+    for left in range(len(logits)):
+        for right in range(left + 1, len(logits)):
+            for k in range(OUTPUTS):
+                belief = 1 / (1 + math.exp(-logits[left, right, k]))
+                error = labels[left, right, k] - belief
+                logits[left, right, k] = importance[left, right, k] * error
+
+
+@inline_kernel
+def _update(
+    features: Features, table: Array, rows: Array, errors: Array, sums: Array, rate: float
+) -> None:
+    """A feature of a word between takes the errors of all the pairs around it, from `sums`."""
+    size, pair, pairs_end = len(errors), 0, features.pairs_end
+    for left in range(size - 1):
+        for right in range(size - 1, left, -1):
+            error, fired = errors[left, right], rows[pair + right - left - 1]
+            ahead, behind = sums[0, left], sums[1, right]
+            for k in range(OUTPUTS):
+                ahead[k] += error[k]
+                behind[k] += error[k]
+            _step_rows(table, fired[:pairs_end], error, rate)
+            _step_rows(table, fired[pairs_end : features.onward_end], ahead, rate)
+            _step_rows(table, fired[features.onward_end :], behind, rate)
+        pair += size - 1 - left

@@ -20,7 +20,7 @@ class Bag2seqTrainer(NeuralTrainer):
 
     presets: ClassVar = {
         "default": _DEFAULT,
-        "quick": _DEFAULT | QUICK,
+        "quick": _DEFAULT | QUICK | dict(width=128, embedding=128),
         "paper-wmt": PAPER | dict(width=1000, embedding=620, dropout=0.3),
         "paper-ptb": PAPER | dict(width=500, embedding=300, dropout=0.3, vocabulary=16_161),
     }

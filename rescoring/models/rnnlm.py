@@ -13,7 +13,7 @@ class RnnlmTrainer(NeuralTrainer):
     layers: int = setting(1, "layers of rnnlm, or of bag2seq's encoder", low=1, high=12)
 
     presets: ClassVar = {
-        "quick": QUICK | dict(width=192, embedding=192, rate=8e-3),
+        "quick": QUICK | dict(width=160, embedding=160, rate=8e-3),
         "paper-wmt": _PAPER | dict(width=1500, embedding=1500, dropout=0.65),
         "paper-ptb": _PAPER | dict(width=650, embedding=650, dropout=0.5, vocabulary=16_161),
     }

@@ -19,7 +19,7 @@ class Seq2seqTrainer(NeuralTrainer):
 
     presets: ClassVar = {
         "default": _DEFAULT,
-        "quick": _DEFAULT | QUICK | dict(budget=2_000_000, dropout=0.1),
+        "quick": _DEFAULT | QUICK | dict(width=160, embedding=160, budget=2_000_000, dropout=0.1),
         "paper-wmt": _PAPER,
         "paper-ptb": _PAPER,
     }

@@ -14,6 +14,7 @@ import luigi
 
 from mtcore.errors import log
 from mtcore.kernels.threads import core_count, limit_torch
+from mtcore.memory import keep_freed_memory, rare_collections
 
 _BYTES_PER_UNIT = 1 if sys.platform == "darwin" else 1024
 
@@ -45,8 +46,10 @@ def supervised(task: luigi.Task, threads: int) -> Iterator[dict[str, float]]:
     threads_before = torch.get_num_threads() if torch else core_count()
     limit_torch(threads)
     log.addHandler(status)
+    keep_freed_memory()
     try:
-        yield cost
+        with rare_collections():
+            yield cost
     finally:  # the process may go on to run a user's own tasks
         log.removeHandler(status)
         limit_torch(threads_before)

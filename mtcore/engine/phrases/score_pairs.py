@@ -21,7 +21,7 @@ from mtcore.kernels.bytetext import (
     put_words,
 )
 from mtcore.kernels.hashing import SEED, Index, build_index, find, mix, number
-from mtcore.kernels.jit import inline_kernel, kernel
+from mtcore.kernels.jit import inline_kernel
 
 COUNTS_OF_COUNTS = 11
 _ORIENTATION_SMOOTHING = 0.5
@@ -117,36 +117,48 @@ def _weigh_words(pairs: Array, source: Side, target: Side, scores: Array) -> Non
         scores[k, 3] = lexical_weight(target.lexicon, e, f, pair["links"])
 
 
-@kernel
 def format_tables(
     pairs: Array, source_counts: Array, scores: Array, source: Side, target: Side, msd: bool
 ) -> tuple[Array, Array]:
     """The bytes of the phrase table and, with `msd`, of the reordering table."""
-    size = 0
-    for pair in pairs:
-        size += _BYTES_BESIDE_WORDS + _text_size(source, pair["source_at"], pair["source_length"])
-        size += _text_size(target, pair["target_at"], pair["target_length"])
-    phrases, reordering = np.empty(size, np.uint8), np.empty(size, np.uint8)
-    at = reordering_at = 0
+    size = _BYTES_BESIDE_WORDS * len(pairs)
+    size += _text_size(source, pairs["source_at"], pairs["source_length"])
+    size += _text_size(target, pairs["target_at"], pairs["target_length"])
+    phrases, reordering = np.empty(size, np.uint8), np.empty(size * msd, np.uint8)
     printed = np.zeros(_PRINTED_KEPT, _PRINTED)
-    for k in range(len(pairs)):
-        start, at = at, _put_phrases(phrases, at, pairs[k], source, target)
-        if msd:
-            reordering_at = put_bytes(reordering, reordering_at, phrases, start, at)
-            reordering_at = _put_scores(
-                reordering, reordering_at, scores[k, TRANSLATION_SCORES:], printed
-            )
-            reordering[reordering_at - 1] = LF
-        at = _put_bars(phrases, _put_scores(phrases, at, scores[k, :TRANSLATION_SCORES], printed))
-        at = _put_links_and_counts(phrases, at, pairs[k], source_counts[k])
-    return phrases[:at], reordering[:reordering_at]
+    ends = _put_lines(phrases, reordering, pairs, source_counts, scores, (source, target), printed)
+    return phrases[: ends[0]], reordering[: ends[1]]
 
 
 @inline_kernel
-def _text_size(side: Side, start: int, length: int) -> int:
-    size = length
-    for word in side.words[start : start + length]:
-        size += side.spellings.offsets[word + 1] - side.spellings.offsets[word]
+def _put_lines(
+    phrases: Array,
+    reordering: Array,
+    pairs: Array,
+    source_counts: Array,
+    scores: Array,
+    sides: tuple[Side, Side],
+    printed: Array,
+) -> tuple[int, int]:
+    at = reordering_at = 0
+    for k in range(len(pairs)):
+        start, at = at, _put_phrases(phrases, at, pairs[k], sides[0], sides[1])
+        translation, orientation = scores[k, :TRANSLATION_SCORES], scores[k, TRANSLATION_SCORES:]
+        if len(reordering):
+            reordering_at = put_bytes(reordering, reordering_at, phrases, start, at)
+            reordering_at = _put_scores(reordering, reordering_at, orientation, printed)
+            reordering[reordering_at - 1] = LF
+        at = _put_bars(phrases, _put_scores(phrases, at, translation, printed))
+        at = _put_links_and_counts(phrases, at, pairs[k], source_counts[k])
+    return at, reordering_at
+
+
+@inline_kernel
+def _text_size(side: Side, starts: Array, lengths: Array) -> int:
+    size = 0
+    for k in range(len(starts)):
+        for word in side.words[starts[k] : starts[k] + lengths[k]]:
+            size += side.spellings.offsets[word + 1] - side.spellings.offsets[word] + 1
     return size
 
 
