@@ -4,6 +4,7 @@ Readers take a buffer that ends in LF, which stops every scan. Writers return th
 """
 
 import math
+from typing import Any
 
 import numpy as np
 
@@ -90,9 +91,9 @@ def put_bytes(out: Array, position: int, text: Array, start: int, end: int) -> i
 @inline_kernel
 def _put_digits(out: Array, position: int, value: int, width: int) -> int:
     for place in range(width - 1, -1, -1):
-        rest = np.uint64(value) // np.uint64(10)
-        put_byte(out, position + place, ZERO + value - 10 * np.int64(rest))
-        value = np.int64(rest)
+        rest: Any = np.int64(np.uint64(value) // np.uint64(10))  # unsigned division is faster
+        put_byte(out, position + place, ZERO + value - 10 * rest)
+        value = rest
     return position + width
 
 

@@ -180,7 +180,7 @@ def _put_phrases(out: Array, at: int, pair: Record, source: Side, target: Side) 
 def _put_scores(out: Array, at: int, scores: Array, printed: Array) -> int:
     """Most scores are ratios of small counts, so their text is kept and copied."""
     for score in scores:
-        known = printed[mix(SEED, np.float64(score).view(np.int64)) & _PRINTED_KEPT - 1]
+        known = printed[mix(SEED, int(np.float64(score).view(np.int64))) & _PRINTED_KEPT - 1]
         text = known["text"]
         if known["score"] != score or not known["length"]:
             known["score"], known["length"] = score, put_number(text, 0, score, 6)
