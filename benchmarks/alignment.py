@@ -7,13 +7,18 @@ aligned with the corpus. The default aligner was tuned on the even lines, counti
 import argparse
 from pathlib import Path
 
+import numpy as np
 from measure import show, timed
 
 from mtcore.align.aligner_protocol import align
-from mtcore.formats.links import write_links
+from mtcore.formats.links import read_links, write_links
 from mtcore.io.reading import read_lines
 from mtcore.kernels.arrays import Ragged
-from mtcore.text.tokens import read_sentences
+from mtcore.text.tokens import Sentence, read_sentences
+from reorder.examples import Examples, Text
+from reorder.link_quality import link_quality, parse_gold
+from reorder.quality import order_quality
+from reorder.reorderer import Reorderer
 from third_party.aligners.aligner_table import ALIGNERS
 
 Links = set[tuple[int, int, int]]  # of a sentence, a source position and a target position
@@ -23,16 +28,21 @@ def as_set(links: Ragged) -> Links:
     return {(k, i, j) for k, row in enumerate(links.rows()) for i, j in row}
 
 
-def error_rate(links: Ragged, gold: list[str], rows: range) -> float:
-    """A sure link is written `0-1`, and a possible one `0?1` or `0p1`."""
-    found = sure = hits = 0
-    for ours, row in zip(links.take(list(rows)).rows(), rows, strict=True):
-        proposed, theirs = {f"{i}-{j}" for i, j in ours}, gold[row]
-        certain = {link for link in theirs.split() if "-" in link}
-        possible = set(theirs.replace("?", "-").replace("p", "-").split())
-        found, sure = found + len(proposed), sure + len(certain)
-        hits += len(proposed & certain) + len(proposed & possible)
-    return 100 - 100 * hits / (found + sure)
+def measure_by_gold(
+    links: Ragged, source: list[Sentence], path: Path, pairs: int
+) -> dict[str, float]:
+    """The gold pairs come first. `linear` learns from so many of the others."""
+    gold, figures = parse_gold(read_lines(path), path), {}
+    for start, half in enumerate(("even", "odd")):
+        rows = np.arange(start, gold.size, 2)
+        figures[f"AER_{half}"] = link_quality(links.take(rows), gold.take(rows)).aer
+    if pairs:
+        rows = np.arange(gold.size, links.size)[:pairs]
+        orders = Reorderer.train(Examples(Text(source), links).take(rows)).orders(
+            source[: gold.size]
+        )
+        figures["uncrossed"] = order_quality(orders, read_links(path)).uncrossed
+    return figures
 
 
 def main() -> None:
@@ -42,11 +52,12 @@ def main() -> None:
     parser.add_argument("--aligners", nargs="+", default=["hmm", "eflomal"])
     parser.add_argument("--pairs", type=int, help="take only the first so many")
     parser.add_argument("--gold", nargs=3, type=Path, metavar=("SOURCE", "TARGET", "LINKS"))
+    parser.add_argument("--learn", type=int, default=0, help="pairs for `linear` to learn from")
     parser.add_argument("--keep", type=Path, help="a folder for each aligner's links")
     options = parser.parse_args()
     sides = [read_sentences(path)[: options.pairs] for path in (options.source, options.target)]
-    size, gold, first = len(sides[0]), read_lines(options.gold[2]) if options.gold else [], None
-    if gold:
+    size, first = len(sides[0]), None
+    if options.gold:
         sides = [
             read_sentences(path) + side for path, side in zip(options.gold[:2], sides, strict=True)
         ]
@@ -57,13 +68,11 @@ def main() -> None:
         found = as_set(links)
         first = first or found
         figures = {"F_against_the_first": 200 * len(found & first) / (len(found) + len(first))}
-        for start, half in enumerate(("even", "odd") if gold else ()):
-            figures[f"AER_{half}"] = error_rate(links, gold, range(start, len(gold), 2))
+        if options.gold:
+            figures |= measure_by_gold(links, sides[0], options.gold[2], options.learn)
         show(name, seconds=seconds, **figures)
         if options.keep:
-            write_links(
-                options.keep / f"{name}.links", links.take(list(range(len(gold), len(gold) + size)))
-            )
+            write_links(options.keep / f"{name}.links", links.take(np.arange(links.size)[-size:]))
 
 
 if __name__ == "__main__":
