@@ -14,6 +14,7 @@ class Job(NamedTuple):
     folder: Path
     threads: int = 1
     memory_mb: int = 2048
+    checkpoint: Path | None = None  # where long work keeps its state, to go on after a kill
 
 
 class Variant(Settings):

@@ -1,6 +1,5 @@
 """A trained reorderer: a pair scorer, its calibration, and the search that all scorers share."""
 
-import zlib
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass
 from functools import cached_property
@@ -16,7 +15,7 @@ from mtcore.io.model_file import ModelFile
 from mtcore.kernels.arrays import Array, Ragged
 from mtcore.kernels.threads import slices, thread_map
 from mtcore.progress import progress
-from mtcore.text.tokens import MAX_TOKENS, Sentence, check_lengths, split_api_lines
+from mtcore.text.tokens import MAX_TOKENS, Sentence, check_lengths, digest_of, split_api_lines
 from mtcore.training.loop import hold_out
 from reorder.examples import Examples, Text
 from reorder.lop.problem import Calibration, PairScores, Problem, Problems, problem_at
@@ -68,8 +67,10 @@ class Reorderer:
             tag = SpacyTagger(trainer.tagger).tag
             train = train._replace(text=Text(train.text.words, tag(train.text.words)))
             dev = dev._replace(text=Text(dev.text.words, tag(dev.text.words)))
-        inputs = trainer, trainer.pretrained, _digest(train.text), _digest(dev.text)
-        state = Checkpoint(checkpoint, *inputs, *train.links, *dev.links)
+        texts = (digest_of(chain(text.words, text.tags or ())) for text, _ in (train, dev))
+        state = Checkpoint(
+            checkpoint, trainer, trainer.pretrained, *texts, *train.links, *dev.links
+        )
         scorer, history = trainer.train(train, dev, state)
         calibration, quality = calibrate(scorer.score(dev.text), dev.links)
         message = "Calibrated, the model removes %.1f%% of the crossings in %d dev sentences"
@@ -180,13 +181,6 @@ def _usable(examples: Examples, name: str, fewest: int = 2) -> Examples:
         message = "Leaving out %d %s sentences with no links or over %d tokens"
         log.warning(message, len(lengths) - len(rows), name, MAX_TOKENS)
     return examples.take(rows)
-
-
-def _digest(text: Text) -> int:
-    digest = 0
-    for sentence in chain(text.words, text.tags or ()):
-        digest = zlib.crc32(" ".join([*sentence, "\n"]).encode(), digest)
-    return digest
 
 
 def _cuts(size: int) -> list[slice]:

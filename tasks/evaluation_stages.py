@@ -7,15 +7,21 @@ import numpy as np
 
 from mtcore.align.aligner_protocol import Aligner, align
 from mtcore.errors import require_same_length
-from mtcore.formats.links import write_links
+from mtcore.formats.links import parse_links, write_links
+from mtcore.io.locations import Location, SplitFiles
 from mtcore.io.reading import count_lines, read_lines, stream_lines
 from mtcore.io.writing import write_json, write_lines
 from mtcore.metrics.corpus_scores import METRICS
 from mtcore.metrics.significance import permutation_test, welch_test
+from mtcore.text.corpus import read_split, split_escaped
 from mtcore.text.tokens import Sentence, read_sentences, split_lines
+from reorder.link_quality import link_quality, parse_gold
+from reorder.permutations import identity
+from reorder.quality import order_quality
 from rescoring.compare_systems import compare
 from rescoring.nbest.feature_matrix import plain_text, read_references
 from tasks.framework.stage import File, Stage, Value
+from tasks.reordering_stages import TrainReorderer
 from tasks.text_stages import SIDES, LearnPreprocessing, Prepare
 from third_party.moses_tokenizer import detokenize
 from third_party.sacrebleu_scoring import Scoring, Statistics
@@ -101,12 +107,13 @@ class Compare(Stage):
 class AlignTest(Stage):
     """`test.links`, for the report to draw and to measure the reordering by.
 
-    With no `trained` model to use, the aligner learns from the test set and some training text.
+    With no model to start from, the aligner learns from the test set and some training text.
     """
 
     corpus: Prepare = Value()
     aligner: Aligner = Value()
     trained: File | None = Value(default=None)
+    pretrained: Location | None = Value(default=None)
 
     uses_threads = True
 
@@ -120,4 +127,33 @@ class AlignTest(Stage):
     def _text(self, side: str) -> list[Sentence]:
         train = stream_lines(self.corpus.folder / f"train.{side}")
         test = read_lines(self.corpus.folder / f"test.{side}")
-        return split_lines(chain(test, islice(train, 0 if self.trained else _PAIRS_TO_ALIGN_WITH)))
+        count = 0 if self.trained or self.pretrained else _PAIRS_TO_ALIGN_WITH
+        return split_lines(chain(test, islice(train, count)))
+
+
+class MeasureByGold(Stage):
+    """`gold.json`: the reorderer's quality by people's links, and any trained aligner's."""
+
+    files: SplitFiles = Value()
+    encoding: str = Value()
+    reorderer: TrainReorderer = Value()
+    aligner: Aligner = Value()
+    trained: File | None = Value()
+
+    uses_threads = True
+
+    def build(self, folder: Path) -> None:
+        pairs = read_split(self.files, [split_escaped] * 2, self.encoding)
+        source, target, _, lines, tags = map(list, zip(*pairs, strict=True))
+        name = self.files.links and self.files.links.address
+        sure, gold = parse_links(lines, name), parse_gold(lines, name)
+        orders = self.reorderer.load().orders(source, tags if self.files.tags else None)
+        figures = {
+            "gold": order_quality(orders, sure)._asdict(),
+            "gold, unchanged": order_quality(identity(orders.lengths), sure)._asdict(),
+        }
+        if self.trained:
+            model = self.aligner.load(self.trained.path)
+            links = align(source, target, self.aligner, self.workspace.threads, folder, model)
+            figures["gold links"] = link_quality(links, gold)._asdict()
+        write_json(folder / "gold.json", figures)

@@ -4,9 +4,9 @@ from pathlib import Path
 
 import numpy as np
 
-from mtcore.align.aligner_protocol import Aligner, align
+from mtcore.align.aligner_protocol import Aligner, align, spread_sample
 from mtcore.formats.links import write_links
-from mtcore.io.locations import SplitFiles
+from mtcore.io.locations import Location, SplitFiles
 from mtcore.io.reading import count_lines
 from mtcore.io.writing import write_json, write_lines
 from mtcore.text.corpus import Cleaning, clean, draw_split, read_split, split_escaped, write_split
@@ -93,14 +93,28 @@ class Align(Stage):
     source: Preprocess = Value()
     target: Preprocess = Value()
     aligner: Aligner = Value()
+    pretrained: Location | None = Value(default=None)
+    pairs: int = Value(default=0, description="training pairs to align; 0 for all")
 
     uses_threads = holds_corpus = True
+
+    @property
+    def uses_gpu(self) -> bool:  # type: ignore[override]
+        return self.aligner.uses_gpu
 
     def build(self, folder: Path) -> None:
         sides, splits = (self.source.folder, self.target.folder), ("train", "dev")
         source, target = ([s for x in splits for s in read_sentences(side / x)] for side in sides)
-        model = folder / "model" if self.aligner.is_reusable else None
-        links = align(source, target, self.aligner, self.workspace.threads, folder, save_as=model)
-        train, dev = np.split(np.arange(links.size), [count_lines(self.source.folder / "train")])
+        train, dev = np.split(np.arange(len(source)), [count_lines(self.source.folder / "train")])
+        links = align(
+            source,
+            target,
+            self.aligner,
+            self.workspace.threads,
+            folder,
+            save_as=folder / "model" if self.aligner.is_reusable else None,
+            checkpoint=self.checkpoint,
+            sample=np.append(spread_sample(len(train), self.pairs), dev),
+        )
         write_links(folder / "train.links", links.take(train))
         write_links(folder / "dev.links", links.take(dev))

@@ -90,6 +90,31 @@ def files(tmp_path_factory, corpus, model):
 
 
 @pytest.fixture(scope="session")
+def tiny_encoder(tmp_path_factory, corpus):
+    """An untrained BERT whose window is shorter than the longer sentences."""
+    transformers = pytest.importorskip("transformers")
+    folder = tmp_path_factory.mktemp("encoder")
+    words = [
+        "[PAD]",
+        "[UNK]",
+        "[CLS]",
+        "[SEP]",
+        "[MASK]",
+        *sorted({w for s in corpus[0] for w in s}),
+    ]
+    (folder / "vocab.txt").write_text("\n".join(words))
+    transformers.BertTokenizerFast.from_pretrained(folder, do_lower_case=False).save_pretrained(
+        folder
+    )
+    shape = {"hidden_size": 32, "num_attention_heads": 2, "intermediate_size": 32}
+    config = transformers.BertConfig(
+        vocab_size=len(words), num_hidden_layers=2, max_position_embeddings=24, **shape
+    )
+    transformers.BertModel(config).save_pretrained(folder)
+    return str(folder)
+
+
+@pytest.fixture(scope="session")
 def causal_model(tmp_path_factory, corpus):
     """The folder of a tiny, untrained GPT-2."""
     import tokenizers

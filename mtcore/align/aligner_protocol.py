@@ -9,7 +9,8 @@ import numpy as np
 
 from mtcore.align.symmetrize import HEURISTICS, symmetrize
 from mtcore.errors import LopsideError, log, require_same_length
-from mtcore.kernels.arrays import Ragged
+from mtcore.io.locations import Location
+from mtcore.kernels.arrays import Array, Ragged
 from mtcore.settings import setting
 from mtcore.text.tokens import MAX_TOKENS, Sentence, normal_form
 from mtcore.text.vocabulary import Vocabulary, encode
@@ -19,10 +20,15 @@ MAX_ALIGNED_TOKENS = 4 * MAX_TOKENS
 
 
 class Encoded(NamedTuple):
-    """One side of some pairs, none of which is empty: word ids, and the words in normal form."""
+    """One side of some pairs, none of which is empty."""
 
     rows: Ragged
-    vocabulary: Vocabulary
+    vocabulary: Vocabulary  # in normal form
+    sentences: Sequence[Sentence]  # as they came
+
+    @classmethod
+    def of(cls, sentences: Sequence[Sentence]) -> "Encoded":
+        return cls(*encode(sentences, normal_form), sentences)
 
 
 class AlignmentModel(Protocol):
@@ -38,6 +44,14 @@ class Aligner(Variant):
     symmetrize: str = setting(HEURISTICS[-1], "how to merge the two directions", choices=HEURISTICS)
 
     is_reusable: ClassVar[bool] = False
+    reads_plain_text: ClassVar[bool] = False
+    """Whether it needs whole words, with their letter case and in their own order."""
+    uses_gpu: ClassVar[bool] = False
+
+    @property
+    def pretrained(self) -> Location | None:
+        """Any model that it starts from."""
+        return None
 
     def align(self, source: Ragged, target: Ragged, job: Job) -> tuple[Ragged, Ragged]:
         """Forward and reverse links, both as source-target, for word ids with no empty row."""
@@ -58,11 +72,14 @@ def align(
     log_folder: Path | None = None,
     model: AlignmentModel | None = None,
     save_as: Path | None = None,
+    checkpoint: Path | None = None,
+    sample: Array | None = None,
 ) -> Ragged:
     """Symmetrised links for each pair, whatever its letter case.
 
     A reusable aligner takes its `model` in place of training one, or can save the one it trains.
-    A pair with an empty or enormous side gets no links, and never reaches the aligner.
+    A pair with an empty or enormous side gets no links, and never reaches the aligner. Nor
+    does one that is not among the rows of a `sample`.
     """
     require_same_length(("the source", len(source)), ("the target", len(target)))
     lengths = np.array([list(map(len, side)) for side in (source, target)], int)
@@ -70,14 +87,16 @@ def align(
     if len(usable) < len(source):
         message = "%d pairs get no links: a side is empty or has over %d tokens"
         log.warning(message, len(source) - len(usable), MAX_ALIGNED_TOKENS)
+    if sample is not None:
+        usable = np.intersect1d(usable, sample).tolist()
     counts = np.zeros(len(source), np.int64)
     if not usable:
         if save_as:
             raise LopsideError("There is no pair to train the aligner on. Check the files.")
         return Ragged.from_lengths(np.empty((0, 2), np.int32), counts)
-    f, e = (Encoded(*encode([side[k] for k in usable], normal_form)) for side in (source, target))
+    f, e = (Encoded.of([side[k] for k in usable]) for side in (source, target))
     with tempfile.TemporaryDirectory() as scratch:
-        job = Job(log_folder or Path(scratch), threads)
+        job = Job(log_folder or Path(scratch), threads, checkpoint=checkpoint)
         if (aligner.is_reusable or save_as) and not model:
             model = aligner.train(f, e, job)
             if save_as:
@@ -86,6 +105,12 @@ def align(
     links = symmetrize(*directions, aligner.symmetrize)
     counts[usable] = links.lengths
     return Ragged.from_lengths(links.values, counts)
+
+
+def spread_sample(size: int, count: int) -> Array:
+    """`count` row numbers at even steps through a corpus, or all of them if `count` is 0."""
+    count = min(count or size, size)
+    return np.arange(count) * size // max(count, 1)
 
 
 def _not_reusable() -> LopsideError:

@@ -15,7 +15,7 @@ import numpy as np
 
 from mtcore.align.aligner_protocol import MAX_ALIGNED_TOKENS, Aligner, Encoded
 from mtcore.align.hmm_lexicon import Lexicon, PairCounts, Pairs, cooccurrences
-from mtcore.align.hmm_posteriors import FLOOR, START_ROW, TOKEN, Parameters, link_posteriors
+from mtcore.align.hmm_posteriors import FLOOR, START_ROW, TOKEN, Parameters, Prior, link_posteriors
 from mtcore.formats.links import links_from_choices, transpose
 from mtcore.io.model_file import ModelFile
 from mtcore.kernels.arrays import Array, Ragged
@@ -26,6 +26,7 @@ from mtcore.variants import Job
 
 _KIND = "hmm"
 _IBM1_PASSES, _HMM_PASSES = 2, 4
+_HMM_PASSES_WITH_PRIOR = 1  # more would only learn the prior's errors
 _STEM_LETTERS = 4
 _HALF_TRUST = 10.0  # the frequency at which a word counts as much as its stem
 _NULL_ODDS = 0.18  # of a word being unaligned, before each word learns its own
@@ -44,14 +45,16 @@ _LEVELS = ("word", "stem")
 class HmmAligner(Aligner):
     is_reusable = True
 
-    def train(self, source: Encoded, target: Encoded, job: Job) -> "HmmModel":
+    def train(
+        self, source: Encoded, target: Encoded, job: Job, prior: Prior | None = None
+    ) -> "HmmModel":
         model, sides = HmmModel.untrained(source, target), (source, target)
-        passes = _IBM1_PASSES + _HMM_PASSES
+        passes = _IBM1_PASSES + (_HMM_PASSES_WITH_PRIOR if prior else _HMM_PASSES)
         batches = slices(source.rows.size, _BATCH)
         work = progress(range(passes * len(batches)), "Training the aligner", passes * len(batches))
         for number in range(passes):
             counts, jumps = [PairCounts() for _ in _LEVELS], np.zeros(model.parameters.jumps.shape)
-            for batch, _ in zip(model.posteriors(*sides, job.threads), work, strict=False):
+            for batch, _ in zip(model.posteriors(*sides, prior, job.threads), work, strict=False):
                 links, jumps = batch.links, jumps + batch.jump_counts
                 product = links["forward"] * links["reverse"]
                 shares = np.sqrt(product) if number < _IBM1_PASSES else product**_AGREEMENT_POWER
@@ -141,24 +144,32 @@ class HmmModel:
             jumps=np.pad(jumps, padding, "edge").astype(np.float32)
         )
 
-    def posteriors(self, source: Encoded, target: Encoded, threads: int) -> Iterator[_Batch]:
+    def posteriors(
+        self, source: Encoded, target: Encoded, prior: Prior | None, threads: int
+    ) -> Iterator[_Batch]:
         """Batches are of a fixed size and come in order, so the threads change no result."""
         new_stems: dict[str, int] = {}
+        evidence = prior or Prior.none(source.rows.size)
         sides = [
             (text.rows, self._describe(k, text, new_stems))
             for k, text in enumerate((source, target))
         ]
 
         def infer(rows: slice) -> _Batch:
-            parts = (text.take(np.arange(rows.start, rows.stop)) for text, _ in sides)
+            numbers = np.arange(rows.start, rows.stop)
+            parts = (text.take(numbers) for text, _ in sides)
             f, e = (p.with_values(t[p.values]) for p, (_, t) in zip(parts, sides, strict=True))
             jump_counts = np.zeros(self.parameters.jumps.shape, np.float32)
-            return _Batch(f, e, link_posteriors(self.parameters, f, e, jump_counts), jump_counts)
+            share = evidence._replace(log_odds=evidence.log_odds.take(numbers))
+            links = link_posteriors(self.parameters, f, e, share, jump_counts)
+            return _Batch(f, e, links, jump_counts)
 
         return thread_map(infer, slices(source.rows.size, _BATCH), threads)
 
-    def align(self, source: Encoded, target: Encoded, job: Job) -> tuple[Ragged, Ragged]:
-        batches = self.posteriors(source, target, job.threads)
+    def align(
+        self, source: Encoded, target: Encoded, job: Job, prior: Prior | None = None
+    ) -> tuple[Ragged, Ragged]:
+        batches = self.posteriors(source, target, prior, job.threads)
         total = len(slices(source.rows.size, _BATCH))
         forward, reverse = zip(*map(_decode, progress(batches, "Aligning", total)), strict=True)
         return Ragged.join(forward), Ragged.join(reverse)

@@ -4,6 +4,7 @@ An unaligned word leaves the HMM where it was (Och and Ney 2003). States with al
 probability are skipped, so a step costs far less than the square of the sentence's length.
 """
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -23,6 +24,7 @@ TOKEN = np.dtype(
 )
 LINK = np.dtype([("source", "i4"), ("target", "i4"), ("forward", "f4"), ("reverse", "f4")])
 START_ROW = 0
+PRIOR_UNIT = 0.1
 
 FLOOR = np.float32(0.01)
 """The score of two words that have never been linked."""
@@ -44,6 +46,17 @@ class Parameters(NamedTuple):
     jumps: Array  # [direction, row, distance + width // 2]. With no columns, the model is IBM 1
 
 
+class Prior(NamedTuple):
+    """Outside evidence for each link of some sentence pairs, which multiplies its score."""
+
+    log_odds: Ragged  # int8 in `PRIOR_UNIT`s: a flat [source, target] grid, or an empty row
+    lexicon_power: float = 1.0  # of the model's own scores, where there is a grid
+
+    @classmethod
+    def none(cls, pairs: int) -> "Prior":
+        return cls(Ragged(np.zeros(0, np.int8), np.zeros(pairs + 1, np.int64)))
+
+
 class _Trellis(NamedTuple):
     """For generating words from positions. State s is position s - 1, and state 0 the start."""
 
@@ -57,7 +70,9 @@ class _Trellis(NamedTuple):
 
 
 @kernel
-def link_posteriors(model: Parameters, source: Ragged, target: Ragged, jump_counts: Array) -> Array:
+def link_posteriors(
+    model: Parameters, source: Ragged, target: Ragged, prior: Prior, jump_counts: Array
+) -> Array:
     """The likely `LINK`s between rows of `TOKEN`s, by place in the batch. Adds to `jump_counts`."""
     links, count = (
         np.empty(_MOST_LINKS_PER_TOKEN * (len(source.values) + len(target.values)), LINK),
@@ -69,6 +84,7 @@ def link_posteriors(model: Parameters, source: Ragged, target: Ragged, jump_coun
         e = target.values[starts[1] : target.offsets[sentence + 1]]
         forward, reverse = _new_trellis(len(e), len(f)), _new_trellis(len(f), len(e))
         _score_pairs(model, f, e, forward.scores, reverse.scores)
+        _apply_prior(prior, sentence, forward.scores, reverse.scores)
         _infer(forward, f, e, model.jumps[0], jump_counts[0])
         _infer(reverse, e, f, model.jumps[1], jump_counts[1])
         count += _list_links(forward.posteriors, reverse.posteriors, starts, links[count:])
@@ -100,6 +116,15 @@ def _score_pairs(
             if f["stem"] == e["stem"]:
                 score = SAME_STEM * score + SAME_STEM
             forward[j, i] = reverse[i, j] = score
+
+
+@inline_kernel
+def _apply_prior(prior: Prior, sentence: int, forward: Array, reverse: Array) -> None:
+    (values, offsets), width = prior.log_odds, len(forward)
+    for cell in range(offsets[sentence + 1] - offsets[sentence]):
+        i, j = divmod(cell, width)
+        odds = math.exp(PRIOR_UNIT * values[offsets[sentence] + cell])
+        forward[j, i] = reverse[i, j] = odds * reverse[i, j] ** prior.lexicon_power
 
 
 @inline_kernel

@@ -24,15 +24,18 @@ _WORK_PER_SAVE = 30  # a large model is saved less often, so that saving takes a
 
 
 @contextmanager
-def checkpoint_beside(output: Path) -> Iterator[Path | None]:
+def checkpoint_beside(output: Path | None, part: str = "") -> Iterator[Path | None]:
     """The checkpoint of an output, under a name that no other file has. A stream gets none.
 
-    It stays only if the work does not finish.
+    `part` tells apart the steps that lead to one output. It stays only if the work does not finish.
     """
-    names = (f"{output.name}.checkpoint{f'.{k}' if k else ''}" for k in itertools.count())
-    path = None if is_stream(output) else next(filter(_is_ours, map(output.with_name, names)))
+    if output is None or is_stream(output):
+        yield None
+        return
+    names = (f"{output.name}{part}.checkpoint{f'.{k}' if k else ''}" for k in itertools.count())
+    path = next(filter(_is_ours, map(output.with_name, names)))
     yield path
-    if path and _is_ours(path):
+    if _is_ours(path):
         path.unlink(missing_ok=True)
 
 

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+import zlib
 from collections.abc import Callable, Iterable, Sequence
 from functools import lru_cache
 from pathlib import Path
@@ -51,6 +52,13 @@ def read_sentences(path: Path | None, encoding: str = "utf-8") -> list[Sentence]
 
 def write_sentences(path: Path | None, sentences: Iterable[Iterable[str]]) -> None:
     write_lines(path, map(" ".join, sentences))
+
+
+def digest_of(sentences: Iterable[Sentence]) -> int:
+    digest = 0
+    for sentence in sentences:
+        digest = zlib.crc32(" ".join([*sentence, "\n"]).encode(), digest)
+    return digest
 
 
 def check_lengths(

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from typer import Argument, Option
+from typer import Argument, BadParameter, Option
 
 from pipeline.cli import flags
 from pipeline.cli.setting_flags import ALIGNER, SCORER, takes, text_filter
@@ -29,7 +29,8 @@ def align(
     from mtcore.align import aligner_protocol
     from mtcore.errors import LopsideError
     from mtcore.formats.links import write_links
-    from mtcore.io.writing import protect_inputs
+    from mtcore.io.checkpoint import checkpoint_beside
+    from mtcore.io.writing import check_writable, protect_inputs
     from third_party.aligners.aligner_table import ALIGNERS
     from third_party.moses_tokenizer import read_tokenized
 
@@ -38,10 +39,15 @@ def align(
         if model or (output and output.resolve() == save_model.resolve()):
             raise LopsideError("Give --save-model a file of its own, and leave out --model.")
         protect_inputs(save_model, filter(None, (source, target)))
+    for path in filter(None, (output, save_model)):
+        check_writable(path)
     trained = aligner.load(model) if model else None
     sides = read_tokenized(source, target, (tokenize, tokenize_target), encoding)
-    links = aligner_protocol.align(*sides, aligner, threads, model=trained, save_as=save_model)
-    write_links(output, links)
+    with checkpoint_beside(output) as checkpoint:
+        links = aligner_protocol.align(
+            *sides, aligner, threads, model=trained, save_as=save_model, checkpoint=checkpoint
+        )
+        write_links(output, links)
 
 
 @takes(SCORER)
@@ -95,18 +101,27 @@ def evaluate(
     orders: Annotated[Path | None, Argument(help="Without it, the unchanged order.")] = None,
     source: Annotated[Path | None, Option(help="The text, for BLEU against German′.")] = None,
     rule: str = "paper",
+    proposed: Annotated[
+        Path | None, Option("--links", help="Score these links against LINKS, and no order.")
+    ] = None,
     json: flags.Json = False,
     encoding: flags.Encoding = "utf-8",
     output: flags.Output = None,
 ) -> None:
-    """Score orders by how well they uncross the links.
+    """Score orders by how well they uncross the links, or an aligner against people's links.
 
     Example: lopside evaluate test.links test.order --source test.de
     """
     from mtcore.io.writing import write_json, write_lines
+    from reorder.link_quality import evaluate_links
     from reorder.quality import evaluate_files
 
-    figures = evaluate_files(links, orders, source, rule, encoding)
+    if proposed and (orders or source):
+        raise BadParameter("--links scores an aligner. Leave out the orders and --source.")
+    if proposed:
+        figures = evaluate_links(links, proposed)._asdict()
+    else:
+        figures = evaluate_files(links, orders, source, rule, encoding)
     if json:
         write_json(output, {name: round(value, 2) for name, value in figures.items()})
     else:

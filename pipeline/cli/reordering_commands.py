@@ -15,6 +15,7 @@ def train(
     output: Annotated[Path, Option("--output", "-o", help="The model file to write.")],
     target: flags.Target = None,
     links: Annotated[Path | None, Option(help="Your own links, in place of aligning.")] = None,
+    label_pairs: Annotated[int, Option(min=0, help="Align and learn from only so many.")] = 0,
     tags: flags.Tags = None,
     dev: Annotated[Path | None, Option(help="Dev source. By default some is held out.")] = None,
     dev_links: Path | None = None,
@@ -29,7 +30,7 @@ def train(
 
     Example: lopside train train.de train.en -o de-en.lop
     """
-    from mtcore.align.aligner_protocol import align
+    from mtcore.align.aligner_protocol import align, spread_sample
     from mtcore.formats.links import check_links, read_links
     from mtcore.io.checkpoint import checkpoint_beside
     from mtcore.io.writing import check_writable
@@ -42,6 +43,8 @@ def train(
 
     if bool(dev) != bool(dev_links) or bool(dev_tags) != bool(dev and tags):
         raise BadParameter("--dev goes with --dev-links, and with --dev-tags if there are --tags.")
+    if links and label_pairs:
+        raise BadParameter("--label-pairs is for an aligner. Leave it out, or leave out --links.")
     trainer = SCORERS.from_options(settings)
     check_writable(output)
     limit_torch(threads)
@@ -50,10 +53,17 @@ def train(
     )
     sides = read_tokenized(source, target, (tokenize, tokenize_target), encoding)
     text = with_tags(sides[0], source, tags, encoding)
-    linked = read_links(links) if links else align(*sides, ALIGNERS.from_options(settings), threads)
-    check_links(linked, links, source, *sides)
-    with checkpoint_beside(output) as checkpoint:
-        Reorderer.train(Examples(text, linked), held, trainer, checkpoint).save(output)
+    with checkpoint_beside(output, ".links") as aligning, checkpoint_beside(output) as training:
+        if links:
+            linked = read_links(links)
+        else:
+            aligner, rows = (
+                ALIGNERS.from_options(settings),
+                spread_sample(len(sides[0]), label_pairs),
+            )
+            linked = align(*sides, aligner, threads, checkpoint=aligning, sample=rows)
+        check_links(linked, links, source, *sides)
+        Reorderer.train(Examples(text, linked), held, trainer, training).save(output)
 
 
 @text_filter

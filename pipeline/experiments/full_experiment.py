@@ -4,6 +4,7 @@ from contextlib import suppress
 from functools import cached_property
 from typing import Any
 
+from mtcore.align.aligner_protocol import Aligner
 from mtcore.engine.engine_protocol import LANGUAGE_MODEL, NBEST, Tuning
 from mtcore.errors import LopsideError
 from mtcore.io.download import is_url
@@ -18,7 +19,7 @@ from reorder.scorers.scorer_table import SCORERS
 from rescoring.models.model_table import WORD_MODELS
 from rescoring.models.ngram import NGRAM
 from rescoring.nbest.nbest_settings import Reranking
-from tasks.evaluation_stages import AlignTest, Compare, Score
+from tasks.evaluation_stages import AlignTest, Compare, MeasureByGold, Score
 from tasks.framework.luigi_options import option, parameter_of, with_settings
 from tasks.framework.stage import File, Stage
 from tasks.reordering_stages import MoveLinks, Reorder, ShowMatrices, Tag, TrainReorderer
@@ -55,6 +56,11 @@ class FullExperiment(RescoringExperiment):
     subwords = option(0, "SentencePiece pieces for each language; 0 for whole words")
     links = option("", "suffix of your own links, as in TRAIN.SUFFIX, in place of an aligner")
     move_links = option(False, "move the links with the words, in place of aligning again")
+    label_aligner = option(
+        "", "aligner that teaches the reorderer, if not that of the tables", choices=ALIGNERS.names
+    )
+    label_pairs = option(0, "training pairs that teach the reorderer; 0 for all")
+    gold = option("", "prefix of some pairs with people's links, in GOLD.links, to measure by")
     tags = option("", "suffix of your own source tags, as in TRAIN.de.SUFFIX")
     systems = option(
         "", f"which to build, separated by commas: {', '.join(s.name for s in SYSTEMS)}"
@@ -80,14 +86,7 @@ class FullExperiment(RescoringExperiment):
         goals: list[Stage] = [self.comparison]
         self.reorders, self.ablation = any(design.uses_reorderer for design in self.designs), None
         if self.reorders:
-            yardstick, links = (
-                self.settings(ALIGNERS, seed=None, symmetrize=None),
-                self.reorderer.links,
-            )
-            trained = links / "model" if yardstick.is_reusable and not self.links else None
-            self.test_links = AlignTest(space, self.corpus, yardstick, trained)
-            self.matrices = ShowMatrices(space, self.reorderer)
-            goals += [self.orders, self.test_links, self.matrices]
+            goals += self._plan_reordering_report()
         for design in filter(lambda design: design.rescored, self.designs):
             references = (Preprocess(space, self._preprocessing, "target") / "test",)
             runs = [self._reranked(design, seed) for seed in self.all_seeds]
@@ -131,13 +130,43 @@ class FullExperiment(RescoringExperiment):
     def reorderer(self) -> TrainReorderer:
         space, corpus = self.workspace, self.corpus
         trainer = self.settings(SCORERS, tagger=None if self.tags else self.tagger or None)
-        links = self._links(LearnPreprocessing(space, corpus, self.casing, 0), None)
+        links: Stage = corpus
+        if not self.links or self.label_aligner:
+            words = LearnPreprocessing(space, corpus, self.casing, 0)
+            links = self._align(self.labeller, words, None, self.label_pairs)
+        elif self.label_pairs:
+            raise LopsideError("label_pairs is for an aligner. Add label_aligner, or remove it.")
         tags = trainer.tagger and Tag(space, corpus, spacy_model(trainer.tagger))
         return TrainReorderer(space, corpus, links, tags, trainer, trainer.pretrained)
 
     @cached_property
     def orders(self) -> Reorder:
         return Reorder(self.workspace, self.reorderer)
+
+    @cached_property
+    def table_aligner(self) -> Aligner:
+        return self.settings(ALIGNERS)
+
+    @cached_property
+    def labeller(self) -> Aligner:
+        """The aligner that teaches the reorderer, and that the report measures order by."""
+        if self.label_aligner:
+            return self.settings(ALIGNERS, aligner=self.label_aligner)
+        return self.table_aligner
+
+    def _plan_reordering_report(self) -> list[Stage]:
+        space, reorderer = self.workspace, self.reorderer
+        name = ALIGNERS.name_of(self.labeller)
+        yardstick = self.settings(ALIGNERS, aligner=name, seed=None, symmetrize=None)
+        has_model = isinstance(reorderer.links, Align) and yardstick.is_reusable
+        trained = reorderer.links / "model" if has_model else None
+        self.test_links = AlignTest(space, self.corpus, yardstick, trained, yardstick.pretrained)
+        self.matrices, self.by_gold = ShowMatrices(space, reorderer), None
+        if self.gold:
+            languages = self.source_lang, self.target_lang
+            files = SplitFiles.find(self.gold, languages, "links", self.tags)
+            self.by_gold = MeasureByGold(space, files, self.encoding, reorderer, yardstick, trained)
+        return [self.orders, self.test_links, self.matrices, *filter(None, [self.by_gold])]
 
     def _sides(self, models: LearnPreprocessing, orders: Reorder | None) -> list[Preprocess]:
         source = Preprocess(self.workspace, models, "source", orders)
@@ -146,11 +175,22 @@ class FullExperiment(RescoringExperiment):
     def _links(self, models: LearnPreprocessing, orders: Reorder | None) -> Stage:
         """The user's own links move with the words, so that all systems rest on the same ones."""
         if not models.pieces:
-            if orders and (self.links or self.move_links):
+            if orders and (self.links or self.move_links or self.table_aligner.reads_plain_text):
                 return MoveLinks(self.workspace, self._links(models, None), orders)
             if self.links:
                 return self.corpus
-        return Align(self.workspace, *self._sides(models, orders), self.settings(ALIGNERS))
+        return self._align(self.table_aligner, models, orders)
+
+    def _align(
+        self, aligner: Aligner, models: LearnPreprocessing, orders: Reorder | None, pairs: int = 0
+    ) -> Align:
+        if aligner.reads_plain_text:
+            if models.pieces:
+                problem = f"The aligner {ALIGNERS.name_of(aligner)} cannot link subwords"
+                raise LopsideError(f"{problem}. Name it as label_aligner, and not as aligner.")
+            models = LearnPreprocessing(self.workspace, self.corpus, "keep", 0)
+        source, target = self._sides(models, orders)
+        return Align(self.workspace, source, target, aligner, aligner.pretrained, pairs)
 
     def _tuned(self, design: SystemDesign, seed: int) -> Tune:
         space, orders = self.workspace, self.orders if design.reordered else None

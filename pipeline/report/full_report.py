@@ -13,8 +13,11 @@ from pipeline.report.tables import METRIC_NAMES, legend, systems_table
 from reorder.permutations import identity, read_orders
 from reorder.quality import Quality, order_quality
 from reorder.reorderer import USEFUL_UNCROSSED
+from third_party.aligners.aligner_table import ALIGNERS
 
 Results = dict[str, Any]
+
+_MEASURED = ("gold", "gold, unchanged", "dev", "test", "test, unchanged")
 
 
 if TYPE_CHECKING:
@@ -75,11 +78,17 @@ def _systems_by_stage(experiment: "FullExperiment") -> dict[str, str]:
 def _reordering(experiment: "FullExperiment") -> Results:
     links = read_links(experiment.test_links.folder / "test.links")
     orders = read_orders(experiment.orders.folder / "test")
-    return experiment.reorderer.read_json("record.json") | {
-        "model": f"stages/{experiment.reorderer.name}/model",
-        "test": order_quality(orders, links)._asdict(),
-        "test, unchanged": order_quality(identity(orders.lengths), links)._asdict(),
-    }
+    by_gold = experiment.by_gold.read_json("gold.json") if experiment.by_gold else {}
+    return (
+        experiment.reorderer.read_json("record.json")
+        | by_gold
+        | {
+            "test aligner": ALIGNERS.name_of(experiment.labeller),
+            "model": f"stages/{experiment.reorderer.name}/model",
+            "test": order_quality(orders, links)._asdict(),
+            "test, unchanged": order_quality(identity(orders.lengths), links)._asdict(),
+        }
+    )
 
 
 def _caveats(results: Results) -> list[str]:
@@ -102,15 +111,25 @@ def _gain_section(experiment: "FullExperiment") -> Section:
 
 def _quality_section(record: Results, first_pass: int) -> Section:
     rows = [["Split", *map(str.capitalize, Quality._fields)]]
-    for split in ("dev", "test", "test, unchanged"):
+    for split in filter(record.__contains__, _MEASURED):
         rows.append([split, *(f"{value:.1f}" for value in record[split].values())])
     curve = [(number, dev["uncrossed"]) for number, dev in enumerate(record["passes"], first_pass)]
     plot = Plot("Pass", "Crossings removed on dev, %", {"before calibration": curve})
-    note = (
-        "Percentages. Uncrossed is the net share of crossing word pairs removed. The test links "
-        "are model-labelled, for this page alone. Automatic links miss many long moves."
+    notes = ["Percentages. Uncrossed is the net share of crossing word pairs removed."]
+    if "gold" in record:
+        notes.append("The gold rows are measured by the links that you gave. Trust them most.")
+    if aligner := record.get("gold links"):
+        notes.append(
+            f"Against those links, the aligner has an error rate of {aligner['aer']:.1f}, with "
+            f"precision {aligner['precision']:.1f} and recall {aligner['recall']:.1f}."
+        )
+    notes.append(
+        f"The test links are model-labelled, by the {record['test aligner']} aligner, for this "
+        "page alone. Automatic links miss many long moves, so these rows understate them."
+        + " To measure by people's links, give --gold."
+        * ("gold" not in record)
     )
-    return Section("Reordering quality", [note], {"reordering": rows}, {"reordering": plot})
+    return Section("Reordering quality", notes, {"reordering": rows}, {"reordering": plot})
 
 
 def _corpus_section(corpus: Results) -> Section:

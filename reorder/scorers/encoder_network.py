@@ -2,10 +2,8 @@
 
 import math
 import operator
-import unicodedata
 from dataclasses import dataclass
 from functools import partial
-from itertools import accumulate, chain
 from typing import Any, Self
 
 import numpy as np
@@ -16,7 +14,6 @@ from torch.nn import functional
 from mtcore.io.checkpoint import Checkpoint
 from mtcore.io.model_file import History, ModelFile
 from mtcore.kernels.arrays import Array, Ragged, offsets_of
-from mtcore.text.tokens import cache_words, unescape
 from mtcore.training import tensors
 from mtcore.training.loop import Schedule
 from mtcore.training.torch_learner import TorchLearner
@@ -26,7 +23,7 @@ from reorder.scorers import pair_labels as pairs
 from reorder.scorers.encoder import EncoderTrainer
 from reorder.scorers.pair_labels import Targets, pair_labels, targets_of
 from reorder.scorers.scorer_protocol import uncalibrated_quality
-from third_party.huggingface import build_encoder, build_tokenizer, load_encoder
+from third_party.huggingface import WordPieces, build_encoder, load_encoder, window_of
 
 _WIDTH = 64
 _DISTANCES = 32
@@ -42,7 +39,7 @@ class _Network(nn.Module):
     def __init__(self, encoder: Any) -> None:
         super().__init__()
         self.encoder = encoder
-        self.window = min(getattr(encoder.config, "max_position_embeddings", 512), 512) - 2
+        self.window = window_of(encoder)
         self.head = nn.ModuleDict()
         self.head["words"] = nn.Linear(encoder.config.hidden_size, 3 * _WIDTH)
         self.head["distance"] = nn.Embedding(_DISTANCES, _WIDTH)
@@ -63,36 +60,10 @@ class _Network(nn.Module):
         return self.head["output"](hidden.relu()).float()
 
 
-class _Splitter:
-    """Words to pieces. A long word keeps its first pieces and its last."""
-
-    def __init__(self, description: dict[str, str]) -> None:
-        self._tokenizer = build_tokenizer(description)
-        framed = self._tokenizer.encode("a")
-        inner = [k for k, is_special in enumerate(framed.special_tokens_mask) if not is_special]
-        self._opening, self._closing = framed.ids[: inner[0]], framed.ids[inner[-1] + 1 :]
-        self._blank = framed.ids[inner[0]]
-        self._of_word = cache_words(self._split_word)
-
-    def split(self, text: Text) -> tuple[Ragged, Ragged]:
-        """Each sentence's piece ids, and the place of each word's first piece."""
-        rows, firsts = list[list[int]](), list[list[int]]()
-        for sentence in text.words:
-            words = list(map(self._of_word, sentence))
-            rows.append(list(chain(self._opening, *words, self._closing)))
-            firsts.append(list(accumulate(map(len, words), initial=len(self._opening)))[:-1])
-        return Ragged.from_rows(rows), Ragged.from_rows(firsts)
-
-    def _split_word(self, word: str) -> list[int]:
-        spelling = unicodedata.normalize("NFC", unescape(word))
-        ids = self._tokenizer.encode(f" {spelling}", add_special_tokens=False).ids or [self._blank]
-        return ids[:-1][: _PIECES_PER_WORD - 1] + ids[-1:]
-
-
 @dataclass(frozen=True)
 class EncoderScorer:
     network: _Network
-    splitter: _Splitter
+    splitter: WordPieces
     description: dict[str, str]
 
     @classmethod
@@ -103,8 +74,12 @@ class EncoderScorer:
         torch.manual_seed(trainer.seed)
         encoder, description = load_encoder(trainer.encoder, trainer.encoder_layers)
         encoder.get_input_embeddings().requires_grad_(False)
-        scorer = cls(_Network(encoder).to(tensors.device()), _Splitter(description), description)
-        pieces, firsts = scorer.splitter.split(train.text)
+        scorer = cls(
+            _Network(encoder).to(tensors.device()),
+            WordPieces(description, _PIECES_PER_WORD),
+            description,
+        )
+        pieces, firsts = scorer.splitter.split(train.text.words)
         random, passes = np.random.default_rng(trainer.seed), trainer.passes or _PASSES
         size = int(np.clip(passes * len(pieces.values) // _ENOUGH_STEPS, *_TRAINING_PIECES))
         batches = [tensors.batches_by_length(pieces.lengths, size, random) for _ in range(passes)]
@@ -120,13 +95,15 @@ class EncoderScorer:
         description = file.header["encoder"]
         network = _Network(build_encoder(description))
         tensors.load_weights(network, file.arrays)
-        return cls(network.to(tensors.device()), _Splitter(description), description)
+        return cls(
+            network.to(tensors.device()), WordPieces(description, _PIECES_PER_WORD), description
+        )
 
     def dump(self) -> tuple[dict[str, Any], dict[str, Array]]:
         return {"encoder": self.description}, tensors.weights_of(self.network)
 
     def score(self, text: Text) -> PairScores:
-        lengths, (pieces, firsts) = text.lengths, self.splitter.split(text)
+        lengths, (pieces, firsts) = text.lengths, self.splitter.split(text.words)
         offsets, scorable = offsets_of(lengths**2), np.flatnonzero(lengths > 1)
         keep, follow = np.zeros((2, offsets[-1]), np.float32)
         self.network.eval()

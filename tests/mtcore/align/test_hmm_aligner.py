@@ -7,7 +7,7 @@ from mtcore.align import hmm_posteriors
 from mtcore.align.aligner_protocol import align
 from mtcore.align.hmm_aligner import HmmAligner
 from mtcore.align.hmm_lexicon import Lexicon, PairCounts, Pairs, cooccurrences, look_up, table_of
-from mtcore.align.hmm_posteriors import FLOOR, TOKEN, Parameters, link_posteriors
+from mtcore.align.hmm_posteriors import FLOOR, TOKEN, Parameters, Prior, link_posteriors
 from mtcore.formats.links import format_links
 from mtcore.io.reading import read_lines
 from mtcore.kernels.arrays import Ragged
@@ -43,15 +43,21 @@ def tokens(random, size, first_stem):
 
 
 @pytest.mark.parametrize("sizes", [(1, 1), (1, 3), (3, 4), (4, 4), (5, 2)])
-def test_posteriors_are_those_of_all_alignments(random, sizes):
+@pytest.mark.parametrize("has_prior", [False, True])
+def test_posteriors_are_those_of_all_alignments(random, sizes, has_prior):
     f, e = tokens(random, sizes[0], 0), tokens(random, sizes[1], 10)
     scores, jumps = random.uniform(0.2, 3, sizes), random.uniform(0.2, 1, (2, 3, 2 * REACH + 1))
     lexicon = Lexicon.of(Pairs(*np.indices(sizes, np.int32).reshape(2, -1), scores.ravel()), len(f))
     model = Parameters(lexicon, lexicon, jumps.astype(np.float32))
     sides = (Ragged.from_lengths(side, [len(side)]) for side in (f, e))
-    links = link_posteriors(model, *sides, np.zeros_like(model.jumps))
-    forward = posteriors_by_enumeration(scores.T + FLOOR, e, f, jumps[0]).T
-    reverse = posteriors_by_enumeration(scores + FLOOR, f, e, jumps[1])
+    prior, scores = Prior.none(1), scores + FLOOR
+    if has_prior:
+        grid = random.integers(-10, 10, sizes, np.int8)
+        prior = Prior(Ragged.from_lengths(grid.ravel(), [grid.size]), 0.5)
+        scores = np.sqrt(scores) * np.exp(hmm_posteriors.PRIOR_UNIT * grid)
+    links = link_posteriors(model, *sides, prior, np.zeros_like(model.jumps))
+    forward = posteriors_by_enumeration(scores.T, e, f, jumps[0]).T
+    reverse = posteriors_by_enumeration(scores, f, e, jumps[1])
     assert len(links) >= np.count_nonzero(forward * reverse > 0.01) > 0
     at = links["source"], links["target"]
     assert links["forward"] == pytest.approx(forward[at], abs=0.01)  # the beam drops a little

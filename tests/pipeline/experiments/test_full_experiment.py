@@ -256,3 +256,17 @@ def test_reorder_corpus_serves_another_dag_and_notices_new_input(files, tmp_path
         assert task.complete()
         assert read_lines(tmp_path / "out") == [f"Der Bäcker hat gekauft den alten {noun} ."]
         assert read_lines(tmp_path / "out.links") == ["3-3"]
+
+
+def test_a_sample_of_neural_labels_is_measured_by_peoples_links(
+    experiment, folder, files, tiny_encoder
+):
+    for suffix in ("de", "en", "links"):
+        write_lines(folder / f"gold.{suffix}", read_lines(files / f"train.{suffix}")[1200:1230])
+    options = "--label-aligner neural --label-pairs 300 --gold gold --systems lop-feature"
+    experiment(*options.split(), "--aligner-encoder", tiny_encoder, "--work-dir", "gold work")
+    found = json.loads((folder / "gold work/results.json").read_text())["reordering"]
+    assert (found["sentences"], found["test aligner"]) == (300, "neural")
+    assert found["gold"]["tau"] > found["gold, unchanged"]["tau"]
+    assert found["gold links"]["aer"] < 50
+    assert "by the neural aligner" in (folder / "gold work/report.html").read_text()

@@ -28,31 +28,6 @@ from reorder.scorers.word_classes import induce_classes
 from tests.helpers import scorer_trainer
 
 
-@pytest.fixture(scope="session")
-def tiny_encoder(tmp_path_factory, corpus):
-    """An untrained BERT whose window is shorter than the longer sentences."""
-    transformers = pytest.importorskip("transformers")
-    folder = tmp_path_factory.mktemp("encoder")
-    words = [
-        "[PAD]",
-        "[UNK]",
-        "[CLS]",
-        "[SEP]",
-        "[MASK]",
-        *sorted({w for s in corpus[0] for w in s}),
-    ]
-    (folder / "vocab.txt").write_text("\n".join(words))
-    transformers.BertTokenizerFast.from_pretrained(folder, do_lower_case=False).save_pretrained(
-        folder
-    )
-    shape = {"hidden_size": 32, "num_attention_heads": 2, "intermediate_size": 32}
-    config = transformers.BertConfig(
-        vocab_size=len(words), num_hidden_layers=2, max_position_embeddings=24, **shape
-    )
-    transformers.BertModel(config).save_pretrained(folder)
-    return str(folder)
-
-
 @pytest.mark.parametrize(
     ("rule", "expected"),
     [("paper", [[1, 4, 2, 3, 0], [0, 1]]), ("neighbour", [[3, 4, 0, 1, 2], [0, 1]])],
