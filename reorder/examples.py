@@ -29,9 +29,10 @@ class Text(NamedTuple):
 class Examples(NamedTuple):
     text: Text
     links: Ragged
+    unlabelled: Sequence[Sentence] = ()  # more text, to learn word classes from
 
     def take(self, rows: Array) -> "Examples":
-        return Examples(self.text.take(rows), self.links.take(rows))
+        return self._replace(text=self.text.take(rows), links=self.links.take(rows))
 
 
 def with_tags(

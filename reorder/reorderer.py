@@ -67,7 +67,7 @@ class Reorderer:
             tag = SpacyTagger(trainer.tagger).tag
             train = train._replace(text=Text(train.text.words, tag(train.text.words)))
             dev = dev._replace(text=Text(dev.text.words, tag(dev.text.words)))
-        texts = (digest_of(chain(text.words, text.tags or ())) for text, _ in (train, dev))
+        texts = (digest_of(chain(*filter(None, x.text), x.unlabelled)) for x in (train, dev))
         state = Checkpoint(
             checkpoint, trainer, trainer.pretrained, *texts, *train.links, *dev.links
         )
@@ -180,7 +180,8 @@ def _usable(examples: Examples, name: str, fewest: int = 2) -> Examples:
     if len(rows) < len(lengths):
         message = "Leaving out %d %s sentences with no links or over %d tokens"
         log.warning(message, len(lengths) - len(rows), name, MAX_TOKENS)
-    return examples.take(rows)
+    unlabelled = examples.text.take(np.flatnonzero(examples.links.lengths == 0)).words
+    return examples.take(rows)._replace(unlabelled=unlabelled)
 
 
 def _cuts(size: int) -> list[slice]:

@@ -69,7 +69,7 @@ def oracle(
     from reorder.examples import read_examples
     from reorder.oracle import oracle_orders
 
-    text, linked = read_examples(source, links, None, encoding, tokenize)
+    text, linked, _ = read_examples(source, links, None, encoding, tokenize)
     orders = oracle_orders(text.lengths, linked, rule)
     if format == "order":
         permutations.write_orders(output, orders)

@@ -239,3 +239,10 @@ def test_a_checkpoint_is_not_resumed_with_other_dev_text(examples, tmp_path, mon
     for held_out, resumes in ((dev, False), (other, False), (other, True)):
         Reorderer.train(train, held_out, scorer_trainer(passes=2), tmp_path / "state")
         assert ("Resuming" in caplog.text) == resumes
+
+
+def test_linear_knows_the_words_of_sentences_with_no_links(examples):
+    words = [*examples.text.words[:200], *[["Yak"]] * 3]
+    links = Ragged.join([examples.links.take(np.arange(200)), parse_links([""] * 3, "links")])
+    model = Reorderer.train(Examples(Text(words), links))
+    assert "yak" in model.scorer.dump()[0]["words"]
