@@ -11,7 +11,14 @@ import numpy as np
 
 from mtcore.kernels.arrays import Array, Ragged, offsets_of
 from mtcore.kernels.jit import inline_kernel, kernel
-from reorder.lop.local_search import block_ends, gain_sums, local_search, order_value, swap_gain
+from reorder.lop.local_search import (
+    TOLERANCE,
+    block_ends,
+    gain_sums,
+    local_search,
+    order_value,
+    swap_gain,
+)
 from reorder.permutations import identity
 
 _SLACK = 0.4  # a pair that loses less than this by a swap may be swapped for a neighbour reward
@@ -125,16 +132,51 @@ def swap_spans(order: Array, i: int, j: int, k: int) -> None:
 
 @kernel
 def _make_best_swap(problem: Problem, order: Array, start: int, end: int) -> bool:
-    sums, best, spans = gain_sums(problem.matrix, order[start:end]), _MIN_GAIN, (0, 0, 0)
-    for i in range(start, end - 1):
-        for j in range(i + 1, end):
-            for k in range(j + 1, end + 1):
-                gain = swap_gain(sums, i - start, j - start, k - start)
-                gain += neighbour_gain(problem.neighbours, order, i, j, k)
-                if gain > best:
-                    best, spans = gain, (i, j, k)
-    swap_spans(order, *spans)
+    sums = gain_sums(problem.matrix, order[start:end])
+    terms = np.empty((3, len(sums), len(sums)))
+    _split_gains(problem.neighbours, order, start, sums, terms)
+    best, (i, j, k) = _best_swap(problem.neighbours, order, start, sums, terms)
+    swap_spans(order, i, j, k)
     return best > _MIN_GAIN
+
+
+@inline_kernel
+def _split_gains(neighbours: Array, order: Array, start: int, sums: Array, terms: Array) -> None:
+    """Swapping i..j and j..k of a block gains terms[0, i, j] + terms[1, j, k] + terms[2, i, k]."""
+    for a in range(len(sums) - 1):
+        for b in range(a + 1, len(sums)):
+            left, right = start + a, start + b
+            terms[1, a, b] = sums[a, b] + _reward(neighbours, order, left - 1, right)
+            terms[1, a, b] -= _reward(neighbours, order, left - 1, left)
+            terms[0, a, b] = terms[1, a, b] - sums[b, b]
+            terms[2, a, b] = _reward(neighbours, order, right - 1, left) - sums[a, b]
+            terms[2, a, b] -= _reward(neighbours, order, right - 1, right)
+
+
+@inline_kernel
+def _reward(neighbours: Array, order: Array, first: int, second: int) -> float:
+    """For the words at two positions becoming neighbours. The sentence's edges earn none."""
+    is_inside = first >= 0 and second < len(order)
+    return neighbours[order[first], order[second]] if is_inside else 0.0
+
+
+@inline_kernel
+def _best_swap(
+    neighbours: Array, order: Array, start: int, sums: Array, terms: Array
+) -> tuple[float, tuple[int, int, int]]:
+    """The terms rule out most swaps with SIMD. They round differently, so they decide no tie."""
+    best, spans = _MIN_GAIN, (0, 0, 0)
+    for i in range(len(sums) - 2):
+        for j in range(i + 1, len(sums) - 1):
+            needed, rivals = best - terms[0, i, j] - TOLERANCE, 0
+            for end in range(np.uint64(j + 1), np.uint64(len(sums))):
+                rivals += terms[1, j, end] + terms[2, i, end] > needed
+            for k in range(j + 1, len(sums) if rivals else 0):
+                gain = swap_gain(sums, i, j, k)
+                gain += neighbour_gain(neighbours, order, start + i, start + j, start + k)
+                if gain > best:
+                    best, spans = gain, (start + i, start + j, start + k)
+    return best, spans
 
 
 @kernel

@@ -66,7 +66,9 @@ class LinearTrainer(ScorerTrainer):
 
 class _Learner(Learner):
     def __init__(self, train: Examples, dev: Examples, shards: int) -> None:
-        self.lexicon = Lexicon.learn(Text([*train.text.words, *train.unlabelled]), default.CLASS_COUNTS)
+        self.lexicon = Lexicon.learn(
+            Text([*train.text.words, *train.unlabelled]), default.CLASS_COUNTS
+        )
         self._dev, self._shards = dev, shards
         corpus = describe(self.lexicon, train.text)
         self.pairs = int((corpus.lengths**2).sum()) // 2 + 1

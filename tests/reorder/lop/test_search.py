@@ -66,6 +66,16 @@ def test_a_neighbour_reward_keeps_a_pair_together():
         assert order.tolist() == expected
 
 
+def test_no_swap_of_adjacent_spans_improves_on_the_climb(random):
+    for size in range(2, 12):
+        matrix = np.triu(random.uniform(-1, 0.3, (size, size)), 1).astype(np.float32)
+        problem = Problem(matrix, 3 * random.random((size, size), np.float32))
+        solve_problem(problem, order := np.arange(size, dtype=np.int32), 1)
+        for i, j, k in combinations(range(size + 1), 3):
+            swapped = np.concatenate([order[:i], order[j:k], order[i:j], order[k:]])
+            assert problem.value(swapped) <= problem.value(order) + 1e-4
+
+
 def test_the_best_orders_equal_brute_force(random):
     for _ in range(10):
         problem = Problem(*random.normal(size=(2, 4, 4)).astype(np.float32))
