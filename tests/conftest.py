@@ -110,6 +110,7 @@ def tiny_encoder(tmp_path_factory, corpus):
     config = transformers.BertConfig(
         vocab_size=len(words), num_hidden_layers=2, max_position_embeddings=24, **shape
     )
+    transformers.set_seed(1)
     transformers.BertModel(config).save_pretrained(folder)
     return str(folder)
 

@@ -79,7 +79,7 @@ class _Perceptron(Learner):
         return {"weights": self._weights - self._lagged / seen}
 
     def evaluate(self, weights: Arrays) -> dict[str, float]:
-        text, links = self._dev
+        text, links = self._dev.text, self._dev.links
         scores = PaperScorer(self.lexicon, **weights).score(text)
         orders = Problems.of(scores, Calibration()).solve(steps=1)
         bleu = order_bleu(encode(text.words, normal_form)[0], orders, links, self._rule)

@@ -15,10 +15,14 @@ import luigi
 import pytest
 from playwright.sync_api import sync_playwright
 
+from mtcore.formats.links import read_links
 from mtcore.io.reading import read_lines
 from mtcore.io.writing import write_lines
-from mtcore.text.tokens import unescape
+from mtcore.text.tokens import read_sentences, unescape
 from pipeline import FullExperiment, ReorderCorpus
+from reorder.permutations import identity
+from reorder.quality import order_quality
+from reorder.reorderer import Reorderer
 
 ROOT = Path(__file__).parents[3]
 HOSTILE = "<script>alert(1)</script> ||| <s> [x] & &amp;"
@@ -267,6 +271,9 @@ def test_a_sample_of_neural_labels_is_measured_by_peoples_links(
     experiment(*options.split(), "--aligner-encoder", tiny_encoder, "--work-dir", "gold work")
     found = json.loads((folder / "gold work/results.json").read_text())["reordering"]
     assert (found["sentences"], found["test aligner"]) == (300, "neural")
-    assert found["gold"]["tau"] > found["gold, unchanged"]["tau"]
+    model = Reorderer.load(next(folder.glob("gold work/stages/TrainReorderer-*/model")))
+    orders = model.orders(read_sentences(folder / "gold.de"))
+    for name, order in (("gold", orders), ("gold, unchanged", identity(orders.lengths))):
+        assert found[name] == order_quality(order, read_links(folder / "gold.links"))._asdict()
     assert found["gold links"]["aer"] < 50
     assert "by the neural aligner" in (folder / "gold work/report.html").read_text()

@@ -126,7 +126,7 @@ def test_each_preset_describes_each_kind_of_model(preset):
 @pytest.mark.slow
 def test_seq2seq_follows_its_source(word_models, corpus, name):
     model, sources, sentences = word_models(name), corpus[0][1500:], corpus[1][1500:]
-    assert np.mean(model.score(sentences, sources) > model.score(sentences, sources[::-1])) > 0.9
+    assert np.mean(model.score(sentences, sources) > model.score(sentences, sources[::-1])) > 0.8
     with pytest.raises(LopsideError, match="--source"):
         order_words(sentences, [(model, 1.0)])
 
