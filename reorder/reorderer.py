@@ -76,7 +76,7 @@ class Reorderer:
         message = "Calibrated, the model removes %.1f%% of the crossings in %d dev sentences"
         log.info(message, quality.uncrossed, dev.links.size)
         if quality.uncrossed < USEFUL_UNCROSSED:
-            log.warning("So few are unlikely to help. Try more text, or --scorer encoder.")
+            log.warning("So few are unlikely to help. Try more text, or --scorer lstm.")
         record = {"sentences": train.links.size, "passes": history, "dev": quality._asdict()}
         return cls(scorer, calibration, trainer, needs_tags, record)
 
@@ -152,7 +152,6 @@ class Reorderer:
 def calibrate(scores: PairScores, links: Ragged) -> tuple[Calibration, Quality]:
     """Choose, on dev, how readily to swap and how far to search.
 
-    The best setting has the largest sum of crossings removed and half the fuzzy score.
     Scores that are not log-odds, as in Tromble and Eisner (2009), keep the default setting.
     """
     settings = [Calibration()]
@@ -162,7 +161,7 @@ def calibrate(scores: PairScores, links: Ragged) -> tuple[Calibration, Quality]:
     keys = target_keys(scores.lengths, links)
     quality = {s: quality_by_keys(Problems.of(scores, s).solve(s.steps), keys) for s in settings}
     if helpful := [s for s in settings if quality[s].uncrossed > 0]:
-        best = max(helpful, key=lambda s: quality[s].uncrossed + _FUZZY_SHARE * quality[s].fuzzy)
+        best = max(helpful, key=lambda s: calibration_merit(quality[s]))
     else:
         log.warning(
             "REORDERING DOES NOT HELP: on dev, no setting removes more crossings than it adds. "
@@ -170,6 +169,11 @@ def calibrate(scores: PairScores, links: Ragged) -> tuple[Calibration, Quality]:
         )
         best = max(settings, key=lambda s: quality[s].uncrossed)
     return best, quality[best]
+
+
+def calibration_merit(quality: Quality) -> float:
+    """Crossings removed, and half the fuzzy score, since a decoder also needs unbroken phrases."""
+    return quality.uncrossed + _FUZZY_SHARE * quality.fuzzy
 
 
 def _usable(examples: Examples, name: str, fewest: int = 2) -> Examples:

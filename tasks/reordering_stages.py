@@ -80,7 +80,7 @@ class Reorder(Sharded):
 
     @property
     def uses_gpu(self) -> bool:  # type: ignore[override]
-        return self.model.uses_gpu
+        return self.model.trainer.scores_on_gpu
 
     def build_share(self, folder: Path, share: Share) -> None:
         model, threads = self.model.load(), 1 if self.uses_gpu else self.workspace.threads

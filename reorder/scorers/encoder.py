@@ -17,7 +17,7 @@ class EncoderTrainer(ScorerTrainer):
     )
     encoder_layers: int | None = setting(None, "keep only the encoder's first layers", low=1)
 
-    uses_gpu = True
+    uses_gpu = scores_on_gpu = True
 
     @property
     def pretrained(self) -> Location:

@@ -1,6 +1,5 @@
 """The torch network of the `encoder` scorer, with its loss and its trainer."""
 
-import math
 import operator
 from dataclasses import dataclass
 from functools import partial
@@ -9,7 +8,6 @@ from typing import Any, Self
 import numpy as np
 import torch
 from torch import Tensor, nn
-from torch.nn import functional
 
 from mtcore.io.checkpoint import Checkpoint
 from mtcore.io.model_file import History, ModelFile
@@ -21,12 +19,11 @@ from reorder.examples import Examples, Text
 from reorder.lop.problem import PairScores
 from reorder.scorers import pair_labels as pairs
 from reorder.scorers.encoder import EncoderTrainer
-from reorder.scorers.pair_labels import Targets, pair_labels, targets_of
+from reorder.scorers.pair_head import PairHead, pair_loss
+from reorder.scorers.pair_labels import Targets, targets_of
 from reorder.scorers.scorer_protocol import uncalibrated_quality
 from third_party.huggingface import WordPieces, build_encoder, load_encoder, window_of
 
-_WIDTH = 64
-_DISTANCES = 32
 _PIECES_PER_WORD = 3
 _TRAINING_PIECES = (768, 4096)  # batches grow with the corpus, once there are enough steps
 _ENOUGH_STEPS = 2000
@@ -40,10 +37,7 @@ class _Network(nn.Module):
         super().__init__()
         self.encoder = encoder
         self.window = window_of(encoder)
-        self.head = nn.ModuleDict()
-        self.head["words"] = nn.Linear(encoder.config.hidden_size, 3 * _WIDTH)
-        self.head["distance"] = nn.Embedding(_DISTANCES, _WIDTH)
-        self.head["output"] = nn.Linear(_WIDTH, pairs.OUTPUTS)
+        self.head = PairHead(encoder.config.hidden_size)
 
     def forward(self, pieces: Tensor, firsts: Tensor) -> Tensor:
         """Logits [sentence, pair, output] for the pairs l < r, from pieces padded with -1."""
@@ -51,13 +45,7 @@ class _Network(nn.Module):
             self.encoder(input_ids=part.clamp(min=0), attention_mask=(part >= 0).long())[0]
             for part in pieces.split(self.window, dim=1)
         ]
-        states = torch.cat(windows, dim=1).take_along_dim(firsts[..., None], dim=1)
-        left, right, between = self.head["words"](states).float().chunk(3, dim=-1)
-        passed = between.cumsum(dim=1) / 4  # differences of this sum up the words of a span
-        ls, rs = torch.triu_indices(firsts.shape[1], firsts.shape[1], 1, device=pieces.device)
-        hidden = (left - passed).index_select(1, ls) + (right + passed).index_select(1, rs)
-        hidden = hidden + self.head["distance"]((rs - ls).clamp(max=_DISTANCES - 1))
-        return self.head["output"](hidden.relu()).float()
+        return self.head(torch.cat(windows, dim=1).take_along_dim(firsts[..., None], dim=1))
 
 
 @dataclass(frozen=True)
@@ -135,13 +123,5 @@ def _optimiser(network: _Network) -> torch.optim.Optimizer:
 def _loss(
     network: _Network, pieces: Ragged, firsts: Ragged, targets: Targets, rows: Array
 ) -> Tensor:
-    starts, ends = firsts.offsets[rows], firsts.offsets[rows + 1]
-    size = (ends - starts).max()
-    wanted = np.zeros((2, len(rows), size, size, pairs.OUTPUTS), np.float32)
-    for k, (start, end) in enumerate(zip(starts, ends, strict=True)):
-        wanted[:, k, : end - start, : end - start] = pair_labels(targets, start, end)
-    ls, rs = np.triu_indices(size, 1)
-    labels, importance = tensors.tensor(wanted[:, :, ls, rs])
     logits = _run(network, pieces, firsts, rows)
-    loss = functional.binary_cross_entropy_with_logits(logits, labels, importance, reduction="sum")
-    return loss / (len(rows) * size * math.sqrt(size))
+    return pair_loss(logits, targets, firsts.offsets[rows], firsts.offsets[rows + 1])

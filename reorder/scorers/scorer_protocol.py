@@ -32,6 +32,8 @@ class ScorerTrainer(Variant):
     seed: int = seed_setting()
 
     uses_gpu: ClassVar[bool] = False
+    """Whether it trains on a GPU if there is one."""
+    scores_on_gpu: ClassVar[bool] = False
     first_pass: ClassVar[int] = 1
     """The number of the first entry of its history. Pass 0 is the model before any update."""
 

@@ -6,6 +6,7 @@ from reorder.scorers.scorer_protocol import ScorerTrainer
 _PATHS = {
     "linear": "reorder.scorers.linear:LinearTrainer",
     "paper": "reorder.scorers.paper:PaperTrainer",
+    "lstm": "reorder.scorers.lstm:LstmTrainer",
     "encoder": "reorder.scorers.encoder:EncoderTrainer",
 }
 SCORERS = Variants[ScorerTrainer]("scorer", "pair scorer", _PATHS)

@@ -51,6 +51,9 @@ class Lexicon:
     def load(cls, file: ModelFile) -> "Lexicon":
         return cls(Vocabulary(file.header["words"]), file.arrays["attributes"])
 
+    def __len__(self) -> int:
+        return len(self._vocabulary)
+
     def dump(self) -> tuple[dict[str, Any], dict[str, Array]]:
         return {"words": self._vocabulary.words}, {"attributes": self._attributes}
 

@@ -8,12 +8,14 @@ from itertools import combinations, pairwise
 
 import numpy as np
 import pytest
+import torch
 
 from mtcore.errors import LopsideError
 from mtcore.formats.links import format_links, parse_links, read_links
 from mtcore.io import checkpoint
 from mtcore.kernels.arrays import Ragged
 from mtcore.text.tokens import read_sentences
+from mtcore.training.tensors import weights_of
 from reorder.examples import Examples, Text
 from reorder.oracle import oracle_orders
 from reorder.permutations import invert, permute, permute_links, sort_rows, write_orders
@@ -23,6 +25,8 @@ from reorder.scorers import linear, paper
 from reorder.scorers import linear_adagrad as learning
 from reorder.scorers.linear import LinearScorer, pack
 from reorder.scorers.linear_features import describe
+from reorder.scorers.lstm import LstmScorer, vector_numbers
+from reorder.scorers.lstm_network import Network
 from reorder.scorers.token_attributes import TAG, WORD
 from reorder.scorers.word_classes import induce_classes
 from tests.helpers import scorer_trainer
@@ -144,7 +148,24 @@ def test_packed_linear_scores_equal_a_plain_sum_of_float_weights(model, corpus, 
         assert [keep[left, right], follow[left, right], follow[right, left]] == expected
 
 
-@pytest.mark.parametrize(("scorer", "floor"), [("linear", 60), ("paper", 40), ("encoder", 15)])
+def test_the_lstm_kernels_score_as_the_torch_network_does(model, corpus):
+    lexicon, text = model.scorer.lexicon, Text([max(corpus[0], key=len) * 2, ["a", "b", "c"]])
+    torch.manual_seed(1)
+    network = Network(len(lexicon) + 3 * 1024).eval().requires_grad_(False)
+    for weights in network.parameters():
+        weights.normal_(std=0.3)  # large enough to saturate some gates
+    padded, longest = network(vector_numbers(lexicon, text)).numpy(), text.lengths[0]
+    for row, size in enumerate(text.lengths):
+        scores = LstmScorer(lexicon, weights_of(network)).score(text.take([row]))
+        keep, follow = (grid.reshape(size, size) for grid in (scores.keep, scores.follow))
+        found = np.stack([keep, follow, follow.T], axis=-1)[np.triu_indices(size, 1)]
+        expected = padded[row, np.triu_indices(longest, 1)[1] < size]
+        assert found == pytest.approx(expected, abs=0.01)
+
+
+@pytest.mark.parametrize(
+    ("scorer", "floor"), [("linear", 60), ("paper", 40), ("lstm", 60), ("encoder", 15)]
+)
 @pytest.mark.slow
 def test_a_scorer_learns_the_grammar_and_only_ever_permutes(
     scorer, floor, examples, request, tmp_path, random
