@@ -11,7 +11,7 @@ from mtcore.io.download import is_url
 from mtcore.io.locations import Location, SplitFiles
 from mtcore.text.corpus import Cleaning
 from pipeline.experiments.demo_corpus import write_demo
-from pipeline.experiments.shared_rescoring import RescoringExperiment
+from pipeline.experiments.rescoring_experiment import RescoringExperiment
 from pipeline.experiments.systems import SYSTEMS, SystemDesign, choose_systems
 from pipeline.report import full_report
 from pipeline.report.page import Report

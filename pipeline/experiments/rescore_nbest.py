@@ -6,7 +6,7 @@ from typing import Any
 from mtcore.errors import LopsideError, require_same_length
 from mtcore.io.locations import Location
 from mtcore.io.reading import count_lines, regular_file
-from pipeline.experiments import shared_rescoring as shared
+from pipeline.experiments import rescoring_experiment as shared
 from pipeline.report.page import Report, answer
 from rescoring.models.model_files import is_pretrained, kind_of
 from rescoring.models.model_table import PRETRAINED, trainer_of

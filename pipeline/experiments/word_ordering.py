@@ -8,7 +8,11 @@ from mtcore.errors import LopsideError, require_same_length
 from mtcore.io.locations import Location
 from mtcore.io.reading import count_lines
 from pipeline.experiments.demo_corpus import SYNTHETIC, write_demo
-from pipeline.experiments.shared_rescoring import WordModelExperiment, curves_plot, learning_curves
+from pipeline.experiments.rescoring_experiment import (
+    WordModelExperiment,
+    curves_plot,
+    learning_curves,
+)
 from pipeline.report.page import Report, Section, answer
 from pipeline.report.plots import Plot
 from pipeline.report.tables import p_value

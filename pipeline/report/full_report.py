@@ -4,7 +4,7 @@ from collections import defaultdict
 from typing import TYPE_CHECKING, Any
 
 from mtcore.formats.links import read_links
-from pipeline.experiments import shared_rescoring as shared
+from pipeline.experiments import rescoring_experiment as shared
 from pipeline.experiments.demo_corpus import SYNTHETIC
 from pipeline.report.page import Report, Section, answer
 from pipeline.report.plots import Plot
