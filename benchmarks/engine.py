@@ -54,14 +54,17 @@ def tune(name: str, tool: Engine, system: System, work: Path, tuning: Tuning) ->
     return tuned
 
 
+def translation_bleu(nbest: Path, reference: Path) -> float:
+    output = [" ".join(best.tokens) for best, *_ in read_nbest(nbest)]
+    return sacrebleu.corpus_bleu(output, [read_lines(reference)], tokenize="none", force=True).score
+
+
 def decode(label: str, tool: Engine, system: System, work: Path) -> None:
     """The time includes filtering and loading the model, for both engines."""
     _, seconds = timed(tool.decode, system, engine.Source(work / "test.f"), 1, Job(work))
-    best = [hypotheses[0] for hypotheses in read_nbest(work / engine.NBEST)]
-    output = [" ".join(hypothesis.tokens) for hypothesis in best]
-    bleu = sacrebleu.corpus_bleu(output, [read_lines(work / "test.e")], tokenize="none", force=True)
-    mean = sum(hypothesis.total for hypothesis in best) / len(best)
-    show(label, seconds=seconds, BLEU=bleu.score, model_score_x100=100 * mean)
+    totals = [best.total for best, *_ in read_nbest(work / engine.NBEST)]
+    bleu = translation_bleu(work / engine.NBEST, work / "test.e")
+    show(label, seconds=seconds, BLEU=bleu, model_score_x100=100 * sum(totals) / len(totals))
 
 
 def main() -> None:

@@ -23,7 +23,8 @@ _WIDTH = 96  # of a word's vector, and of both directions' states together
 _WORD_DROPOUT, _DROPOUT = 0.2, 0.1
 _BATCH_WORDS = 1000
 _RATE, _DECAY = 6e-3, 0.05
-_PASSES = 6
+_WORDS_TO_SEE = 12_000_000
+_PASSES = (2, 10)  # the fewest and the most
 
 
 class Network(nn.Module):
@@ -76,7 +77,8 @@ def train_network(
             logits = network(corpus.take(rows))
         return pair_loss(logits, targets, corpus.offsets[rows], corpus.offsets[rows + 1])
 
-    random, passes = np.random.default_rng(trainer.seed), range(trainer.passes or _PASSES)
+    random = np.random.default_rng(trainer.seed)
+    passes = range(trainer.passes or np.clip(_WORDS_TO_SEE // len(corpus.values), *_PASSES))
     batches = [tensors.batches_by_length(corpus.lengths, _BATCH_WORDS, random) for _ in passes]
     optimiser = torch.optim.AdamW(network.parameters(), _RATE, weight_decay=_DECAY, fused=True)
     learner = TorchLearner(

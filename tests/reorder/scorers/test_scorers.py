@@ -196,13 +196,14 @@ def test_shards_that_mix_their_weights_learn_as_well_as_one(examples, model, mon
     assert mixed.record["dev"]["uncrossed"] > model.record["dev"]["uncrossed"] - 3
 
 
-@pytest.mark.parametrize("scorer", ["linear", "paper"])
+@pytest.mark.parametrize("scorer", ["linear", "paper", "lstm"])
 def test_training_resumes_from_a_checkpoint_of_the_same_run_only(
     examples, scorer, tmp_path, monkeypatch, caplog
 ):
     def train(rows, state=None):
         training = scorer_trainer(scorer, passes=3)
-        return Reorderer.train(examples.take(np.arange(rows)), None, training, state).scorer.weights
+        model = Reorderer.train(examples.take(np.arange(rows)), None, training, state)
+        return np.concatenate([array.ravel() for array in model.scorer.dump()[1].values()])
 
     def save_and_die(*arguments):
         save(*arguments)
@@ -227,11 +228,13 @@ def test_a_model_that_does_not_help_says_so(examples, caplog):
     assert "REORDERING DOES NOT HELP" in caplog.text
 
 
-def test_tags_decide_where_words_cannot(random):
-    tags = random.choice(["keep", "swap"], 200).tolist()
+@pytest.mark.parametrize("scorer", ["linear", "lstm"])
+def test_tags_decide_where_words_cannot(scorer, random):
+    tags = random.choice(["keep", "swap"], 2000).tolist()
     links = parse_links(["0-1 1-0" if tag == "swap" else "0-0 1-1" for tag in tags], "links")
     trained = Reorderer.train(
-        Examples(Text([["a", "b"]] * 200, [[tag, "x"] for tag in tags]), links)
+        Examples(Text([["a", "b"]] * 2000, [[tag, "x"] for tag in tags]), links),
+        trainer=scorer_trainer(scorer),
     )
     orders = trained.orders([["a", "b"]] * 2, [["keep", "x"], ["swap", "x"]])
     assert list(orders.rows()) == [[0, 1], [1, 0]]
@@ -267,3 +270,15 @@ def test_linear_knows_the_words_of_sentences_with_no_links(examples):
     links = Ragged.join([examples.links.take(np.arange(200)), parse_links([""] * 3, "links")])
     model = Reorderer.train(Examples(Text(words), links))
     assert "yak" in model.scorer.dump()[0]["words"]
+
+
+def test_lstm_learns_from_batches_that_hold_no_pair_and_is_applied_without_torch(tmp_path):
+    words, lines = [["a"]] * 2000 + [["a", "b"]] * 2000, ["0-0"] * 2000 + ["0-1 1-0"] * 2000
+    examples = Examples(Text(words), parse_links(lines, "links"))
+    Reorderer.train(examples, trainer=scorer_trainer("lstm")).save(tmp_path / "model")
+    program = (
+        "import sys, lopside; print(lopside.Reorderer.load(sys.argv[1]).reorder(['a b']), "
+        "'torch' in sys.modules)"
+    )
+    printed = subprocess.check_output([sys.executable, "-c", program, tmp_path / "model"])
+    assert printed.strip() == b"['b a'] False"
