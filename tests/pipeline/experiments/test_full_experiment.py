@@ -15,14 +15,17 @@ import luigi
 import pytest
 from playwright.sync_api import sync_playwright
 
+from mtcore.align.aligner_protocol import align
 from mtcore.formats.links import read_links
 from mtcore.io.reading import read_lines
 from mtcore.io.writing import write_lines
 from mtcore.text.tokens import read_sentences, unescape
 from pipeline import FullExperiment, ReorderCorpus
+from reorder.link_quality import link_quality, parse_gold
 from reorder.permutations import identity
 from reorder.quality import order_quality
 from reorder.reorderer import Reorderer
+from third_party.aligners.neural import NeuralAligner
 
 ROOT = Path(__file__).parents[3]
 HOSTILE = "<script>alert(1)</script> ||| <s> [x] & &amp;"
@@ -275,5 +278,13 @@ def test_a_sample_of_neural_labels_is_measured_by_peoples_links(
     orders = model.orders(read_sentences(folder / "gold.de"))
     for name, order in (("gold", orders), ("gold, unchanged", identity(orders.lengths))):
         assert found[name] == order_quality(order, read_links(folder / "gold.links"))._asdict()
-    assert found["gold links"]["aer"] < 50
+    stages, aligner = (
+        folder.glob("gold work/stages/Align-*"),
+        NeuralAligner(aligner_encoder=tiny_encoder),
+    )
+    (sampled,) = (s for s in stages if sum(map(bool, read_lines(s / "train.links"))) <= 300)
+    sides = (read_sentences(folder / f"gold.{suffix}") for suffix in ("de", "en"))
+    links = align(*sides, aligner, model=aligner.load(sampled / "model"))
+    gold = parse_gold(read_lines(folder / "gold.links"), "gold")
+    assert found["gold links"] == pytest.approx(link_quality(links, gold)._asdict(), abs=1)
     assert "by the neural aligner" in (folder / "gold work/report.html").read_text()
