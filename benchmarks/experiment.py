@@ -37,15 +37,15 @@ def run_experiment(checkout: Path, folder: Path, options: list[str], cold: bool)
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, allow_abbrev=False)
-    parser.add_argument("--beside", type=Path, help="the other checkout")
+    parser.add_argument("--beside", type=Path, action="append", default=[], help="another checkout")
     parser.add_argument("--cold", action="store_true", help="start with no compiled kernel")
     parser.add_argument("--keep", type=Path, help="a folder for the work directories")
     options, for_luigi = parser.parse_known_args()
     with tempfile.TemporaryDirectory() as scratch:
         folder = options.keep or Path(scratch)
         ours = run_experiment(THIS_CHECKOUT, folder / "this", for_luigi, options.cold)
-        if options.beside:
-            theirs = run_experiment(options.beside, folder / "beside", for_luigi, options.cold)
+        for number, checkout in enumerate(options.beside, 1):
+            theirs = run_experiment(checkout, folder / f"beside-{number}", for_luigi, options.cold)
             show("this checkout's time over the other's, %", share=100 * ours / theirs)
 
 
