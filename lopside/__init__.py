@@ -10,11 +10,13 @@ with explain_hidden_packages(ImportError):
         compare,
         load_word_model,
         order,
+        pool,
         rerank,
         rescore,
         train_reorderer,
         train_word_model,
         tune,
+        tune_search,
     )
     from reorder.lop.solver import solve
     from reorder.reorderer import Reorderer
@@ -27,10 +29,12 @@ __all__ = [
     "compare",
     "load_word_model",
     "order",
+    "pool",
     "rerank",
     "rescore",
     "solve",
     "train_reorderer",
     "train_word_model",
     "tune",
+    "tune_search",
 ]

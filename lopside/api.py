@@ -1,6 +1,6 @@
 """The functions of the Python API. Their `**settings` are the flags of the matching commands."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import wraps
 from pathlib import Path
 from typing import Any, TypeVar, cast
@@ -21,14 +21,14 @@ from rescoring import compare_systems
 from rescoring.models.model_files import load_model
 from rescoring.models.model_table import WORD_MODELS
 from rescoring.models.trainer_protocol import SavableModel, TrainingText
-from rescoring.nbest import reranking, score_and_expand
+from rescoring.nbest import pooling, reranking, score_and_expand, search_tuning
 from rescoring.nbest.feature_matrix import Table, read_references
+from rescoring.nbest.list_batches import Batch, RawLanguages, read_list_batches
 from rescoring.nbest.nbest_settings import Expansion, Reranking
-from rescoring.nbest.weight_tuning import tune_weights
 from rescoring.search.bag_search import SearchSettings, evenly, order_words
 from rescoring.wordmodel import WordModel
 from third_party.aligners.aligner_table import ALIGNERS
-from third_party.sacrebleu_scoring import Scoring
+from third_party.sacrebleu_scoring import Scoring, bleu_tokenizer_for
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -78,13 +78,13 @@ def train_reorderer(
 def train_word_model(
     kind: str, lines: Sequence[str], *, source: Sequence[str] | None = None, **settings: Any
 ) -> SavableModel:
-    """An ngram, nplm, rnnlm, bag2seq or seq2seq model, which has a `save(path)` method."""
+    """A model of any kind that `lopside lm train` has. It has a `save(path)` method."""
     text = TrainingText(split_api_lines(lines), None if source is None else split_api_lines(source))
     return WORD_MODELS.from_options(settings | {"kind": kind}).train(text)
 
 
 def load_word_model(name: str | Path) -> WordModel:
-    """A saved model, an ARPA or KenLM file, or `hf:` and the name of a causal language model."""
+    """A saved model, an ARPA or KenLM file, or `hf:` and the name of a pretrained model."""
     return load_model(name)
 
 
@@ -117,27 +117,68 @@ def rescore(
     *,
     source: str | Path | None = None,
     expand: bool = False,
+    weights: Weights | None = None,
+    tokenize: str | None = None,
+    tokenize_source: str | None = None,
     **settings: Any,
 ) -> None:
-    """Write the lists with a feature for each model, and with `expand` also with new orders."""
+    """Write the lists with a feature for each model, and with `expand` also new hypotheses."""
     protect_inputs(Path(output), [Path(source) if source else None])
-    batches = score_and_expand.read_list_batches(Path(lists), Path(source) if source else None)
+    batches = _batches(lists, source, tokenize, tokenize_source)
     expansion = Expansion.from_options(settings) if expand else None
-    write_nbest(Path(output), score_and_expand.rescore(batches, models, expansion))
+    rescored = score_and_expand.rescore(batches, models, expansion, search_weights=weights)
+    write_nbest(Path(output), rescored)
+
+
+def tune_search(
+    lists: str | Path,
+    *references: str | Path,
+    models: Sequence[WordModel],
+    source: str | Path | None = None,
+    beam: int = Expansion.beam,
+    metric: str = Reranking.metric,
+    tokenize: str | None = None,
+    tokenize_source: str | None = None,
+) -> Weights:
+    """The `weights` for `rescore` with `bag="list"`."""
+    batches, paths = _batches(lists, source, tokenize, tokenize_source), list(map(Path, references))
+    scoring, files = (
+        read_references(paths, tokenizer=bleu_tokenizer_for(tokenize)),
+        (Path(lists), paths[0]),
+    )
+    return search_tuning.tune_search(
+        batches, models, scoring, Expansion(beam=beam).beam, Reranking(metric), 1, files
+    )
+
+
+def _batches(lists: str | Path, source: str | Path | None, *raw: str | None) -> Iterator[Batch]:
+    return read_list_batches(Path(lists), Path(source) if source else None, raw=RawLanguages(*raw))
+
+
+def pool(files: Sequence[str | Path], output: str | Path) -> None:
+    """Write one list for each sentence from several systems' outputs or lists."""
+    protect_inputs(Path(output), paths := list(map(Path, files)))
+    write_nbest(Path(output), pooling.pool(paths))
 
 
 @_takes(Reranking)
-def tune(lists: str | Path, *references: str | Path, **settings: Any) -> Weights:
+def tune(
+    lists: str | Path, *references: str | Path, tokenize: str | None = None, **settings: Any
+) -> Weights:
     """Weights by feature name, for the best bleu, chrf or ter against the reference files."""
     tuning, paths = Reranking.from_options(settings), list(map(Path, references))
-    scoring, table = read_references(paths), Table.of(read_nbest(Path(lists)), tuning.feature)
-    candidates = table.candidates(scoring, tuning.metric, (Path(lists), paths[0]))
-    return tune_weights(table, candidates, tuning)
+    scoring = read_references(paths, tokenizer=bleu_tokenizer_for(tokenize))
+    table = Table.of(read_nbest(Path(lists)), tuning.feature)
+    return reranking.tune_weights(table, scoring, tuning, files=(Path(lists), paths[0]))
 
 
-def rerank(lists: str | Path, weights: Weights | None = None) -> list[str]:
+def rerank(
+    lists: str | Path, weights: Weights | None = None, *, tokenize: str | None = None
+) -> list[str]:
     """The best line of each list. With no weights, that is the decoder's."""
-    return list(map(reranking.first_text, reranking.rerank(read_nbest(Path(lists)), weights)))
+    scoring = Scoring([[""]], tokenizer=bleu_tokenizer_for(tokenize))
+    ranked = reranking.rerank(read_nbest(Path(lists)), weights, scoring=scoring)
+    return list(map(reranking.first_text, ranked))
 
 
 def compare(

@@ -21,6 +21,8 @@ class Traits(NamedTuple):
     """How many last words stand for its state, when hypotheses recombine."""
     capacity: int = 16_384
     """How many prefixes it should hold at once."""
+    goes_left_to_right: bool = True
+    """Whether it can score a prefix. If not, it serves for rescoring and not in a search."""
 
 
 class Prefixes(Protocol):

@@ -1,91 +1,164 @@
 """Stages that rescore n-best lists."""
 
 import math
+from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
+from typing import NamedTuple, cast
 
 from mtcore.engine.engine_protocol import NBEST
 from mtcore.formats.nbest import read_nbest, write_nbest
-from mtcore.formats.weights import write_weights
+from mtcore.formats.weights import read_weights, write_weights
 from mtcore.io.reading import count_lines
-from mtcore.io.writing import write_lines
+from mtcore.io.writing import write_json, write_lines
 from mtcore.progress import progress
+from mtcore.text.tokens import read_sentences
+from mtcore.tuning.mert import best_in_groups
 from rescoring.models.model_table import trainer_of
 from rescoring.nbest.ablation import Step, steps_of, tune_steps
+from rescoring.nbest.added_features import LENGTH, TOTAL
+from rescoring.nbest.bayes_risk import final_scores
 from rescoring.nbest.feature_matrix import Table, read_references
+from rescoring.nbest.list_batches import LISTS_AT_ONCE, Batch, RawLanguages, read_list_batches
 from rescoring.nbest.nbest_settings import Expansion, Reranking
 from rescoring.nbest.reranking import oracle
-from rescoring.nbest.score_and_expand import LISTS_AT_ONCE, read_list_batches, rescore
+from rescoring.nbest.score_and_expand import rescore
+from rescoring.nbest.search_tuning import tune_search
+from rescoring.nbest.weight_tuning import tune_with_merit
+from rescoring.search.translation import Translator, translate
 from tasks.framework.shards import Sharded, Share
 from tasks.framework.stage import File, Stage, Value
 from tasks.word_model_stages import OUTPUT, Model, load_models
+from third_party.sacrebleu_scoring import Scoring
+
+
+class Lists(NamedTuple):
+    nbest: File
+    source: File | None  # tokenised
+    raw_language: str | None = None  # of the hypotheses, if they are not tokenised
+
+    def read(self) -> Iterator[Batch]:
+        source = self.source.path if self.source else None
+        return read_list_batches(self.nbest.path, source, raw=RawLanguages(self.raw_language))
+
+
+class References(NamedTuple):
+    files: tuple[File, ...]
+    lowercase: bool = False
+    tokenizer: str = "none"
+
+    @property
+    def first(self) -> Path:
+        return self.files[0].path
+
+    def read(self) -> Scoring:
+        return read_references([file.path for file in self.files], self.lowercase, self.tokenizer)
+
+
+class TuneSearch(Stage):
+    """The `weights` of the search over the list bag."""
+
+    dev: Lists = Value()
+    references: References = Value()
+    models: tuple[Model, ...] = Value()
+    beam: int = Value()
+    tuning: Reranking = Value()
+
+    uses_threads = uses_gpu = True
+
+    def build(self, folder: Path) -> None:
+        given = self.dev.read(), load_models(self.models), self.references.read()
+        files = self.dev.nbest.path, self.references.first
+        weights = tune_search(*given, self.beam, self.tuning, self.workspace.threads, files)
+        write_weights(folder / "weights", weights)
 
 
 class Rescore(Sharded):
     """The lists with the models' scores. Some kinds of model also guide any expansion."""
 
-    lists: File = Value()
-    source: File | None = Value()
+    lists: Lists = Value()
     models: tuple[Model, ...] = Value()
     expansion: Expansion | None = Value()
+    search: TuneSearch | None = Value(default=None)
 
     uses_threads = uses_gpu = True
 
     def build_share(self, folder: Path, share: Share) -> None:
-        files = self.lists.path, self.source.path if self.source else None
-        batches, models = read_list_batches(*files), load_models(self.models)
+        batches, models = self.lists.read(), load_models(self.models)
         if share.shards > 1:
-            part = share.of(sum(1 for _ in read_list_batches(*files)))
+            part = share.of(sum(1 for _ in self.lists._replace(raw_language=None).read()))
             batches = progress(islice(batches, part.start, part.stop), "Rescoring", len(part))
-        elif self.source:
-            count = math.ceil(count_lines(self.source.path) / LISTS_AT_ONCE)
+        elif self.lists.source:
+            count = math.ceil(count_lines(self.lists.source.path) / LISTS_AT_ONCE)
             batches = progress(batches, "Rescoring", count)
         guides = [model for model in models if trainer_of(model.traits.kind).guides_expansion]
-        lists = rescore(batches, models, self.expansion, guides, self.workspace.threads)
+        weights = read_weights(self.search.folder / "weights") if self.search else None
+        lists = rescore(batches, models, self.expansion, guides, self.workspace.threads, weights)
         write_nbest(folder / NBEST, lists)
 
 
 class Rerank(Stage):
-    """For each step k of the ablation, `weights.k` tuned on dev, and the test `output.k`."""
+    """For each step k of the ablation, `weights.k` tuned on dev, and the test `output.k`.
+
+    `chosen.json` says which steps helped on dev.
+    """
 
     dev: Rescore = Value()
     test: Rescore = Value()
-    references: tuple[File, ...] = Value()
+    references: References = Value()
     kinds: tuple[str, ...] = Value()
     reranking: Reranking = Value()
-    lowercase: bool = Value(default=False)
-    tokenizer: str = Value(default="none")
 
     uses_threads = True
 
     @property
     def steps(self) -> list[Step]:
-        return steps_of(self.kinds, self.dev.expansion is not None)
+        return steps_of(self.kinds, self.dev.expansion, self.reranking.mbr)
 
     def build(self, folder: Path) -> None:
         dev, test = (Table.of(read_nbest(side.folder / NBEST)) for side in (self.dev, self.test))
-        paths = [reference.path for reference in self.references]
-        scoring = read_references(paths, self.lowercase, self.tokenizer)
-        candidates = dev.candidates(scoring, self.reranking.metric, (self.dev.lists.path, paths[0]))
-        tuned = tune_steps(dev, candidates, self.steps, self.reranking, self.workspace.threads)
-        for step, (later, weights) in enumerate(tuned):
-            table = test.without(later)
+        scoring, settings, threads = self.references.read(), self.reranking, self.workspace.threads
+        files = self.dev.lists.nbest.path, self.references.first
+        candidates = dev.candidates(scoring, settings.metric, files)
+        outcomes = list(tune_steps(dev, candidates, scoring, self.steps, settings, threads))
+        for step, (_, left_out, weights) in enumerate(outcomes):
+            table = test.without(left_out)
             write_weights(folder / f"weights.{step}", weights)
-            chosen = table.choose(weights)
+            chosen = best_in_groups(final_scores(table, weights, scoring), table.offsets)
             write_lines(folder / f"{OUTPUT}.{step}", (table.texts[row] for row in chosen))
+        write_json(folder / "chosen.json", [bool(outcome.is_chosen) for outcome in outcomes])
 
 
 class Oracle(Stage):
     """The `OUTPUT` that the test references choose: a bound on rescoring, and never a system."""
 
-    lists: Rescore = Value()
-    references: tuple[File, ...] = Value()
-    lowercase: bool = Value()
-    tokenizer: str = Value()
+    rescored: Rescore = Value()
+    references: References = Value()
 
     def build(self, folder: Path) -> None:
-        table = Table.of(read_nbest(self.lists.folder / NBEST))
-        paths = [reference.path for reference in self.references]
-        scoring = read_references(paths, self.lowercase, self.tokenizer)
-        chosen = oracle(table.candidates(scoring, "bleu", (self.lists.lists.path, paths[0])))
+        table = Table.of(read_nbest(self.rescored.folder / NBEST))
+        files = self.rescored.lists.nbest.path, self.references.first
+        chosen = oracle(table.candidates(self.references.read(), "bleu", files))
         write_lines(folder / OUTPUT, (table.texts[row] for row in chosen))
+
+
+class TranslateAlone(Stage):
+    """The test `OUTPUT` of a seq2seq model with no lists. Its word bonus is tuned on dev."""
+
+    model: File = Value()
+    dev_source: File = Value()
+    dev_reference: File = Value()
+    test_source: File = Value()
+
+    uses_threads = uses_gpu = True
+
+    def build(self, folder: Path) -> None:
+        model = cast(Translator, load_models((self.model,))[0])
+        files = self.dev_reference, self.dev_source, self.test_source
+        reference, *sources = (read_sentences(file.path) for file in files)
+        ratio = sum(map(len, reference)) / max(sum(map(len, sources[0])), 1)
+        dev, test = (Table.of(translate(model, side, ratio)) for side in sources)
+        candidates = dev.candidates(References((self.dev_reference,)).read(), "bleu")
+        tuning = Reranking(optimiser="mert", samples=0, restarts=0, feature=(LENGTH,))
+        _, weights = tune_with_merit(dev, candidates, tuning, {TOTAL: (1.0,)}, 1)
+        write_lines(folder / OUTPUT, (test.texts[row] for row in test.choose(weights)))

@@ -9,7 +9,8 @@ from mtcore.io.locations import Location
 from mtcore.io.writing import write_json
 from mtcore.kernels.threads import limit_torch
 from mtcore.text.tokens import write_sentences
-from rescoring.models.model_files import HUB, load_model, read_text
+from rescoring.models.hub_name import HUB, HubName
+from rescoring.models.model_files import load_model, read_text
 from rescoring.models.trainer_protocol import TrainingText, WordModelTrainer
 from rescoring.search.bag_search import SearchSettings, order_words
 from rescoring.search.mix_weights import HEURISTIC, tune_mix, weighted
@@ -20,7 +21,13 @@ from third_party.pretrained_models import hub_model, try_loading
 
 MODEL, OUTPUT = "model", "output"
 
-Model = File | Location
+
+class ModelWithOptions(NamedTuple):
+    location: Location
+    options: str
+
+
+Model = File | Location | ModelWithOptions
 """A model's file, or a Hugging Face model."""
 
 
@@ -34,14 +41,21 @@ class TextFiles(NamedTuple):
 
 def load_models(models: tuple[Model, ...]) -> list[WordModel]:
     limit_torch(1)  # each of our threads takes a batch of its own
-    return [load_model(m.path if isinstance(m, File) else HUB + m.address) for m in models]
+    return [load_model(_name_of(model)) for model in models]
 
 
-def pretrained_model(name: str) -> Location:
-    """A Hugging Face language model that has been seen to work."""
+def _name_of(model: Model) -> str | Path:
+    if isinstance(model, ModelWithOptions):
+        return f"{_name_of(model.location)}?{model.options}"
+    return model.path if isinstance(model, File) else HUB + model.address
+
+
+def pretrained_model(name: str) -> Model:
+    """A Hugging Face model that has been seen to work."""
     require_extra("transformers", "encoder")
-    try_loading("third_party.huggingface:CausalModel", name.removeprefix(HUB))
-    return hub_model(name.removeprefix(HUB))
+    address, options = HubName.parse(name)
+    try_loading("rescoring.models.model_files:load_model", HUB + name.removeprefix(HUB))
+    return ModelWithOptions(hub_model(address), options) if options else hub_model(address)
 
 
 class TrainWordModel(Stage):

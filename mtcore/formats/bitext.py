@@ -1,6 +1,7 @@
 """Parallel text: from two files, from one with both sides on each line, or beside a stream."""
 
 import re
+from collections.abc import Callable
 from itertools import islice
 from pathlib import Path
 
@@ -35,15 +36,21 @@ def read_bitext(
 class ParallelReader:
     """A file that is read in step with a stream, and must have a line for each of its sentences."""
 
-    def __init__(self, path: Path | None, text: Path | None, encoding: str) -> None:
-        self._path, self._text, self._taken = path, name_of(text), 0
+    def __init__(
+        self,
+        path: Path | None,
+        text: Path | None,
+        encoding: str,
+        split: Callable[[str], Sentence] = split_tokens,
+    ) -> None:
+        self._path, self._text, self._split, self._taken = path, name_of(text), split, 0
         self._lines = stream_lines(path, encoding)
 
     def take(self, count: int) -> list[Sentence] | None:
         """The next lines, or None if there is no file."""
         if self._path is None:
             return None
-        rows = list(map(split_tokens, islice(self._lines, count)))
+        rows = list(map(self._split, islice(self._lines, count)))
         if len(rows) < count:
             raise self._mismatch(self._taken + len(rows), f"at least {self._taken + count}")
         self._taken += count

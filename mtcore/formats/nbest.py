@@ -31,6 +31,10 @@ class Entry(Protocol):
     def sentence(self) -> int: ...
 
     @property
+    def text(self) -> str:
+        """As it was written, but for the spaces around it."""
+
+    @property
     def tokens(self) -> Sentence: ...
 
     @property
@@ -50,6 +54,9 @@ class Entry(Protocol):
     def with_tokens(self, tokens: Sentence, changed: Features) -> Self:
         """A copy with new text and some new feature values, without links or segmentation."""
 
+    def unscored(self, tokens: Sentence) -> Self:
+        """A hypothesis that the decoder never saw: it has the same features, but all are 0."""
+
     def renumbered(self, sentence: int) -> Self: ...
 
 
@@ -67,6 +74,10 @@ class Hypothesis:
     ) -> "Hypothesis":
         fields = [f"{sentence}", f"{' '.join(tokens)} ", _format(features), f"{total:.6g}", *more]
         return cls(sentence, tuple(f" {_BARS} ".join(fields).split(_BARS)))
+
+    @property
+    def text(self) -> str:
+        return self.fields[1].strip(" \t")
 
     @property
     def tokens(self) -> Sentence:
@@ -107,6 +118,13 @@ class Hypothesis:
             scores = re.sub(old, rf"\g<1> {_numbers(values)}", scores)
         return Hypothesis(self.sentence, (self.fields[0], f" {' '.join(tokens)}  ", scores, *total))
 
+    def unscored(self, tokens: Sentence) -> "Hypothesis":
+        items = split_tokens(self.fields[self._scores_at])
+        zeros = " ".join([item if item[-1] in "=:" else "0" for item in items])
+        return Hypothesis(
+            self.sentence, (self.fields[0], f" {' '.join(tokens)} ", f" {zeros} ", " 0")
+        )
+
     def renumbered(self, sentence: int) -> "Hypothesis":
         return Hypothesis(sentence, (f"{sentence} ", *self.fields[1:]))
 
@@ -129,6 +147,10 @@ class JsonHypothesis:
     @property
     def sentence(self) -> int:
         return self.record["id"]
+
+    @property
+    def text(self) -> str:
+        return self.record["text"].strip(" \t")
 
     @property
     def tokens(self) -> Sentence:
@@ -158,6 +180,10 @@ class JsonHypothesis:
         kept = {key: self.record[key] for key in ("id", "score", "features") if key in self.record}
         return JsonHypothesis(kept | {"text": " ".join(tokens)}).with_features(changed)
 
+    def unscored(self, tokens: Sentence) -> "JsonHypothesis":
+        bare = JsonHypothesis({"id": self.sentence, "text": " ".join(tokens), "score": 0})
+        return bare.with_features({name: [0] * len(old) for name, old in self.features.items()})
+
     def renumbered(self, sentence: int) -> "JsonHypothesis":
         return JsonHypothesis(self.record | {"id": sentence})
 
@@ -175,15 +201,19 @@ def concatenated(sentence: int, pieces: Sequence[Entry]) -> Hypothesis:
 
 def read_nbest(path: Path | None, encoding: str = "utf-8") -> Iterator[NbestList]:
     """The list of each sentence from 0 on. A sentence that the file skips gets an empty one."""
+    return parse_nbest(stream_lines(path, encoding), name_of(path))
+
+
+def parse_nbest(lines: Iterable[str], name: object) -> Iterator[NbestList]:
     current: NbestList = []
     sentence = 0
-    for number, line in enumerate(stream_lines(path, encoding), 1):
+    for number, line in enumerate(lines, 1):
         if not line.strip():
             continue
         try:
             hypothesis = _parse(line, sentence)
         except ValueError as error:
-            raise line_error(name_of(path), number, str(error)) from None
+            raise line_error(name, number, str(error)) from None
         while sentence < hypothesis.sentence:
             yield current
             current, sentence = [], sentence + 1

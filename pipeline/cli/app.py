@@ -38,9 +38,8 @@ def _deferred(function: Callable[..., None]) -> type[TyperCommand]:
 def _group(summary: str, example: str, *functions: Callable[..., None]) -> typer.Typer:
     group = typer.Typer(help=f"{summary}\n\nExample: {example}", no_args_is_help=True, **_STYLE)
     for function in functions:
-        group.command(function.__name__, cls=_deferred(function), help=function.__doc__)(
-            lambda: None
-        )
+        name = function.__name__.replace("_", "-")
+        group.command(name, cls=_deferred(function), help=function.__doc__)(lambda: None)
     return group
 
 
@@ -59,7 +58,7 @@ _lm = _group(
 _nbest = _group(
     "Rescore n-best lists: Moses', Marian's, or JSON lines.",
     "lopside nbest score -m bag2seq.lop < dev.nbest | lopside nbest tune dev.en",
-    *(nbest.score, nbest.expand, nbest.tune, nbest.rerank),
+    *(nbest.pool, nbest.score, nbest.tune_search, nbest.expand, nbest.tune, nbest.rerank),
 )
 app.add_typer(_lm, name="lm")
 app.add_typer(_nbest, name="nbest")

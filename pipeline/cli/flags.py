@@ -25,7 +25,14 @@ Models = Annotated[
     Option("--model", "-m", help="A model file, an ARPA or KenLM file, or hf:NAME. Repeatable."),
 ]
 Source = Annotated[Path | None, Option(help="The source sentences, for a seq2seq model.")]
+RawLists = Annotated[
+    str | None, Option("--tokenize", metavar="LANG", help="The hypotheses are raw text.")
+]
+RawSource = Annotated[str | None, Option(metavar="LANG", help="So is the source.")]
 Lowercase = Annotated[bool, Option("--lowercase", help="Ignore letter case.")]
 BleuTokenizer = Annotated[str, Option(help="sacrebleu's tokeniser for BLEU.")]
+ListBleuTokenizer = Annotated[
+    str | None, Option(help="sacrebleu's tokeniser for BLEU: 13a with --tokenize, or else none.")
+]
 
 CORES = core_count()

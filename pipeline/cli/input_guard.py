@@ -35,6 +35,9 @@ def _paths(name: str, value: Any, is_setting: bool) -> Iterator[Path]:
         if isinstance(item, Path):
             yield item
         elif name in _LISTS_OF_NAMES:
-            yield from (Path(part) for part in (item.removeprefix("hf:"), *item.split(",")) if part)
+            folder = item.removeprefix("hf:")
+            yield from (
+                Path(part) for part in (folder, folder.split("?")[0], *item.split(",")) if part
+            )
         elif is_setting and item and os.path.isdir(str(item)):  # noqa: PTH112 (any text is safe)
             yield Path(item)

@@ -10,10 +10,30 @@ from pipeline.cli.setting_flags import EXPANSION, RERANKING, takes, text_filter
 from rescoring.nbest.nbest_settings import Expansion, Reranking
 
 
+def pool(
+    files: list[Path],
+    tokenize: flags.RawLists = None,
+    encoding: flags.Encoding = "utf-8",
+    output: flags.Output = None,
+) -> None:
+    """Make one list from several systems' outputs or lists, with a feature for each system.
+
+    Raw or not, the text stays as it is. Give the files in the same order for dev and test.
+
+    Example: lopside nbest pool a.dev.en b.dev.en c.dev.nbest > dev.nbest
+    """
+    from mtcore.formats.nbest import write_nbest
+    from rescoring.nbest import pooling
+
+    write_nbest(output, pooling.pool(files, encoding))
+
+
 @text_filter
 def score(
     models: flags.Models,
     source: flags.Source = None,
+    tokenize: flags.RawLists = None,
+    tokenize_source: flags.RawSource = None,
     threads: flags.Threads = flags.CORES,
     input: flags.Input = None,
     encoding: flags.Encoding = "utf-8",
@@ -23,9 +43,48 @@ def score(
 
     Example: lopside nbest score -m bag2seq.lop -m rnnlm.lop < dev.nbest > dev.scored
     """
+    from rescoring.nbest.list_batches import RawLanguages
     from rescoring.nbest.score_and_expand import rescore_file
 
-    rescore_file(input, output, models, source, None, threads, encoding)
+    raw = RawLanguages(tokenize, tokenize_source)
+    rescore_file(input, output, models, source, None, threads, encoding, raw)
+
+
+@takes(EXPANSION, RERANKING)
+def tune_search(
+    references: list[Path],
+    models: flags.Models,
+    source: flags.Source = None,
+    beam: int = 5,
+    metric: str = "bleu",
+    seed: int = 1,
+    tokenize: flags.RawLists = None,
+    tokenize_source: flags.RawSource = None,
+    lowercase: flags.Lowercase = False,
+    bleu_tokenizer: flags.ListBleuTokenizer = None,
+    threads: flags.Threads = flags.CORES,
+    input: flags.Input = None,
+    encoding: flags.Encoding = "utf-8",
+    output: flags.Output = None,
+) -> None:
+    """Tune the weights of the search behind `expand --bag list`.
+
+    Example: lopside nbest tune-search dev.en -m seq2seq.lop --source dev.de < dev.nbest > search
+    """
+    from mtcore.formats.weights import write_weights
+    from mtcore.kernels.threads import limit_torch
+    from rescoring.models.model_files import load_model
+    from rescoring.nbest import search_tuning
+    from rescoring.nbest.feature_matrix import read_references
+    from rescoring.nbest.list_batches import RawLanguages, read_list_batches
+
+    limit_torch(1)
+    scoring = read_references(references, lowercase, _for_bleu(bleu_tokenizer, tokenize), encoding)
+    batches = read_list_batches(input, source, encoding, RawLanguages(tokenize, tokenize_source))
+    loaded, tuning = list(map(load_model, models)), Reranking(metric, seed=seed)
+    files = input, references[0]
+    weights = search_tuning.tune_search(batches, loaded, scoring, beam, tuning, threads, files)
+    write_weights(output, weights)
 
 
 @text_filter
@@ -33,27 +92,37 @@ def score(
 def expand(
     models: flags.Models,
     source: flags.Source = None,
+    weights: Annotated[Path | None, Option(help="From `tune-search`, for the list bag.")] = None,
+    tokenize: flags.RawLists = None,
+    tokenize_source: flags.RawSource = None,
     threads: flags.Threads = flags.CORES,
     input: flags.Input = None,
     encoding: flags.Encoding = "utf-8",
     output: flags.Output = None,
     **settings: Any,
 ) -> None:
-    """Add new orders of the best hypotheses, and score all of them with the models.
+    """Add new hypotheses, made of the old ones' words, and score all of them with the models.
 
     Example: lopside nbest expand -m lm.arpa -m bag2seq.lop < dev.nbest > dev.expanded
     """
+    from mtcore.formats.weights import read_weights
+    from rescoring.nbest.list_batches import RawLanguages
     from rescoring.nbest.score_and_expand import rescore_file
 
-    rescore_file(input, output, models, source, Expansion.from_options(settings), threads, encoding)
+    expansion, raw = Expansion.from_options(settings), RawLanguages(tokenize, tokenize_source)
+    if weights and not expansion.uses_list_bag:
+        raise BadParameter("--weights are for the list bag. Add --bag list.")
+    tuned = read_weights(weights) if weights else None
+    rescore_file(input, output, models, source, expansion, threads, encoding, raw, tuned)
 
 
 @takes(RERANKING)
 def tune(
     references: list[Path],
     weights: Annotated[Path | None, Option(help="Start here, not at the decoder's total.")] = None,
+    tokenize: flags.RawLists = None,
     lowercase: flags.Lowercase = False,
-    bleu_tokenizer: flags.BleuTokenizer = "none",
+    bleu_tokenizer: flags.ListBleuTokenizer = None,
     threads: flags.Threads = flags.CORES,
     input: flags.Input = None,
     encoding: flags.Encoding = "utf-8",
@@ -67,14 +136,14 @@ def tune(
     from mtcore.formats.nbest import read_nbest
     from mtcore.formats.weights import read_weights, write_weights
     from rescoring.nbest.feature_matrix import Table, read_references
-    from rescoring.nbest.weight_tuning import tune_weights
+    from rescoring.nbest.reranking import tune_weights
 
     tuning = Reranking.from_options(settings)
-    scoring = read_references(references, lowercase, bleu_tokenizer, encoding)
+    scoring = read_references(references, lowercase, _for_bleu(bleu_tokenizer, tokenize), encoding)
     start = read_weights(weights) if weights else None
     table = Table.of(read_nbest(input, encoding), [*tuning.feature, *(start or ())])
-    candidates = table.candidates(scoring, tuning.metric, (input, references[0]))
-    write_weights(output, tune_weights(table, candidates, tuning, start, threads))
+    files = input, references[0]
+    write_weights(output, tune_weights(table, scoring, tuning, start, threads, files))
 
 
 @text_filter
@@ -82,14 +151,15 @@ def tune(
 def rerank(
     weights: Annotated[Path | None, Option(help="Without them, the decoder's choice.")] = None,
     sort: Annotated[bool, Option("--sort", help="Print the whole lists, best first.")] = False,
-    mbr: Annotated[bool, Option("--mbr", help="Choose by minimum Bayes risk.")] = False,
+    mbr: bool = False,
     mbr_scale: Annotated[float, Option(min=0, max=1e6, help="More trusts the scores more.")] = 1.0,
     oracle: Annotated[
         list[Path] | None, Option(help="Choose by this reference, and report the score.")
     ] = None,
     metric: str = "bleu",
+    tokenize: flags.RawLists = None,
     lowercase: flags.Lowercase = False,
-    bleu_tokenizer: flags.BleuTokenizer = "none",
+    bleu_tokenizer: flags.ListBleuTokenizer = None,
     input: flags.Input = None,
     encoding: flags.Encoding = "utf-8",
     output: flags.Output = None,
@@ -103,17 +173,27 @@ def rerank(
     from mtcore.io.writing import write_batches, write_lines
     from rescoring.nbest import reranking
     from rescoring.nbest.feature_matrix import Table, read_references
+    from third_party.sacrebleu_scoring import Scoring
 
     if oracle and (weights or sort or mbr):
         raise BadParameter("--oracle goes with none of --weights, --sort and --mbr.")
-    lists = read_nbest(input, encoding)
+    lists, tokenizer = read_nbest(input, encoding), _for_bleu(bleu_tokenizer, tokenize)
     if oracle:
-        scoring = read_references(oracle, lowercase, bleu_tokenizer, encoding)
+        scoring = read_references(oracle, lowercase, tokenizer, encoding)
         table = Table.of(lists)
         chosen = reranking.oracle(table.candidates(scoring, metric, (input, oracle[0])))
         return write_lines(output, (table.texts[row] for row in chosen))
-    tuned = read_weights(weights) if weights else None
-    ranked = reranking.rerank(lists, tuned, mbr_scale if mbr else None)
+    tuned, scoring = (
+        read_weights(weights) if weights else None,
+        Scoring([[""]], lowercase, tokenizer),
+    )
+    ranked = reranking.rerank(lists, tuned, mbr_scale if mbr else None, metric, scoring)
     if sort:
         return write_nbest(output, ranked)
     return write_batches(output, ([reranking.first_text(entries)] for entries in ranked))
+
+
+def _for_bleu(tokenizer: str | None, raw_language: str | None) -> str:
+    from third_party.sacrebleu_scoring import bleu_tokenizer_for
+
+    return tokenizer or bleu_tokenizer_for(raw_language)

@@ -18,12 +18,11 @@ from pipeline.report.page import Report
 from reorder.scorers.scorer_table import SCORERS
 from rescoring.models.model_table import WORD_MODELS
 from rescoring.models.ngram import NGRAM
-from rescoring.nbest.nbest_settings import Reranking
 from tasks.evaluation_stages import AlignTest, Compare, MeasureByGold, Score
 from tasks.framework.luigi_options import option, parameter_of, with_settings
 from tasks.framework.stage import File, Stage
 from tasks.reordering_stages import MoveLinks, Reorder, ShowMatrices, Tag, TrainReorderer
-from tasks.rescoring_stages import Rerank, Rescore
+from tasks.rescoring_stages import Lists, References, Rerank, TranslateAlone
 from tasks.text_stages import SPLITS, Align, LearnPreprocessing, Prepare, Preprocess
 from tasks.translation_stages import Decode, TrainLanguageModel, TrainTables, Tune
 from tasks.word_model_stages import OUTPUT, TextFiles
@@ -72,6 +71,10 @@ class FullExperiment(RescoringExperiment):
     model_preset = parameter_of(WORD_MODELS.options()["preset"]._replace(default="quick"))
     bleu_tokenizer = option("13a", "sacrebleu's tokeniser for BLEU")
 
+    ablation: Compare | None = None
+    alone: Compare | None = None
+    after_rescoring: Compare | None = None
+
     def plan(self) -> list[Stage]:
         if (self.dev or self.test) and not self.train:
             raise LopsideError("There is a dev or test set but no training set. Give --train.")
@@ -84,14 +87,11 @@ class FullExperiment(RescoringExperiment):
         systems = tuple((design.name, self._runs(design)) for design in self.designs)
         self.comparison = Compare(space, systems, self.trials)
         goals: list[Stage] = [self.comparison]
-        self.reorders, self.ablation = any(design.uses_reorderer for design in self.designs), None
+        self.reorders = any(design.uses_reorderer for design in self.designs)
         if self.reorders:
             goals += self._plan_reordering_report()
-        for design in filter(lambda design: design.rescored, self.designs):
-            references = (Preprocess(space, self._preprocessing, "target") / "test",)
-            runs = [self._reranked(design, seed) for seed in self.all_seeds]
-            self.ablation = self.compare_steps(runs, references, self._score)
-            goals.append(self.ablation)
+        if rescored := [design for design in self.designs if design.rescored]:
+            goals += self._plan_rescoring_report(rescored)
         return goals
 
     def warm_up(self) -> None:
@@ -168,6 +168,29 @@ class FullExperiment(RescoringExperiment):
             self.by_gold = MeasureByGold(space, files, self.encoding, reorderer, yardstick, trained)
         return [self.orders, self.test_links, self.matrices, *filter(None, [self.by_gold])]
 
+    def _plan_rescoring_report(self, designs: list[SystemDesign]) -> list[Stage]:
+        """The ablation is that of the last design."""
+        space, (source, target) = self.workspace, self._sides(self._preprocessing, None)
+        runs = [self._reranked(designs[-1], seed) for seed in self.all_seeds]
+        self.ablation = self.compare_steps(runs, References((target / "test",)), self._score)
+        for kind, model in self._word_models:
+            if self.settings(WORD_MODELS, kind=kind).can_translate:
+                texts = source / "dev", target / "dev", source / "test"
+                score = self._score(TranslateAlone(space, model, *texts) / OUTPUT)
+                rows = self.ablation.systems[0], (f"{kind} alone", (score,))
+                self.alone = Compare(space, rows, self.trials)
+        if len(designs) > 1:
+            systems = tuple((design.name, self._runs(design)) for design in designs)
+            self.after_rescoring = Compare(space, systems, self.trials)
+        return [*filter(None, [self.ablation, self.alone, self.after_rescoring])]
+
+    @cached_property
+    def _word_models(self) -> list[tuple[str, File]]:
+        """They read the source in its own order, and so owe nothing to the reorderer."""
+        source, target = self._sides(self._preprocessing, None)
+        text = TextFiles(target / "train", source / "train")
+        return [(kind, self.word_model(kind, text)) for kind in self.model_kinds]
+
     def _sides(self, models: LearnPreprocessing, orders: Reorder | None) -> list[Preprocess]:
         source = Preprocess(self.workspace, models, "source", orders)
         return [source, Preprocess(self.workspace, models, "target")]
@@ -209,19 +232,14 @@ class FullExperiment(RescoringExperiment):
         )
 
     def _reranked(self, design: SystemDesign, seed: int) -> Rerank:
-        """The word models read the source in its own order, and so owe nothing to the reorderer."""
         space, system = self.workspace, self._tuned(design, seed)
         source, target = self._sides(self._preprocessing, None)
-        text = TextFiles(target / "train", source / "train")
-        trained = (self.word_model(kind, text) for kind in self.model_kinds)
-        models = (system.language_model / LANGUAGE_MODEL, *trained)
-
-        def rescored(split: str) -> Rescore:
-            lists = Decode(space, system, split, self.rescore_nbest) / NBEST
-            return Rescore(space, lists, source / split, models, self.expansion)
-
-        kinds, reranking = (NGRAM, *self.model_kinds), self.settings(Reranking, seed=seed)
-        return Rerank(space, rescored("dev"), rescored("test"), (target / "dev",), kinds, reranking)
+        models = [(NGRAM, system.language_model / LANGUAGE_MODEL), *self._word_models]
+        dev, test = (
+            Lists(Decode(space, system, split, self.rescore_nbest) / NBEST, source / split)
+            for split in ("dev", "test")
+        )
+        return self.reranked(dev, test, References((target / "dev",)), models, seed)
 
     def _runs(self, design: SystemDesign) -> tuple[Score, ...]:
         def output(seed: int) -> File:

@@ -3,20 +3,20 @@
 from pathlib import Path
 from typing import Any
 
-from mtcore.errors import LopsideError, require_same_length
+from mtcore.errors import LopsideError, log, require_same_length
 from mtcore.io.locations import Location
 from mtcore.io.reading import count_lines, regular_file
 from pipeline.experiments import rescoring_experiment as shared
 from pipeline.report.page import Report, answer
-from rescoring.models.model_files import is_pretrained, kind_of
+from rescoring.models.hub_name import is_pretrained
+from rescoring.models.model_files import kind_of
 from rescoring.models.model_table import PRETRAINED, trainer_of
 from rescoring.models.ngram import NGRAM
-from rescoring.nbest.nbest_settings import Reranking
 from tasks.evaluation_stages import ScoreText
 from tasks.framework.luigi_options import names_in, option
 from tasks.framework.stage import File, Stage
 from tasks.import_stages import ImportLists, ImportModel, ImportText
-from tasks.rescoring_stages import Rerank, Rescore
+from tasks.rescoring_stages import Lists, References
 from tasks.word_model_stages import Model, TextFiles, pretrained_model
 from third_party.sacrebleu_scoring import Scoring
 
@@ -34,21 +34,22 @@ class RescoreNbest(shared.RescoringExperiment):
     test_source = option("", "the source sentences of the test lists")
     models = option("", "models that you already have, separated by commas")
     lowercase = option(False, "ignore letter case in scores")
-    bleu_tokenizer = option("none", "sacrebleu's tokeniser for BLEU")
+    bleu_tokenizer = option("none", "sacrebleu's tokeniser for BLEU; 13a with tokenize")
+    tokenize = option(False, "all the text is raw: tokenise it for the models")
+    source_lang = option("de", "language of the source, for tokenize")
+    target_lang = option("en", "language of the lists, for tokenize")
 
     def plan(self) -> list[Stage]:
         self._check_files()
-        space, scoring = self.workspace, (self.lowercase, self.bleu_tokenizer)
-        kinds, files = zip(*self._models(), strict=True)
-        dev, test = (self._rescored(split, files) for split in ("dev", "test"))
-        tuning, references = map(self._texts, (self.dev_reference, self.test_reference))
+        models = self._models()
+        tuning, references = map(self._references, (self.dev_reference, self.test_reference))
         runs = [
-            Rerank(space, *lists, tuning, kinds, self.settings(Reranking, seed=seed), *scoring)
-            for lists in zip(dev, test, strict=True)
+            self.reranked(dev, test, tuning, models, seed)
+            for dev, test in zip(self._lists("dev"), self._lists("test"), strict=True)
             for seed in self.all_seeds
         ]
         self.comparison = self.compare_steps(
-            runs, references, lambda file: ScoreText(space, file, references, *scoring)
+            runs, references, lambda file: ScoreText(self.workspace, file, *references)
         )
         return [self.comparison]
 
@@ -56,7 +57,7 @@ class RescoreNbest(shared.RescoringExperiment):
         final = self.comparison.systems[-2][1]
         outputs = [run.output_file for run in final]
         return {
-            "ablation": self.comparison.read_json("systems.json"),
+            "ablation": shared.ablation_rows(self.comparison),
             "outputs": [f"stages/{file.stage.name}/{file.name}" for file in outputs],
             "signatures": final[0].read_json("signatures.json"),
             "perplexities": shared.learning_curves(self.comparison.ancestry),
@@ -91,32 +92,35 @@ class RescoreNbest(shared.RescoringExperiment):
                 copy = ImportModel(self.workspace, _location(name)).file
                 models.append((kind_of(Path(name).expanduser()), copy))
         if self.train_text:
-            text = TextFiles(self._text(self.train_text), self._optional(self.train_source))
+            target = self._text(self.train_text, self.target_lang)
+            text = TextFiles(target, self._source(self.train_source))
             for kind in (NGRAM, *self.model_kinds):
                 if text.sources or trainer_of(kind).reads != "source":
                     models.append((kind, self.word_model(kind, text)))
         if not models:
-            raise LopsideError("There is no model to rescore with. Give --train-text or --models.")
+            log.warning("With no --train-text or --models, only the lists themselves are evidence")
         reads_source = any(trainer_of(kind).reads == "source" for kind, _ in models)
         if reads_source and not (self.dev_source and self.test_source):
             raise LopsideError("A model reads the source. Give --dev-source and --test-source.")
         return models
 
-    def _rescored(self, split: str, models: tuple[Model, ...]) -> list[Rescore]:
-        space = self.workspace
-        source = self._optional(getattr(self, f"{split}_source"))
+    def _lists(self, split: str) -> list[Lists]:
+        source = self._source(getattr(self, f"{split}_source"))
         names = names_in(getattr(self, f"{split}_nbest"))
-        lists = (ImportLists(space, _location(name), self.encoding).file for name in names)
-        return [Rescore(space, file, source, models, self.expansion) for file in lists]
+        files = (ImportLists(self.workspace, _location(name), self.encoding).file for name in names)
+        return [Lists(file, source, self.target_lang if self.tokenize else None) for file in files]
 
-    def _text(self, name: str) -> File:
-        return ImportText(self.workspace, _location(name), self.encoding).file
+    def _references(self, names: str) -> References:
+        is_split = self.bleu_tokenizer != "none" or not self.tokenize
+        files = tuple(map(self._text, names_in(names)))
+        return References(files, self.lowercase, self.bleu_tokenizer if is_split else "13a")
 
-    def _optional(self, name: str) -> File | None:
-        return self._text(name) if name else None
+    def _text(self, name: str, language: str | None = None) -> File:
+        raw_language = language if self.tokenize else None
+        return ImportText(self.workspace, _location(name), self.encoding, raw_language).file
 
-    def _texts(self, names: str) -> tuple[File, ...]:
-        return tuple(map(self._text, names_in(names)))
+    def _source(self, name: str) -> File | None:
+        return self._text(name, self.source_lang) if name else None
 
 
 def _location(name: str) -> Location:

@@ -1,6 +1,7 @@
 """What the experiments share of rescoring: the options of word models, and the ablation."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import Any
 
 from pipeline.experiments.experiment import Experiment
@@ -10,10 +11,10 @@ from pipeline.report.tables import legend, p_values, systems_table
 from rescoring.models.model_table import WORD_MODELS, label_of
 from rescoring.nbest.nbest_settings import Expansion, Reranking
 from tasks.evaluation_stages import Compare, Scored
-from tasks.framework.luigi_options import names_in, option, with_settings
+from tasks.framework.luigi_options import names_in, option, parameter_of, with_settings
 from tasks.framework.stage import File, Stage
-from tasks.rescoring_stages import Oracle, Rerank
-from tasks.word_model_stages import MODEL, OUTPUT, TextFiles, TrainWordModel
+from tasks.rescoring_stages import Lists, Oracle, References, Rerank, Rescore, TuneSearch
+from tasks.word_model_stages import MODEL, OUTPUT, Model, TextFiles, TrainWordModel
 
 _NEURAL_KINDS = tuple(kind for kind in WORD_MODELS.names if not WORD_MODELS[kind].is_decoder_lm)
 _USUAL = ("bag2seq", "rnnlm", "seq2seq")
@@ -34,6 +35,8 @@ class WordModelExperiment(Experiment):
 @with_settings(Expansion, "rescore_")
 class RescoringExperiment(WordModelExperiment):
     rescore_models = option(_USUAL, "models to train, separated by commas", choices=_NEURAL_KINDS)
+    rescore_bag = parameter_of(Expansion.options()["bag"]._replace(default="both"))
+    rescore_mbr = parameter_of(Reranking.options()["mbr"]._replace(default=True))
     seeds = option(1, "tuning runs of each system; use 3 to publish a figure", low=1, high=100)
 
     @property
@@ -44,20 +47,47 @@ class RescoringExperiment(WordModelExperiment):
     def model_kinds(self) -> list[str]:
         return [kind for kind in WORD_MODELS.names if kind in names_in(self.rescore_models)]
 
-    @property
-    def expansion(self) -> Expansion | None:
-        return self.settings(Expansion) if self.rescore_top else None
+    def _expansion(self, has_models: bool) -> Expansion | None:
+        expansion = self.settings(Expansion)
+        if expansion.repermutes and not (expansion.top and has_models):
+            return replace(expansion, bag="list") if expansion.uses_list_bag else None
+        return expansion
+
+    def reranked(
+        self,
+        dev: Lists,
+        test: Lists,
+        references: References,
+        models: Sequence[tuple[str, Model]],
+        seed: int,
+    ) -> Rerank:
+        """All the steps of rescoring, tuned on `dev`. Each model comes with its kind."""
+        space, expansion, search = self.workspace, self._expansion(bool(models)), None
+        kinds, files = tuple(kind for kind, _ in models), tuple(file for _, file in models)
+        if expansion and expansion.uses_list_bag:
+            tuning = Reranking(self.rescore_metric, seed=self.seed)
+            search = TuneSearch(space, dev, references, files, expansion.beam, tuning)
+        rescored = (Rescore(space, lists, files, expansion, search) for lists in (dev, test))
+        return Rerank(space, *rescored, references, kinds, self.settings(Reranking, seed=seed))
 
     def compare_steps(
-        self, runs: Sequence[Rerank], references: tuple[File, ...], score: Callable[[File], Scored]
+        self, runs: Sequence[Rerank], references: References, score: Callable[[File], Scored]
     ) -> Compare:
         """Each step of rescoring, and the oracle, against the decoder's own choice."""
         steps, space = enumerate(runs[0].steps), self.workspace
         outputs = {step.name: [run / f"{OUTPUT}.{k}" for run in runs] for k, step in steps}
-        oracles = (Oracle(space, r.test, references, r.lowercase, r.tokenizer) for r in runs)
-        outputs["oracle"] = [oracle / OUTPUT for oracle in oracles]
+        outputs["oracle"] = [Oracle(space, run.test, references) / OUTPUT for run in runs]
         systems = tuple((name, tuple(map(score, files))) for name, files in outputs.items())
         return Compare(space, systems, self.trials, stepwise=True)
+
+
+def ablation_rows(comparison: Compare) -> list[dict[str, Any]]:
+    """The rows of `compare_steps`. A step's `chosen` says for each run whether it helped on dev."""
+    rows, runs = comparison.read_json("systems.json"), comparison.systems[0][1]
+    choices = [run.output_file.stage.read_json("chosen.json") for run in runs]
+    for step, row in enumerate(rows):
+        row["chosen"] = [run[step] for run in choices] if 0 < step < len(rows) - 1 else None
+    return rows
 
 
 def learning_curves(stages: Sequence[Stage]) -> dict[str, list[float]]:
@@ -86,12 +116,18 @@ def ablation_section(results: dict[str, Any]) -> Section:
     steps = results["ablation"]
     rows = systems_table(steps)
     cells = (p_values(s["bleu"]["p_of_step"], s["bleu"]["p_runs_of_step"]) for s in steps[1:])
-    for row, cell in zip(rows, ["p of step", "", *cells], strict=True):
-        row.insert(4, cell)
+    chosen = (f"{sum(s['chosen'])} of {len(s['chosen'])}" if s["chosen"] else "" for s in steps)
+    columns = ["Chosen on dev", *chosen], ["p of step", "", *cells]
+    for row, *added in zip(rows, *columns, strict=True):
+        row[4:4] = added[::-1]
+    if alone := results.get("alone"):
+        row = systems_table([alone])[1]
+        rows.append([*row[:4], "", "", *row[4:]])
     notes = [
         legend(steps),
         "Each row adds to the one above, and is tuned again on dev. Retuning adds no model. A step "
         "that does not help on dev is skipped, and repeats the row above. The p of a step is "
         "against that row. The oracle chooses by the test references, so it is only a bound.",
+        *["The last row is the seq2seq model translating with no list."] * bool(alone),
     ]
     return Section("Rescoring", notes, {"rescoring": rows}, curves_plot(results["perplexities"]))

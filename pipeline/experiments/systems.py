@@ -32,6 +32,7 @@ SYSTEMS = (
     SystemDesign("reordered-distance", _IN_PLACE_OF_MSD, reordered=True, msd=False),
     SystemDesign("reordered-msd", "Reordering", reordered=True),
     SystemDesign("lop-feature", _INSIDE_DECODER, lop_feature=True),
+    SystemDesign("original-rescored", "Rescoring with no reordering", rescored=True),
     SystemDesign("rescored", "Reordering with rescoring", reordered=True, rescored=True),
 )
 

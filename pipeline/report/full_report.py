@@ -13,6 +13,7 @@ from pipeline.report.tables import METRIC_NAMES, legend, systems_table
 from reorder.permutations import identity, read_orders
 from reorder.quality import Quality, order_quality
 from reorder.reorderer import USEFUL_UNCROSSED
+from tasks.evaluation_stages import Compare
 from third_party.aligners.aligner_table import ALIGNERS
 
 Results = dict[str, Any]
@@ -31,10 +32,16 @@ def collect_results(experiment: "FullExperiment") -> Results:
         "systems": comparison.read_json("systems.json"),
         "signatures": comparison.systems[0][1][0].read_json("signatures.json"),
         "reordering": _reordering(experiment) if experiment.reorders else None,
-        "ablation": experiment.ablation.read_json("systems.json") if experiment.ablation else None,
+        "ablation": shared.ablation_rows(experiment.ablation) if experiment.ablation else None,
+        "alone": _last_row(experiment.alone),
+        "after_rescoring": _last_row(experiment.after_rescoring),
         "perplexities": shared.learning_curves(comparison.ancestry),
         "corpus": experiment.corpus.read_json("corpus.json"),
     }
+
+
+def _last_row(comparison: Compare | None) -> Results | None:
+    return comparison.read_json("systems.json")[-1] if comparison else None
 
 
 def make_report(experiment: "FullExperiment", results: Results) -> Report:
@@ -42,6 +49,8 @@ def make_report(experiment: "FullExperiment", results: Results) -> Report:
     compared = zip(experiment.designs[1:], rows, strict=True)
     ranked = sorted(compared, key=lambda pair: pair[0].verdict_rank)
     answers = [answer(design.subject, row, baseline) for design, row in ranked]
+    if reordered := results["after_rescoring"]:
+        answers.append(answer("After rescoring, reordering", reordered, rows[-2]))
     signatures = (f"{METRIC_NAMES[key]}: {text}" for key, text in results["signatures"].items())
     notes = [
         legend(results["systems"]),

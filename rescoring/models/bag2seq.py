@@ -8,7 +8,7 @@ from typing import Any, ClassVar
 from mtcore.errors import LopsideError
 from mtcore.settings import setting
 from rescoring.models.alphabet import Symbols
-from rescoring.models.neural_trainer import PAPER, QUICK, SOFTMAX_HELP, NeuralTrainer
+from rescoring.models.neural_trainer import LARGE, PAPER, QUICK, SOFTMAX_HELP, NeuralTrainer
 
 _DEFAULT = dict(softmax="bag", width=160, embedding=160, lookahead=2)
 
@@ -21,6 +21,7 @@ class Bag2seqTrainer(NeuralTrainer):
     presets: ClassVar = {
         "default": _DEFAULT,
         "quick": _DEFAULT | QUICK | dict(width=128, embedding=128),
+        "large": _DEFAULT | LARGE | dict(width=256, embedding=256),
         "paper-wmt": PAPER | dict(width=1000, embedding=620, dropout=0.3),
         "paper-ptb": PAPER | dict(width=500, embedding=300, dropout=0.3, vocabulary=16_161),
     }

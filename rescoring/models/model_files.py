@@ -7,6 +7,7 @@ from mtcore.formats.arpa import KENLM_MAGIC
 from mtcore.io.model_file import ModelFile, is_safetensors
 from mtcore.io.reading import read_lines, regular_file
 from mtcore.text.tokens import split_lines
+from rescoring.models.hub_name import HUB, HubName, is_pretrained
 from rescoring.models.kenlm import KenlmWordModel
 from rescoring.models.model_table import WORD_MODELS
 from rescoring.models.ngram import NGRAM, NgramWordModel
@@ -14,8 +15,6 @@ from rescoring.models.trainer_protocol import TrainingText
 from rescoring.wordmodel import WordModel
 from third_party.kenlm_binary import KenLM
 from third_party.moses_tokenizer import read_tokenized, splitter
-
-HUB = "hf:"
 
 
 def read_text(
@@ -27,17 +26,13 @@ def read_text(
     return TrainingText(split_lines(read_lines(text, encoding), splitter(raw_language)))
 
 
-def is_pretrained(name: str | Path) -> bool:
-    return str(name).startswith(HUB) or Path(name, "config.json").is_file()
-
-
 def load_model(name: str | Path) -> WordModel:
-    """A file from `lopside lm train`, an ARPA or KenLM file, or `hf:` and a causal LM's name."""
+    """A file from `lopside lm train`, an ARPA or KenLM file, or `hf:` and a model's name."""
     path = Path(name)
     if is_pretrained(name):
         from rescoring.models.pretrained import load_pretrained
 
-        return load_pretrained(str(name).removeprefix(HUB))
+        return load_pretrained(HubName.parse(name))
     if not regular_file(path).is_file():
         problem = f"There is no model {name}"
         raise LopsideError(f"{problem}. Give a file, or {HUB}NAME for one from Hugging Face.")

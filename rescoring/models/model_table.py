@@ -13,11 +13,13 @@ _PATHS = {
     "rnnlm": "rescoring.models.rnnlm:RnnlmTrainer",
     "nplm": "rescoring.models.nplm:NplmTrainer",
     "seq2seq": "rescoring.models.seq2seq:Seq2seqTrainer",
+    "reverse": "rescoring.models.reverse:ReverseTrainer",
+    "r2l": "rescoring.models.r2l:RightToLeftTrainer",
 }
 WORD_MODELS = Variants[WordModelTrainer]("kind", "kind of word model", _PATHS)
 
 PRETRAINED = "pretrained"
-"""The kind of a Hugging Face language model."""
+"""The kind of a Hugging Face model."""
 
 MODEL_FEATURE = re.compile(rf"({'|'.join(map(str.capitalize, [*_PATHS, PRETRAINED]))})[0-9]+")
 

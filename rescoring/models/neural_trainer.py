@@ -18,6 +18,7 @@ PAPER = {"softmax": "full", "tied": False, "vocabulary": 50_000, "rate": 1.5e-3,
 FULL_BUDGET = 5_000_000
 QUICK = {"budget": 1_000_000, "dropout": 0.05, "rate": 6e-3}
 """A model that makes few passes cannot overfit much, so it needs less dropout."""
+LARGE = {"budget": 20_000_000, "dropout": 0.3, "rate": 3e-3}
 
 
 class NeuralTrainer(WordModelTrainer):
@@ -45,6 +46,10 @@ class NeuralTrainer(WordModelTrainer):
         """How many last words stand for the model's state, when hypotheses recombine."""
         return 3
 
+    def oriented(self, text: TrainingText) -> TrainingText:
+        """What the network writes, and what it reads."""
+        return text
+
     @classmethod
     def from_options(cls, values: Mapping[str, Any], preset: Mapping[str, Any] = {}) -> Self:
         if cls.embedding_follows_width and values.get("width"):
@@ -59,7 +64,8 @@ class NeuralTrainer(WordModelTrainer):
         text = self._usable(text, fewest=2)
         if dev is None:
             text, dev = map(text.take, hold_out(len(text.sentences), 20, seed=0))
-        return TrainedModel.train(text, self._usable(dev, fewest=1), self, checkpoint)
+        text, dev = map(self.oriented, (text, self._usable(dev, fewest=1)))
+        return TrainedModel.train(text, dev, self, checkpoint)
 
     def load(self, file: ModelFile) -> SavableModel:
         from rescoring.networks.trained_model import TrainedModel

@@ -6,20 +6,29 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
+from mtcore.errors import LopsideError
 from mtcore.kernels.arrays import Array
 from mtcore.training import tensors
 from rescoring.models.alphabet import Alphabet
+from rescoring.models.hub_name import HubName
 from rescoring.models.model_table import PRETRAINED
+from rescoring.models.pretrained_translator import PretrainedTranslator
 from rescoring.networks.network import Network, Tensors
 from rescoring.networks.neural_word_model import NeuralWordModel
-from rescoring.wordmodel import Traits
+from rescoring.wordmodel import Traits, WordModel
 from third_party.huggingface import CausalModel
+from third_party.huggingface_translator import is_encoder_decoder
 
 _SAMPLES, _SAMPLE_LENGTH = 32, 32
 
 
-def load_pretrained(name: str) -> NeuralWordModel:
-    model = CausalModel(name, tensors.device())
+def load_pretrained(name: HubName) -> WordModel:
+    if is_encoder_decoder(name.address):
+        return PretrainedTranslator(name)
+    if name.options:
+        problem = f"{name.address} is not an encoder-decoder model, so it takes no options"
+        raise LopsideError(f"{problem}. Remove ?{name.options}")
+    model = CausalModel(name.address, tensors.device())
     network = _Causal(model)
     alphabet = Alphabet(model.ids, cache(network.unigrams), model.end)
     return NeuralWordModel(Traits(PRETRAINED, "nothing", 4, 128), network, alphabet, None)

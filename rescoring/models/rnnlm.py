@@ -4,7 +4,7 @@ from typing import Any, ClassVar
 
 from mtcore.settings import setting
 from rescoring.models.alphabet import Symbols
-from rescoring.models.neural_trainer import PAPER, QUICK, NeuralTrainer
+from rescoring.models.neural_trainer import LARGE, PAPER, QUICK, NeuralTrainer
 
 _PAPER = PAPER | {"layers": 2}
 
@@ -14,6 +14,7 @@ class RnnlmTrainer(NeuralTrainer):
 
     presets: ClassVar = {
         "quick": QUICK | dict(width=160, embedding=160, rate=8e-3),
+        "large": LARGE | dict(width=384, embedding=384),
         "paper-wmt": _PAPER | dict(width=1500, embedding=1500, dropout=0.65),
         "paper-ptb": _PAPER | dict(width=650, embedding=650, dropout=0.5, vocabulary=16_161),
     }

@@ -8,7 +8,7 @@ from typing import Any, ClassVar
 from mtcore.errors import LopsideError
 from mtcore.settings import setting
 from rescoring.models.alphabet import Symbols
-from rescoring.models.neural_trainer import PAPER, QUICK, SOFTMAX_HELP, NeuralTrainer
+from rescoring.models.neural_trainer import LARGE, PAPER, QUICK, SOFTMAX_HELP, NeuralTrainer
 
 _DEFAULT = dict(softmax="mixture", width=192, embedding=192)
 _PAPER = PAPER | dict(width=1000, embedding=620, dropout=0.3)
@@ -19,7 +19,8 @@ class Seq2seqTrainer(NeuralTrainer):
 
     presets: ClassVar = {
         "default": _DEFAULT,
-        "quick": _DEFAULT | QUICK | dict(width=160, embedding=160, budget=2_000_000, dropout=0.1),
+        "quick": _DEFAULT | QUICK | dict(width=160, embedding=160, budget=3_000_000, dropout=0.1),
+        "large": _DEFAULT | LARGE | dict(width=320, embedding=320),
         "paper-wmt": _PAPER,
         "paper-ptb": _PAPER,
     }
@@ -28,6 +29,10 @@ class Seq2seqTrainer(NeuralTrainer):
     @property
     def is_published(self) -> bool:
         return self.softmax != "mixture"
+
+    @property
+    def can_translate(self) -> bool:
+        return self.goes_left_to_right and not (self.is_published or self.pieces)
 
     def check(self) -> None:
         if self.width % 2:  # half for each direction of the encoder

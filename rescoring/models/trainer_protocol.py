@@ -31,6 +31,8 @@ class WordModelTrainer(Variant):
 
     reads: ClassVar[Literal["nothing", "bag", "source"]] = "nothing"
     """What the model sees beside the words so far."""
+    goes_left_to_right: ClassVar[bool] = True
+    """Whether it can score a prefix, as a search needs."""
     guides_expansion: ClassVar[bool] = False
     """Whether an experiment searches for new orders of a hypothesis with it."""
     is_decoder_lm: ClassVar[bool] = False
@@ -39,6 +41,11 @@ class WordModelTrainer(Variant):
     @property
     def is_published(self) -> bool:
         """Whether these settings choose Hasler et al.'s design, where Lopside has another."""
+        return False
+
+    @property
+    def can_translate(self) -> bool:
+        """Whether its model has the `shortlists` that translating alone needs."""
         return False
 
     def check_output(self, path: Path) -> None:

@@ -9,48 +9,70 @@ from mtcore.formats.weights import Weights
 from mtcore.progress import progress
 from mtcore.tuning.mert import Candidates
 from rescoring.models.model_table import feature_names, trainer_of
+from rescoring.nbest.added_features import BUILT, MOVED, POSTERIOR, UNLISTED
+from rescoring.nbest.bayes_risk import tune_with_mbr
 from rescoring.nbest.feature_matrix import Table
-from rescoring.nbest.nbest_settings import Reranking
-from rescoring.nbest.score_and_expand import MOVED
+from rescoring.nbest.nbest_settings import Expansion, Reranking
 from rescoring.nbest.weight_tuning import decoder_weights, tune_with_merit
+from third_party.sacrebleu_scoring import Scoring
 
 
 class Step(NamedTuple):
     name: str
     features: tuple[str, ...] = ()  # those that come in with it
+    with_mbr: bool = False
 
 
-def steps_of(kinds: Sequence[str], is_expanded: bool) -> list[Step]:
-    """Re-permutation follows the first model that guides it, and brings the decoder's LM in."""
+class Outcome(NamedTuple):
+    """A step that does no better under cross-validation repeats the one before."""
+
+    is_chosen: bool
+    left_out: list[str]
+    weights: Weights
+
+
+def steps_of(kinds: Sequence[str], expansion: Expansion | None, with_mbr: bool) -> list[Step]:
+    """Re-permutation follows the first model that guides it, and brings the decoder's LM in.
+
+    The list bag follows all the features, so that its row shows what the new sentences add.
+    """
+    repermutes = bool(expansion and expansion.repermutes)
     steps, with_moves, place = [Step("decoder 1-best"), Step("+ retuning")], [MOVED], None
     for kind, feature in zip(kinds, feature_names(kinds), strict=True):
-        if is_expanded and trainer_of(kind).is_decoder_lm:
+        if repermutes and trainer_of(kind).is_decoder_lm:
             with_moves.append(feature)
         else:
             steps.append(Step(f"+ {kind}", (feature,)))
             place = place or (len(steps) if trainer_of(kind).guides_expansion else None)
-    if is_expanded:
+    if repermutes:
         steps.insert(place or 2, Step("+ re-permutation", tuple(with_moves)))
-    return steps
+    mbr = [Step("+ MBR", with_mbr=True)] if with_mbr else []
+    if not (expansion and expansion.uses_list_bag):
+        return steps + mbr
+    list_bag = Step("+ list bag", (BUILT, UNLISTED), with_mbr)
+    return [*steps, Step("+ posteriors", (POSTERIOR,)), *mbr, list_bag]
 
 
 def tune_steps(
-    dev: Table, candidates: Candidates, steps: Sequence[Step], settings: Reranking, threads: int = 1
-) -> Iterator[tuple[list[str], Weights]]:
-    """For each step, the features that are left out, and the weights of the others.
-
-    A step that does no better under cross-validation repeats the one before.
-    """
+    dev: Table,
+    candidates: Candidates,
+    scoring: Scoring,
+    steps: Sequence[Step],
+    settings: Reranking,
+    threads: int = 1,
+) -> Iterator[Outcome]:
     best = -np.inf
-    for done in progress(range(1, len(steps) + 1), "Tuning the steps", len(steps)):
-        later = [name for _, names in steps[done:] for name in names]
+    for done, step in enumerate(progress(steps, "Tuning the steps", len(steps)), 1):
+        later = [name for coming in steps[done:] for name in coming.features]
         table, statistics = dev.without(later), candidates.statistics[dev.rows_without(later)]
         remaining = candidates._replace(statistics=statistics, offsets=table.offsets)
         start = decoder_weights(table)
         if done == 1:
-            kept = later, start
+            merit, weights = remaining.merit_of(table.choose(start)), start
+        elif step.with_mbr:
+            merit, weights = tune_with_mbr(table, remaining, scoring, settings, start, threads)
         else:
             merit, weights = tune_with_merit(table, remaining, settings, start, threads)
-            if merit > best:
-                best, kept = merit, (later, weights)
-        yield kept
+        if is_chosen := merit > best:
+            best, kept = merit, (later, weights)
+        yield Outcome(is_chosen, *kept)

@@ -19,11 +19,8 @@ from mtcore.text.subword_marks import CONTINUES, WORD_START, join_pieces
 from mtcore.text.tokens import split_tokens, unescape
 from mtcore.text.vocabulary import Vocabulary
 from mtcore.tuning.mert import Candidates, best_in_groups
-from rescoring.nbest.score_and_expand import MOVED
+from rescoring.nbest.added_features import BUILT, LENGTH, MOVED, TOTAL, is_added
 from third_party.sacrebleu_scoring import Scoring
-
-TOTAL, LENGTH = "Total0", "Length0"
-"""Features that every hypothesis has. The total includes the penalty that Moses does not print."""
 
 
 @dataclass(frozen=True)
@@ -42,20 +39,34 @@ class Table:
         for entries in lists:
             sizes.append(max(len(entries), 1))
             for entry in entries:
-                tokens = entry.tokens
-                row: Features = {TOTAL: [entry.total], LENGTH: [len(tokens)], **entry.features}
+                row: Features = {
+                    TOTAL: [entry.total],
+                    LENGTH: [len(entry.tokens)],
+                    **entry.features,
+                }
                 for name, values in row.items():
                     if "_" not in name or name in sparse:
                         rows, flat = cells[name, len(values)]
                         rows.append(len(texts))
                         flat += values
-                texts.append(" ".join(tokens))
+                texts.append(entry.text)
             texts += [""] * (not entries)
         widths = {TOTAL: 1, LENGTH: 1} | {name: 0 for name, _ in cells} | dict(sorted(cells))
         columns = {name: np.zeros((len(texts), width)) for name, width in widths.items()}
         for (name, width), (rows, flat) in cells.items():
             columns[name][rows, :width] = np.reshape(flat, (len(rows), width))
-        return cls(texts, {n: c for n, c in columns.items() if c.shape[1]}, offsets_of(sizes))
+        table = cls(texts, {n: c for n, c in columns.items() if c.shape[1]}, offsets_of(sizes))
+        if BUILT in table.columns:
+            table._impute_decoder_scores()
+        return table
+
+    def _impute_decoder_scores(self) -> None:
+        """The decoder never scored a built hypothesis, which gets the mean of its list's others."""
+        is_built, starts = self.columns[BUILT][:, 0] != 0, self.offsets[:-1]
+        counts = np.maximum(np.add.reduceat(1 - is_built, starts), 1)[:, None]
+        for column in (column for name, column in self.columns.items() if not is_added(name)):
+            means = np.add.reduceat(column * ~is_built[:, None], starts) / counts
+            column[is_built] = means[self.sentences[is_built]]
 
     @property
     def size(self) -> int:
@@ -85,10 +96,9 @@ class Table:
         return best_in_groups(self.scores(weights), self.offsets)
 
     def rows_without(self, names: Collection[str]) -> Array:
-        """The hypotheses that outlast these features: with `MOVED` go the re-permutations."""
-        if MOVED in names and MOVED in self.columns:
-            return np.flatnonzero(self.columns[MOVED][:, 0] == 0)
-        return np.arange(len(self.texts))
+        """The hypotheses that outlast these features: new ones go with the one that marks them."""
+        marks = (self.columns[n][:, 0] for n in (MOVED, BUILT) if n in names and n in self.columns)
+        return np.flatnonzero(sum(marks, np.zeros(len(self.texts))) == 0)
 
     def without(self, names: Collection[str]) -> "Table":
         rows = self.rows_without(names)

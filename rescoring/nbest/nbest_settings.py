@@ -3,16 +3,26 @@
 from mtcore.settings import Settings, seed_setting, setting
 
 MAX_BEAM = 4096
+_BAG_HELP = "take the words of one hypothesis at a time, of the whole list, or both"
 
 
 class Expansion(Settings):
-    """How to re-permute the best hypotheses of each list."""
+    """How to find new hypotheses for each list."""
 
     top: int = setting(3, "hypotheses of each list to re-permute", low=0, high=100)
-    beam: int = setting(5, "beam of the re-permutation", low=1, high=MAX_BEAM)
+    beam: int = setting(5, "beam of the search", low=1, high=MAX_BEAM)
     max_shift: int = setting(6, "furthest move of a word or phrase; 0 for any", low=0)
     phrases: bool = setting(False, "move the phrases of the list's segmentation as units")
     lm_feature: str = setting("LM0", "the decoder's feature that an n-gram model updates")
+    bag: str = setting("hypothesis", _BAG_HELP, choices=("hypothesis", "list", "both"))
+
+    @property
+    def repermutes(self) -> bool:
+        return self.bag != "list"
+
+    @property
+    def uses_list_bag(self) -> bool:
+        return self.bag != "hypothesis"
 
 
 class Reranking(Settings):
@@ -24,4 +34,5 @@ class Reranking(Settings):
     samples: int = setting(24, "bootstrap samples to average; 0 for one run", low=0, high=1000)
     restarts: int = setting(20, "random starts of that one run of MERT", low=0, high=1000)
     feature: tuple[str, ...] = setting((), "tune only these features")
+    mbr: bool = setting(False, "use minimum Bayes risk: the expected gain against the list")
     seed: int = seed_setting()

@@ -1,6 +1,7 @@
-"""Choose from each n-best list: by weights, by minimum Bayes risk, or as an oracle would."""
+"""Choose from each n-best list: by tuned weights, by minimum Bayes risk, or as an oracle would."""
 
 from collections.abc import Iterable, Iterator
+from pathlib import Path
 
 import numpy as np
 
@@ -9,40 +10,69 @@ from mtcore.formats.nbest import NbestList
 from mtcore.formats.weights import Weights
 from mtcore.kernels.arrays import Array
 from mtcore.kernels.threads import batched
-from mtcore.metrics.bleu import ORDER, bleu_statistics
 from mtcore.metrics.corpus_scores import METRICS
-from mtcore.text.tokens import split_tokens
-from mtcore.text.vocabulary import encode
 from mtcore.tuning.mert import Candidates, best_in_groups
 from mtcore.tuning.mira import swap_gains
+from rescoring.nbest.added_features import MBR
+from rescoring.nbest.bayes_risk import MOST_RIVALS, Rivals, final_scores, tune_with_mbr
 from rescoring.nbest.feature_matrix import Table
-from rescoring.nbest.score_and_expand import LISTS_AT_ONCE
-from rescoring.nbest.weight_tuning import decoder_weights
+from rescoring.nbest.list_batches import LISTS_AT_ONCE
+from rescoring.nbest.nbest_settings import Reranking
+from rescoring.nbest.weight_tuning import decoder_weights, tune_with_merit
+from third_party.sacrebleu_scoring import Scoring
 
-_MOST_RIVALS = 200
 _ORACLE_PASSES = 10
 
 
+def tune_weights(
+    table: Table,
+    scoring: Scoring,
+    settings: Reranking,
+    start: Weights | None = None,
+    threads: int = 1,
+    files: tuple[Path | None, Path] | None = None,
+) -> Weights:
+    """Weights for the table's features. An error names `files`, the lists and their reference."""
+    candidates = table.candidates(scoring, settings.metric, files)
+    start = start or decoder_weights(table)
+    if settings.mbr:
+        _, weights = tune_with_mbr(table, candidates, scoring, settings, start, threads)
+    else:
+        _, weights = tune_with_merit(table, candidates, settings, start, threads)
+    if weights == start:
+        log.warning(
+            "No feature helps on these sentences, so the weights change no choice. Train the "
+            "models on more text, or tune on sentences that the decoder was not tuned on."
+        )
+    return weights
+
+
 def rerank(
-    lists: Iterable[NbestList], weights: Weights | None = None, risk_scale: float | None = None
+    lists: Iterable[NbestList],
+    weights: Weights | None = None,
+    risk_scale: float | None = None,
+    metric: str = "bleu",
+    scoring: Scoring | None = None,
 ) -> Iterator[NbestList]:
     """Each list, best first. With no weights, that is the order that it came in.
 
-    With a `risk_scale`, the best is the one with the most expected BLEU against the others, whose
-    probabilities are the softmax of their scores times that scale (Kumar and Byrne 2004).
+    With a `risk_scale`, the best is the one with the most expected gain by `metric` against the
+    others, whose probabilities are the softmax of their scores times that scale. Weights that were
+    tuned with MBR need none. `scoring` only says how to tokenise and case the texts for that.
     """
-    changed = total = 0
+    scoring, changed, total = scoring or Scoring([[""]], tokenizer="none"), 0, 0
+    if set(MBR.values()) & set(weights or ()):
+        risk_scale = None
     for batch in batched(lists, LISTS_AT_ONCE):
         table = Table.of(batch, sparse=weights or ())
-        scores = table.scores(weights or decoder_weights(table))
+        scores = final_scores(table, weights or decoder_weights(table), scoring)
         for entries, start in zip(batch, table.offsets, strict=False):
-            list_scores = scores[start : start + len(entries)]
-            ranks = np.argsort(-list_scores, kind="stable")
+            ranks = np.argsort(-scores[start : start + len(entries)], kind="stable")
             if risk_scale is not None and entries:
-                top = ranks[:_MOST_RIVALS]
-                rivals = [table.texts[start + k] for k in top]
-                gains = _expected_bleu(rivals, risk_scale * list_scores[top])
-                ranks[:_MOST_RIVALS] = top[np.argsort(-gains, kind="stable")]
+                top = ranks[:MOST_RIVALS]
+                rivals = Rivals.of(table, start + top, metric, scoring)
+                gains = rivals.expected_gains(risk_scale * scores)
+                ranks[:MOST_RIVALS] = top[np.argsort(-gains, kind="stable")]
             ranked = [entries[k] for k in ranks] if weights or risk_scale is not None else entries
             changed += first_text(ranked) != first_text(entries)
             total += 1
@@ -51,7 +81,7 @@ def rerank(
 
 
 def first_text(entries: NbestList) -> str:
-    return " ".join(entries[0].tokens) if entries else ""
+    return entries[0].text if entries else ""
 
 
 def oracle(candidates: Candidates) -> Array:
@@ -64,14 +94,3 @@ def oracle(candidates: Candidates) -> Array:
     figures = (abs(candidates.merit_of(rows)) for rows in (best, choices[0]))
     log.info("Oracle %s: %.2f, against the decoder's %.2f", METRICS[candidates.metric], *figures)
     return best
-
-
-def _expected_bleu(texts: list[str], scores: Array) -> Array:
-    """Sentence BLEU, with 1 added to the counts of the higher orders (Lin and Och 2004)."""
-    words, size = encode(list(map(split_tokens, texts)))[0], len(texts)
-    rivals, hypotheses = np.divmod(np.arange(size * size), size)
-    statistics = bleu_statistics(words.take(hypotheses), rivals, [words]).astype(float)
-    matches, counts = (part + (np.arange(ORDER) > 0) for part in np.hsplit(statistics[:, 2:], 2))
-    precision = (matches / np.maximum(counts, 1)).prod(axis=1) ** (1 / ORDER)
-    brevity = np.exp(np.minimum(0, 1 - statistics[:, 1] / np.maximum(statistics[:, 0], 1)))
-    return np.exp(scores - scores.max()) @ (precision * brevity).reshape(size, size)

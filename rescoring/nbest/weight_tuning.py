@@ -14,10 +14,15 @@ from mtcore.kernels.threads import thread_map
 from mtcore.metrics.corpus_scores import METRICS
 from mtcore.tuning.mert import Candidates, best_in_groups, mert
 from mtcore.tuning.mira import mira
-from rescoring.models.model_table import MODEL_FEATURE
-from rescoring.nbest.feature_matrix import LENGTH, TOTAL, Table
+from rescoring.nbest.added_features import BUILT, MBR, MOVED, TOTAL, is_added
+from rescoring.nbest.feature_matrix import Table
 from rescoring.nbest.nbest_settings import Reranking
-from rescoring.nbest.score_and_expand import MOVED
+
+_OTHER_STARTS: dict[str, Weights] = {
+    "the search's choice": {BUILT: (0.0, 1.0)},
+    **{f"the most expected {metric}": {name: (1.0, 0.0)} for metric, name in MBR.items()},
+}
+"""Good choices that are too far from the decoder's for an optimiser to reach."""
 
 
 def decoder_weights(table: Table) -> Weights:
@@ -26,26 +31,8 @@ def decoder_weights(table: Table) -> Weights:
     With no penalty a re-permutation would tie with its parent, any weight on a model would break
     all those ties at once, and tuning could not leave zero.
     """
-    weights: Weights = {TOTAL: (1.0,), MOVED: (-1.0, 0.0, 0.0)}
+    weights: Weights = {TOTAL: (1.0,), MOVED: (-1.0, 0.0, 0.0), BUILT: (-1.0, 0.0)}
     return {name: values for name, values in weights.items() if name in table.columns}
-
-
-def tune_weights(
-    table: Table,
-    candidates: Candidates,
-    settings: Reranking,
-    start: Weights | None = None,
-    threads: int = 1,
-) -> Weights:
-    """Weights for the table's features, given its `candidates`."""
-    start = start or decoder_weights(table)
-    weights = tune_with_merit(table, candidates, settings, start, threads)[1]
-    if weights == start:
-        log.warning(
-            "No feature helps on these sentences, so the weights change no choice. Train the "
-            "models on more text, or tune on sentences that the decoder was not tuned on."
-        )
-    return weights
 
 
 def tune_with_merit(
@@ -56,14 +43,16 @@ def tune_with_merit(
         present = ", ".join(table.columns)
         raise LopsideError(f"The lists have no {absent[0]}. Choose from {present}.")
     names = list(settings.feature or table.columns)
-    added = [n for n in names if n in (LENGTH, MOVED) or MODEL_FEATURE.fullmatch(n)]
+    others = {label: point for label, point in _OTHER_STARTS.items() if set(point) <= set(names)}
     if not settings.samples:
-        problem = _Problem(table, candidates, start, names, settings)
-        point = problem.optimise(problem.candidates, 0, settings.restarts, threads)
-        return problem.candidates.merit(point), problem.weights(point)
+        starts = [start, *others.values()]
+        runs = (_Problem(table, candidates, s, names, settings).once(threads) for s in starts)
+        return max(runs, key=lambda run: run[0])
+    plans = {"the added features": (start, list(filter(is_added, names))), "all": (start, names)}
+    plans |= {f"from {label}": (point, names) for label, point in others.items()}
     trials = {"untuned": (candidates.merit_of(table.choose(start)), start)}
-    for label, chosen in {"tuning the added features": added, "tuning all": names}.items():
-        trials[label] = _Problem(table, candidates, start, chosen, settings).bagged(threads)
+    for label, plan in plans.items():
+        trials[f"tuning {label}"] = _Problem(table, candidates, *plan, settings).bagged(threads)
     figures = ", ".join(f"{abs(merit):.2f} {label}" for label, (merit, _) in trials.items())
     log.info("Cross-validated %s: %s", METRICS[candidates.metric], figures)
     return max(trials.values(), key=lambda trial: trial[0])
@@ -91,6 +80,10 @@ class _Problem:
             first_axis = int(random.integers(len(point))) if run else 0
             point = mert(sample, point, random, restarts, threads, first_axis)
         return point / _typical(np.einsum("hf,f->h", self.candidates.values, point))
+
+    def once(self, threads: int) -> tuple[float, Weights]:
+        point = self.optimise(self.candidates, 0, self._settings.restarts, threads)
+        return self.candidates.merit(point), self.weights(point)
 
     def bagged(self, threads: int) -> tuple[float, Weights]:
         """The merit on sentences that were left out, and the mean weights."""

@@ -81,6 +81,11 @@ class MixtureSeq2seq(Embedded, Parallel):
         tables = 2 * vectors + 0.1 * self.sense(self.dropout(annotations))
         return _Memory(annotations, self.key(annotations), tables, torch.where(mask, 0.0, EXCLUDED))
 
+    def likeliest_words(self, contexts: Tensor, count: int) -> Tensor:
+        """[row, source word, count]: the best entries of each word's translation table."""
+        scores = self.encode(contexts).tables @ self.embedding.weight.mT + self.bias
+        return scores.topk(min(count, scores.shape[-1])).indices
+
     def start(self, memory: _Memory, length: int) -> _State:
         zeros = torch.zeros_like(memory.annotations[:, None, :1])
         begins = torch.full(zeros.shape[:2], BEGIN, device=zeros.device)

@@ -2,17 +2,21 @@
 
 import math
 import operator
+from collections import Counter
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 import torch
 
+from mtcore.engine.ngram.automaton import END
 from mtcore.io.checkpoint import Checkpoint
 from mtcore.io.model_file import History, ModelFile
 from mtcore.kernels.arrays import Array, Ragged
+from mtcore.text.tokens import Sentence
 from mtcore.training import tensors
 from mtcore.training.loop import Schedule
 from mtcore.training.torch_learner import TorchLearner
@@ -20,14 +24,16 @@ from rescoring.models.alphabet import Symbols
 from rescoring.models.model_table import WORD_MODELS, label_of
 from rescoring.models.neural_trainer import FULL_BUDGET, NeuralTrainer
 from rescoring.models.trainer_protocol import TrainingText
+from rescoring.networks.mixture_seq2seq import MixtureSeq2seq
 from rescoring.networks.network import Network
 from rescoring.networks.neural_word_model import NeuralWordModel
-from rescoring.wordmodel import Traits
+from rescoring.wordmodel import Sources, Traits
 
 _CAPACITY = {"cpu": 2048, "cuda": 16_384}
 _FEWEST_PASSES = 2
 _SMALL_TEXT = 500_000  # a text of fewer tokens gets no more passes than one of this size
 _STEPS, _BATCH_TOKENS = 4000, (512, 4096)
+_SUGGESTIONS, _COMMONEST, _COPIES = 10, 80, 6  # of a shortlist
 
 
 class _Encoded(NamedTuple):
@@ -78,6 +84,23 @@ class TrainedModel(NeuralWordModel):
         tensors.load_weights(model.network, file.arrays)
         return model
 
+    def score(self, sentences: Sequence[Sentence], sources: Sources = None) -> Array:
+        return super().score(*self.trainer.oriented(TrainingText(sentences, sources)))
+
+    @torch.inference_mode()
+    def shortlists(self, sources: Sequence[Sentence]) -> list[Sentence]:
+        """The commonest words, and those that the default seq2seq's tables give for the source."""
+        network, words = cast(MixtureSeq2seq, self.network), self.symbols["target"].vocabulary.words
+        contexts = tensors.padded(self.contexts(sources, sources), -1)
+        suggested, bags = network.likeliest_words(contexts, _SUGGESTIONS), []
+        for ids, is_word in zip(suggested, contexts >= 0, strict=True):
+            counts = Counter(
+                [*range(min(_COMMONEST, len(words))), *ids[is_word].flatten().tolist()]
+            )
+            copies = (words[k] for k in counts if k > END for _ in range(min(counts[k], _COPIES)))
+            bags.append(sorted(copies))
+        return bags
+
     def save(self, path: str | Path) -> None:
         arrays, words = tensors.weights_of(self.network), {}
         for side, symbols in self.symbols.items():
@@ -91,8 +114,8 @@ class TrainedModel(NeuralWordModel):
         cls, trainer: NeuralTrainer, symbols: dict[str, Symbols], history: History
     ) -> "TrainedModel":
         target, source = symbols["target"], symbols.get("source")
-        capacity = _CAPACITY[tensors.device().type]
-        traits = Traits(WORD_MODELS.name_of(trainer), trainer.reads, trainer.history, capacity)
+        kind, capacity = WORD_MODELS.name_of(trainer), _CAPACITY[tensors.device().type]
+        traits = Traits(kind, trainer.reads, trainer.history, capacity, trainer.goes_left_to_right)
         network = trainer.build_network(target, source).to(tensors.device()).eval()
         alphabets = target.alphabet, source.alphabet if source else None
         return cls(traits, network, *alphabets, trainer, symbols, history)

@@ -1,6 +1,6 @@
 """Put bags of words in order under a mix of models, many bags at once."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -13,8 +13,9 @@ from mtcore.progress import progress
 from mtcore.settings import Settings, setting
 from mtcore.text.tokens import MAX_TOKENS, Sentence, normal_form
 from rescoring.nbest.nbest_settings import MAX_BEAM
-from rescoring.search.beam_step import Bag, Beam, Rules, prune_batch
-from rescoring.wordmodel import Mix, Prefixes, Sources, WordModel
+from rescoring.search.batched_search import search_batch
+from rescoring.search.beam_step import Bag, Beam, Rules
+from rescoring.wordmodel import Mix, Sources, WordModel
 
 SEARCH_HEURISTICS = ("none", "unigram", "upper-bound")
 _HEURISTIC_HELP = "by default, unigram for models that read neither bag nor source"
@@ -61,6 +62,9 @@ def order_bags(
 ) -> list[list[Ordering]]:
     """Up to `count` distinct orders of each bag, best first. An over-long bag stays as it is."""
     require_sources([model for model, _ in mix], sources is not None)
+    if misfits := [model.traits.kind for model, _ in mix if not model.traits.goes_left_to_right]:
+        problem = f"A {misfits[0]} model scores only whole sentences, so it cannot guide a search"
+        raise LopsideError(f"{problem}. Use it in `lopside nbest score`.")
     search = search or SearchSettings()
     if search.heuristic_weight is None:
         search = replace(search, heuristic_weight=1.0)
@@ -139,27 +143,9 @@ def _search(
     if hasattr(model, "search_alone") and not others:  # a faster search of its own
         bags = (Bag(firsts[k, : len(u)], estimates[k, : len(u)]) for k, u in enumerate(batch))
         return [model.search_alone(*pair, scale, rules) for pair in zip(batch, bags, strict=True)]
-    return list(_search_mix(batch, sources, mix, Bag(firsts, estimates), rules))[::-1]
-
-
-def _search_mix(
-    batch: Sequence[Sentence], sources: Sources, mix: Mix, bags: Bag, rules: Rules
-) -> Iterator[Beam]:
-    """Each bag's final beam, from the last bag, which is the smallest, to the first."""
-    history, weights = max(model.traits.history for model, _ in mix), [w for _, w in mix]
-    states: Sequence[Prefixes] = [model.begin(batch, sources) for model, _ in mix]
-    scores, paths = np.zeros((len(batch), 1)), np.zeros((len(batch), 1, 0), np.int64)
-    for position in range(1, len(batch[0]) + 1):
-        steps = _mixed(weights, [state.next_scores()[: len(scores)] for state in states])
-        parents, slots, scores = prune_batch(Beam(scores, paths), bags, steps, history, rules)
-        states, corrections = zip(*(state.extend(parents, slots) for state in states), strict=True)
-        scores += _mixed(weights, corrections)
-        paths = np.dstack([paths[np.arange(len(slots))[:, None], parents], slots])
-        if (left := sum(len(bag) > position for bag in batch)) < len(scores):
-            ends = scores + _mixed(weights, [state.end_scores() for state in states])
-            yield from map(Beam, ends[left:][::-1], paths[left:][::-1])
-            scores, paths = scores[:left], paths[:left]
-
-
-def _mixed(weights: Sequence[float], parts: Sequence[Array | float]) -> Array:
-    return np.asarray(sum(w * part for w, part in zip(weights, parts, strict=True)), float)
+    scorers = [(model.begin(batch, sources), weight) for model, weight in mix]
+    whole = [range(len(bag), len(bag) + 1) for bag in batch]
+    history = max(model.traits.history for model, _ in mix)
+    return [
+        beam for (beam,) in search_batch(scorers, Bag(firsts, estimates), whole, history, rules)
+    ]

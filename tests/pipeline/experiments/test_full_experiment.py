@@ -37,7 +37,8 @@ work_dir = my wörk
 tuning_iterations = 2
 nbest = 20
 rescore_nbest = 10
-rescore_models = bag2seq
+rescore_models = bag2seq,seq2seq
+rescore_samples = 4
 model_width = 16
 model_passes = 2
 """
@@ -80,11 +81,21 @@ def results(experiment, folder):
 
 def test_reordering_helps_on_the_demo_grammar(results):
     systems = {system["name"]: system["bleu"] for system in results["systems"]}
-    assert len(systems) == 6
+    assert len(systems) == 7
     for name in ("reordered-distance", "reordered-msd", "rescored"):
         assert systems[name]["score"] > systems["original-msd"]["score"] + 5
         assert systems[name]["p"] < 0.05
     assert results["corpus"]["dropped"] == {"empty side": 1}
+
+
+def test_the_ablation_says_what_the_lists_and_the_reordering_add(results, folder):
+    scores = {row["name"]: row["bleu"]["score"] for row in results["systems"]}
+    assert results["ablation"][-2]["bleu"]["score"] == scores["rescored"]
+    assert 0 < results["alone"]["bleu"]["score"] < scores["rescored"]
+    gain = scores["rescored"] - scores["original-rescored"]
+    assert f"After rescoring, reordering gains {gain:.2f}" in "\n".join(results["summary"])
+    table = (folder / "my wörk/tables/rescoring.md").read_text()
+    assert "Chosen on dev" in table and "seq2seq alone" in table
 
 
 def test_hostile_and_empty_lines_come_through_as_text(results, folder):
@@ -111,7 +122,9 @@ def test_the_report_says_which_systems_a_stage_serves(results, folder):
     page = (folder / "my wörk/report.html").read_text()
     served = set(re.findall(r"<tr><th>(\w+)-\w{12}</th>.*<td>(.*)</td></tr>", page))
     assert {("Prepare", "all"), ("Tune", "reordered-msd, rescored")} < served
-    assert {systems for kind, systems in served if kind == "TrainWordModel"} == {"rescored"}
+    assert {systems for kind, systems in served if kind == "TrainWordModel"} == {
+        "original-rescored, rescored"
+    }
 
 
 def test_the_report_can_be_searched_and_sorted_and_needs_no_network(results, folder):

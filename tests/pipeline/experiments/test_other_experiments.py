@@ -49,12 +49,15 @@ def test_rescore_nbest_repairs_a_users_lists_and_says_which_step_did(folder, wor
     steps = {step["name"]: step["bleu"] for step in results["ablation"]}
     assert list(steps) == [
         *("decoder 1-best", "+ retuning", "+ nplm", "+ bag2seq"),
-        *("+ re-permutation", "+ rnnlm", "+ seq2seq", "oracle"),
+        *("+ re-permutation", "+ rnnlm", "+ seq2seq", "+ posteriors", "+ MBR", "+ list bag"),
+        "oracle",
     ]
     assert steps["+ retuning"]["p"] == 1
     assert steps["+ re-permutation"]["p_of_step"] < 0.01
     assert steps["decoder 1-best"]["score"] + 10 < steps["+ seq2seq"]["score"]
     assert steps["+ seq2seq"]["score"] <= steps["oracle"]["score"]
+    chosen = {step["name"]: step["chosen"] for step in results["ablation"]}
+    assert [chosen[name] for name in ("+ retuning", "+ re-permutation")] == [[False], [True]]
     assert len(read_lines(folder / "work" / results["outputs"][0])) == 110
     assert not rescoring_caveats(results["ablation"])
     assert rescoring_caveats([*results["ablation"][:2], results["ablation"][-1]])
@@ -66,11 +69,27 @@ def test_rescore_nbest_repairs_a_users_lists_and_says_which_step_did(folder, wor
     assert list(map(read_lines, lists[0])) == list(map(read_lines, lists[1]))
 
 
+@pytest.mark.slow
+def test_rescore_nbest_needs_no_model_for_raw_lists_whose_errors_differ(folder):
+    for split in ("dev", "test"):
+        texts = [line.replace(" .", ".") for line in read_lines(folder / f"{split}.en")]
+        write_lines(folder / f"{split}.en", texts)
+        lists = (
+            f"{k} ||| {' '.join([*words[:place], f'X{place}', *words[place + 1 :]])} ||| F= 0 ||| 0"
+            for k, words in enumerate(map(str.split, texts))
+            for place in range(3)
+        )
+        write_lines(folder / f"{split}.nbest", lists)
+    results = results_of(rescoring(train_text="", train_source="", tokenize=True))
+    output = read_lines(folder / "work" / results["outputs"][0])
+    assert sum(map(str.__eq__, output, texts)) > 90
+    assert "tok:13a" in results["signatures"]["bleu"]
+
+
 @pytest.mark.parametrize(
     ("changes", "message"),
     [
         ({"dev_source": "test.de"}, "dev.en has 40 lines but test.de has 110"),
-        ({"train_text": "", "train_source": ""}, "Give --train-text or --models"),
         ({"test_source": ""}, "Give --dev-source and --test-source"),
         ({"rescore_models": "rnlm"}, "Choose from bag2seq, rnnlm"),
     ],

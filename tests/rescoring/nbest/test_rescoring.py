@@ -11,11 +11,12 @@ from mtcore.formats.weights import read_weights
 from mtcore.io.reading import read_lines
 from mtcore.io.writing import write_lines
 from mtcore.text.tokens import write_sentences
-from rescoring.nbest.feature_matrix import TOTAL, Table, read_references
+from rescoring.nbest.added_features import MOVED, TOTAL
+from rescoring.nbest.feature_matrix import Table, read_references
+from rescoring.nbest.list_batches import Batch, read_list_batches
 from rescoring.nbest.nbest_settings import Expansion, Reranking
-from rescoring.nbest.reranking import oracle, rerank
-from rescoring.nbest.score_and_expand import MOVED, Batch, read_list_batches, rescore
-from rescoring.nbest.weight_tuning import tune_weights
+from rescoring.nbest.reranking import oracle, rerank, tune_weights
+from rescoring.nbest.score_and_expand import rescore
 from third_party.sacrebleu_scoring import Scoring
 
 MARIAN = [
@@ -35,11 +36,8 @@ def best(lists, *options):
 
 
 def tuned(lists, references, **options):
-    table, how = Table.of(lists), Reranking(**options)
-    judged = table.candidates(
-        Scoring([list(map(" ".join, references))], tokenizer="none"), how.metric
-    )
-    return tune_weights(table, judged, how)
+    scoring = Scoring([list(map(" ".join, references))], tokenizer="none")
+    return tune_weights(Table.of(lists), scoring, Reranking(**options))
 
 
 @pytest.mark.parametrize("lines", [MARIAN, JSON_LINES], ids=["Marian", "JSON"])

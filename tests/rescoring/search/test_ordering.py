@@ -122,7 +122,14 @@ def test_each_preset_describes_each_kind_of_model(preset):
     assert ("published bag2seq" in labels) == preset.startswith("paper")
 
 
-@pytest.mark.parametrize("name", ["seq2seq", "published-seq2seq"])
+@pytest.mark.slow
+def test_a_reverse_model_sees_that_a_translation_is_cut_short(word_models, corpus):
+    model, sources, sentences = word_models("reverse"), corpus[0][1500:], corpus[1][1500:]
+    cut = [[*words[:2], words[-1]] for words in sentences]
+    assert np.mean(model.score(sentences, sources) > model.score(cut, sources)) > 0.9
+
+
+@pytest.mark.parametrize("name", ["seq2seq", "published-seq2seq", "r2l"])
 @pytest.mark.slow
 def test_seq2seq_follows_its_source(word_models, corpus, name):
     model, sources, sentences = word_models(name), corpus[0][1500:], corpus[1][1500:]

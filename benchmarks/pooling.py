@@ -1,0 +1,45 @@
+"""Pool several systems' outputs, and choose among them by minimum Bayes risk, tuned on dev.
+
+DATA/dev and DATA/test each hold `reference.en`, and a folder `systems` with one raw output a file.
+"""
+
+import argparse
+from pathlib import Path
+
+from measure import show
+
+from mtcore.io.reading import read_lines
+from rescoring.compare_systems import compare
+from rescoring.nbest.feature_matrix import Table, read_references
+from rescoring.nbest.nbest_settings import Reranking
+from rescoring.nbest.pooling import pool
+from rescoring.nbest.reranking import first_text, rerank, tune_weights
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("--metric", choices=["bleu", "chrf"], default="chrf")
+    parser.add_argument("--seeds", type=int, default=3)
+    options = parser.parse_args()
+    folders, metric = [options.data / "dev", options.data / "test"], options.metric
+    dev_files, test_files = (sorted((folder / "systems").iterdir()) for folder in folders)
+    dev, test = (read_references([*f.glob("reference.*")], tokenizer="13a") for f in folders)
+    table, lists = Table.of(pool(dev_files)), list(pool(test_files))
+    candidates = table.candidates(dev, metric)
+    best = max(range(len(dev_files)), key=lambda k: candidates.merit_of(table.offsets[:-1] + k))
+    settings = (Reranking(metric, mbr=True, seed=seed + 1) for seed in range(options.seeds))
+    tuned = (rerank(lists, tune_weights(table, dev, run), scoring=dev) for run in settings)
+    outputs = {
+        f"best on dev, {dev_files[best].name}": [read_lines(test_files[best])],
+        "MBR, equal weights": [list(map(first_text, rerank(lists, None, 0, metric, dev)))],
+        "MBR, tuned": [list(map(first_text, run)) for run in tuned],
+    }
+    systems = [(name, list(map(test.statistics, runs))) for name, runs in outputs.items()]
+    for row in compare(systems, 10_000):
+        figures = {"BLEU": row["bleu"]["score"], "chrF": row["chrf"]["score"]}
+        show(row["name"], **figures, spread=row[metric]["spread"] or 0, p=row[metric]["p"] or 1)
+
+
+if __name__ == "__main__":
+    main()

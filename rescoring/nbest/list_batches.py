@@ -1,0 +1,60 @@
+"""N-best lists in batches, beside their sources, and the models' scores for a batch."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import chain
+from pathlib import Path
+from typing import NamedTuple
+
+from mtcore.formats.bitext import ParallelReader
+from mtcore.formats.nbest import Features, NbestList, read_nbest
+from mtcore.kernels.threads import batched
+from mtcore.progress import progress
+from mtcore.text.tokens import Sentence
+from rescoring.nbest.raw_lists import tokenised
+from rescoring.wordmodel import Sources, WordModel
+from third_party.moses_tokenizer import splitter
+
+LISTS_AT_ONCE = 100
+
+
+class Batch(NamedTuple):
+    lists: list[NbestList]
+    sources: Sources
+
+    def sources_of(self, owners: Iterable[int]) -> Sources:
+        return self.sources and [self.sources[owner] for owner in owners]
+
+
+class RawLanguages(NamedTuple):
+    """The language of each side that is raw text, and so must be tokenised for the models."""
+
+    target: str | None = None
+    source: str | None = None
+
+
+TOKENISED = RawLanguages()
+
+
+def read_list_batches(
+    lists: Path | None, source: Path | None, encoding: str = "utf-8", raw: RawLanguages = TOKENISED
+) -> Iterator[Batch]:
+    source_file = ParallelReader(source, lists, encoding, splitter(raw.source))
+    for batch in batched(progress(read_nbest(lists, encoding), "Lists"), LISTS_AT_ONCE):
+        sources = source_file.take(len(batch))
+        if raw.target:
+            pairs = zip(batch, sources or [[]] * len(batch), strict=True)
+            batch = [tokenised(entries, raw.target, words) for entries, words in pairs]
+        yield Batch(batch, sources)
+    source_file.finish()
+
+
+def model_features(
+    lists: Sequence[Sequence[Sentence]], sources: Sources, models: Mapping[str, WordModel]
+) -> list[list[Features]]:
+    """Each sentence's score by each named model. One that is twice in a list is scored once."""
+    keys = [[(k, tuple(tokens)) for tokens in sentences] for k, sentences in enumerate(lists)]
+    distinct = dict.fromkeys(chain.from_iterable(keys))
+    texts, contexts = [list(t) for _, t in distinct], sources and [sources[k] for k, _ in distinct]
+    scores = {name: model.score(texts, contexts).tolist() for name, model in models.items()}
+    features = {key: {name: [scores[name][k]] for name in scores} for k, key in enumerate(distinct)}
+    return [[features[key] for key in list_keys] for list_keys in keys]

@@ -1,0 +1,42 @@
+"""The beam search over many bags at once, for sentences that use all of a bag or a part of it."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from mtcore.kernels.arrays import Array
+from rescoring.search.beam_step import Bag, Beam, Rules, prune_batch
+from rescoring.wordmodel import Prefixes
+
+
+def search_batch(
+    scorers: Sequence[tuple[Prefixes, float]],
+    bags: Bag,
+    lengths: Sequence[range],
+    history: int,
+    rules: Rules,
+) -> list[list[Beam]]:
+    """For each bag, a beam of finished sentences at each of its `lengths`.
+
+    The bags must come in order of their greatest length, longest first.
+    """
+    states, weights = zip(*scorers, strict=True)
+    finished: list[list[Beam]] = [[] for _ in lengths]
+    scores, paths = np.zeros((len(lengths), 1)), np.zeros((len(lengths), 1, 0), np.int64)
+    for length in range(1, lengths[0].stop):
+        left = sum(allowed.stop > length for allowed in lengths)
+        steps = _mixed(weights, [state.next_scores()[:left] for state in states])
+        beams = Beam(scores[:left], paths[:left])
+        parents, slots, scores = prune_batch(beams, bags, steps, history, rules)
+        states, corrections = zip(*(state.extend(parents, slots) for state in states), strict=True)
+        scores += _mixed(weights, corrections)
+        paths = np.dstack([paths[np.arange(left)[:, None], parents], slots])
+        if ending := [row for row in range(left) if length in lengths[row]]:
+            ends = scores + _mixed(weights, [state.end_scores() for state in states])
+            for row in ending:
+                finished[row].append(Beam(ends[row], paths[row]))
+    return finished
+
+
+def _mixed(weights: Sequence[float], parts: Sequence[Array | float]) -> Array:
+    return np.asarray(sum(w * part for w, part in zip(weights, parts, strict=True)), float)

@@ -1,0 +1,167 @@
+"""The bag of a whole n-best list, and the list's n-gram posteriors (Tromble et al. 2008).
+
+The bag holds each unit as often as the hypothesis that has it most. An n-gram's posterior is the
+share of the list's probability in the hypotheses that contain it. Each copy of a unit counts as a
+1-gram of its own, so a second "the" is worth only as much as the hypotheses that have two.
+"""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import reduce
+from itertools import starmap
+from operator import or_
+from typing import NamedTuple
+
+import numpy as np
+
+from mtcore.kernels.arrays import Array, Ragged
+from mtcore.kernels.hashing import SEED, Index, build_index, find, mix, number
+from mtcore.kernels.jit import inline_kernel, kernel
+from mtcore.text.tokens import Sentence
+
+ORDER = 4
+WIDTH = 2 * ORDER - 1
+"""A step's values: each order's posterior, then from order 2 whether the list lacks the n-gram."""
+
+_ABSENT = -1  # the slot of a unit, or of one more copy, that the bag lacks
+_EDGE = -2  # stands for the units before a sentence, and for its end
+
+
+class _Posteriors(NamedTuple):
+    firsts: Array  # [bag, slot]: the first slot that has the same unit; -1 for padding
+    ngrams: Index  # those of all the lists
+    values: Array
+
+
+class ListBags:
+    """The bags of some lists. A path is the slots of a sentence's units, copies taken in turn."""
+
+    def __init__(self, lists: Sequence[Sequence[Sentence]], scores: Sequence[Array]) -> None:
+        """A hypothesis' probability is the softmax of its score. No list may be empty."""
+        counts = [reduce(or_, map(Counter, hypotheses)) for hypotheses in lists]
+        self.units = [sorted(count.elements()) for count in counts]
+        self._first_slots = [{u: k for k, u in reversed([*enumerate(bag)])} for bag in self.units]
+        rows = zip(self.units, self._first_slots, strict=True)
+        self.firsts = Ragged.from_rows([[first[u] for u in bag] for bag, first in rows]).grid(-1)
+        owners = np.repeat(np.arange(len(lists)), list(map(len, lists)))
+        paths = Ragged.join(starmap(self._paths, enumerate(lists)))
+        shares = np.concatenate([np.exp(part - np.logaddexp.reduce(part)) for part in scores])
+        self._posteriors = _count(self.firsts, owners, paths, shares)
+
+    def values(self, bag: int, sentences: Sequence[Sentence]) -> Array:
+        """[sentence, `WIDTH`]: summed over the steps."""
+        return _totals(self._posteriors, bag, self._paths(bag, sentences))
+
+    def begin(self, weights: Array) -> "_Prefixes":
+        """The search's `Prefixes`, with a weight for each of the values."""
+        return _Prefixes(self._posteriors, weights, np.zeros((len(self.units), 1, 0), np.int64))
+
+    def _paths(self, bag: int, sentences: Sequence[Sentence]) -> Ragged:
+        slot_of = self._first_slots[bag].get
+        rows = Ragged.from_rows([[slot_of(unit, _ABSENT) for unit in units] for units in sentences])
+        return _take_copies_in_turn(rows, self.firsts[bag])
+
+
+@dataclass(frozen=True)
+class _Prefixes:
+    posteriors: _Posteriors
+    weights: Array
+    paths: Array  # [bag, prefix, position]
+
+    def next_scores(self) -> Array:
+        slots = np.arange(self.posteriors.firsts.shape[1])
+        return _step_scores(self.posteriors, self.weights, self.paths, slots)
+
+    def extend(self, parents: Array, slots: Array) -> tuple["_Prefixes", float]:
+        paths = np.dstack([self.paths[np.arange(len(parents))[:, None], parents], slots])
+        return _Prefixes(self.posteriors, self.weights, np.ascontiguousarray(paths)), 0.0
+
+    def end_scores(self) -> Array:
+        return _step_scores(self.posteriors, self.weights, self.paths, np.array([_EDGE]))[..., 0]
+
+
+@kernel
+def _take_copies_in_turn(rows: Ragged, firsts: Array) -> Ragged:
+    """From the first slots of the rows' units to their own slots."""
+    slots, used = np.full(len(rows.values), _ABSENT), np.zeros(len(firsts), np.int64)
+    for row in range(len(rows.offsets) - 1):
+        used[:] = 0
+        for k in range(rows.offsets[row], rows.offsets[row + 1]):
+            first = rows.values[k]
+            slot = first + used[first] if first >= 0 else len(firsts)
+            if slot < len(firsts) and firsts[slot] == first:
+                slots[k], used[first] = slot, used[first] + 1
+    return Ragged(slots, rows.offsets)
+
+
+@inline_kernel
+def _unit(firsts: Array, bag: int, slot: int) -> int:
+    return firsts[bag, slot] if slot >= 0 else slot
+
+
+@inline_kernel
+def _fill_keys(firsts: Array, bag: int, before: Array, slot: int, keys: Array) -> None:
+    """The hashes of the 1-gram to the 4-gram that end when a slot follows the path `before`."""
+    keys[0] = mix(mix(SEED, -1 - bag), slot)
+    key = mix(mix(SEED, bag), _unit(firsts, bag, slot))
+    for n in range(1, ORDER):
+        key = keys[n] = mix(key, _unit(firsts, bag, before[-n]) if n <= len(before) else _EDGE)
+
+
+@kernel
+def _count(firsts: Array, owners: Array, paths: Ragged, shares: Array) -> _Posteriors:
+    steps = len(paths.values) + len(owners)
+    keys, rows, step = np.empty((steps, ORDER), np.int64), np.empty(steps, np.int64), 0
+    for row, bag in enumerate(owners):
+        path = paths.values[paths.offsets[row] : paths.offsets[row + 1]]
+        for place in range(len(path) + 1):
+            slot = path[place] if place < len(path) else _EDGE
+            _fill_keys(firsts, bag, path[:place], slot, keys[step])
+            rows[step], step = row, step + 1
+    ngrams, places = number(keys.ravel())
+    values, last_row = np.zeros(len(places)), np.full(len(places), -1)
+    for k, ngram in enumerate(ngrams):
+        if last_row[ngram] != rows[k // ORDER]:
+            last_row[ngram] = rows[k // ORDER]
+            values[ngram] += shares[last_row[ngram]]
+    return _Posteriors(firsts, build_index(keys.ravel()[places]), values)
+
+
+@inline_kernel
+def _add_step(posteriors: _Posteriors, keys: Array, values: Array) -> None:
+    found = 0
+    for n in range(ORDER):
+        if found >= 0:  # a list that lacks an n-gram lacks the longer ones too
+            found = find(posteriors.ngrams, keys[n])
+        if found >= 0:
+            values[n] += posteriors.values[found]
+        elif n:
+            values[ORDER + n - 1] += 1
+
+
+@kernel
+def _totals(posteriors: _Posteriors, bag: int, paths: Ragged) -> Array:
+    totals, keys = np.zeros((len(paths.offsets) - 1, WIDTH)), np.empty(ORDER, np.int64)
+    for row in range(len(totals)):
+        path = paths.values[paths.offsets[row] : paths.offsets[row + 1]]
+        for place in range(len(path) + 1):
+            slot = path[place] if place < len(path) else _EDGE
+            _fill_keys(posteriors.firsts, bag, path[:place], slot, keys)
+            _add_step(posteriors, keys, totals[row])
+    return totals
+
+
+@kernel
+def _step_scores(posteriors: _Posteriors, weights: Array, paths: Array, slots: Array) -> Array:
+    scores = np.zeros((paths.shape[0], paths.shape[1], len(slots)))
+    keys, values = np.empty(ORDER, np.int64), np.empty(WIDTH)
+    for bag in range(len(paths)):
+        for prefix, path in enumerate(paths[bag]):
+            for k, slot in enumerate(slots):
+                values[:] = 0
+                _fill_keys(posteriors.firsts, bag, path, slot, keys)
+                _add_step(posteriors, keys, values)
+                for column in range(WIDTH):
+                    scores[bag, prefix, k] += weights[column] * values[column]
+    return scores
