@@ -139,6 +139,23 @@ def test_tuning_ends_when_dev_stops_rising(toy, monkeypatch, patience, rounds):
     assert decoder.decode.call_count == rounds
 
 
+def test_a_collapse_is_not_pooled_and_its_step_is_taken_again_shorter(toy, monkeypatch):
+    """The optimiser turns a penalty for words into a bonus, so that `a` becomes `y z`."""
+    decoder = Decoder(
+        replace(toy[0], weights=toy[0].weights | {"WordPenalty0": (9.0,)}), [["a"] * 4]
+    )
+    decoder.decode, mira = (
+        Mock(wraps=decoder.decode),
+        Mock(wraps=lambda _, start, random: -start / np.abs(start).sum()),
+    )
+    monkeypatch.setattr(tuning_loop, "mira", mira)
+    tuning_loop.tune(decoder, [["x"] * 4], engine.Tuning(iterations=2, nbest=1), 1)
+    column = decoder.columns("WordPenalty0")
+    tried = [call.args[0][column].item() for call in decoder.decode.call_args_list]
+    assert tried[1] < 0 < tried[2] < tried[0]
+    assert mira.call_args.args[0].statistics[:, 0].max() == 4  # the length of a hypothesis
+
+
 def test_an_ini_can_be_written_and_read_back(toy, tmp_path):
     system = replace(toy[0], distortion_limit=0, pop_limit=400, table_limit=5)
     write_ini(system, tmp_path / "moses.ini")
