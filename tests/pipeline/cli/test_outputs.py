@@ -22,6 +22,8 @@ COMMANDS = [
     "order -m lm -i en --source de --weights mix",
     "nbest score -m lm -i lists --source de",
     "nbest expand -m lm -i lists --source de",
+    "nbest pool lists en",
+    "nbest tune-search en -m lm -i lists --source de",
     "nbest tune en de -i lists --weights weights",
     "nbest rerank -i lists --weights weights",
     "nbest rerank -i lists --oracle de",
@@ -41,7 +43,7 @@ def test_an_input_given_as_the_output_is_never_damaged(folder, lopside, line):
     words = line.replace(",", " ").split()
     names = [word for word in words[1:] if (folder / word).is_file()]
     names += ["table", "lm.arpa"] * ("translate" in words)
-    own_text = words[words.index("-i") + 1] if "-i" in words and "tune" not in words else None
+    own_text = words[words.index("-i") + 1] if "-i" in words and " tune" not in line else None
     for name in set(names) - {own_text}:
         before = (folder / name).read_bytes()
         (folder / "alias").symlink_to(name)

@@ -166,7 +166,7 @@ def test_running_again_does_no_work_even_after_a_move(results, experiment, folde
 
 def test_a_rescoring_option_reruns_only_rescoring_and_what_follows(results, experiment):
     stages = experiment("--rescore-beam", 2).stages
-    assert stages == {"Rescore", "Rerank", "Oracle", "Score", "Compare"}
+    assert stages == {"TuneSearch", "Rescore", "Rerank", "Oracle", "Score", "Compare"}
 
 
 def test_changed_text_changes_every_stage(folder, tmp_path):

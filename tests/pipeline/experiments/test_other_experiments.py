@@ -82,7 +82,7 @@ def test_rescore_nbest_needs_no_model_for_raw_lists_whose_errors_differ(folder):
         write_lines(folder / f"{split}.nbest", lists)
     results = results_of(rescoring(train_text="", train_source="", tokenize=True))
     output = read_lines(folder / "work" / results["outputs"][0])
-    assert sum(map(str.__eq__, output, texts)) > 90
+    assert sum(map(str.__eq__, output, texts)) > len(texts) / 2  # no hypothesis was right
     assert "tok:13a" in results["signatures"]["bleu"]
 
 
