@@ -23,6 +23,7 @@ from tasks.framework.luigi_options import option, parameter_of, with_settings
 from tasks.framework.stage import File, Stage
 from tasks.reordering_stages import MoveLinks, Reorder, ShowMatrices, Tag, TrainReorderer
 from tasks.rescoring_stages import Lists, References, Rerank, TranslateAlone
+from tasks.several_orders import DecodeOrders
 from tasks.text_stages import SPLITS, Align, LearnPreprocessing, Prepare, Preprocess
 from tasks.translation_stages import Decode, TrainLanguageModel, TrainTables, Tune
 from tasks.word_model_stages import OUTPUT, TextFiles
@@ -67,6 +68,7 @@ class FullExperiment(RescoringExperiment):
     lm_order = option(5, "order of the language model", low=2, high=6)
     distortion_limit = option(6, "longest jump of the decoder", high=62)
     pop_limit = option(400, "hypotheses scored for each stack", low=1, high=100_000)
+    source_orders = option(1, "orders of each sentence to translate", low=1, high=100)
     rescore_nbest = option(100, "size of the lists that are rescored", low=1, high=10_000)
     model_preset = parameter_of(WORD_MODELS.options()["preset"]._replace(default="quick"))
     bleu_tokenizer = option("13a", "sacrebleu's tokeniser for BLEU")
@@ -246,7 +248,10 @@ class FullExperiment(RescoringExperiment):
             if design.rescored:
                 run = self._reranked(design, seed)
                 return run / f"{OUTPUT}.{len(run.steps) - 1}"
-            return Decode(self.workspace, self._tuned(design, seed), "test", 1) / OUTPUT
+            space, system = self.workspace, self._tuned(design, seed)
+            if design.reordered and self.source_orders > 1:
+                return DecodeOrders(space, system, self.reorderer, self.source_orders) / OUTPUT
+            return Decode(space, system, "test", 1) / OUTPUT
 
         return tuple(self._score(output(seed)) for seed in self.all_seeds)
 

@@ -169,6 +169,19 @@ def test_a_rescoring_option_reruns_only_rescoring_and_what_follows(results, expe
     assert stages == {"TuneSearch", "Rescore", "Rerank", "Oracle", "Score", "Compare"}
 
 
+def test_several_orders_are_translated_and_the_first_is_the_usual_one(results, experiment, folder):
+    stages = experiment("--source-orders", 3, "--systems", "reordered-msd").stages
+    assert stages == {"DecodeOrders", "Score", "Compare"}
+    (stage,) = folder.glob("my wörk/stages/DecodeOrders-*")
+    lines = read_lines(stage / "source")
+    assert (len(lines), lines[3]) == (61 * 3 + 1, "")
+    assert len({*lines[-3:]}) > 1 and sorted(lines[-1].split()) == sorted(lines[-3].split())
+    usual = (read_lines(path)[-1] for path in folder.glob("my wörk/stages/Preprocess-*/test"))
+    assert lines[-3] in usual
+    baseline, several = json.loads((folder / "my wörk/results.json").read_text())["systems"]
+    assert several["bleu"]["score"] > baseline["bleu"]["score"] + 5
+
+
 def test_changed_text_changes_every_stage(folder, tmp_path):
     def stages():
         splits = {split: str(tmp_path / "copy" / split) for split in ("train", "dev", "test")}
