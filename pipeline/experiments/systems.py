@@ -12,6 +12,7 @@ class SystemDesign(NamedTuple):
     msd: bool = True  # the decoder has lexicalised reordering: monotone, swap or discontinuous
     lop_feature: bool = False  # the reorderer's matrix is a feature of the decoder
     rescored: bool = False
+    is_default: bool = True  # it is built when no system is named
 
     @property
     def verdict_rank(self) -> tuple[bool, ...]:
@@ -25,6 +26,7 @@ class SystemDesign(NamedTuple):
 
 _IN_PLACE_OF_MSD = "Reordering in place of MSD (reordered-distance)"
 _INSIDE_DECODER = "The reordering model inside the decoder (lop-feature)"
+_RESCORING_ALONE = "Rescoring with no reordering"
 BASELINE = SystemDesign("original-msd", "The baseline")
 SYSTEMS = (
     BASELINE,
@@ -32,15 +34,15 @@ SYSTEMS = (
     SystemDesign("reordered-distance", _IN_PLACE_OF_MSD, reordered=True, msd=False),
     SystemDesign("reordered-msd", "Reordering", reordered=True),
     SystemDesign("lop-feature", _INSIDE_DECODER, lop_feature=True),
-    SystemDesign("original-rescored", "Rescoring with no reordering", rescored=True),
+    SystemDesign("original-rescored", _RESCORING_ALONE, rescored=True, is_default=False),
     SystemDesign("rescored", "Reordering with rescoring", reordered=True, rescored=True),
 )
 
 
 def choose_systems(names: str, has_lop_feature: bool) -> list[SystemDesign]:
-    """The baseline and the named systems, or with no names all that can be built."""
+    """The baseline and the named systems, or with no names the default ones."""
     possible = {s.name: s for s in SYSTEMS if has_lop_feature or not s.lop_feature}
-    asked = names.replace(",", " ").split() or possible
+    asked = names.replace(",", " ").split() or [n for n in possible if possible[n].is_default]
     if impossible := [name for name in asked if name not in possible]:
         problem = f"Cannot build the system {impossible[0]!r}"
         raise LopsideError(f"{problem}. Choose from {', '.join(possible)}.")

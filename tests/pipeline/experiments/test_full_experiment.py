@@ -81,20 +81,25 @@ def results(experiment, folder):
 
 def test_reordering_helps_on_the_demo_grammar(results):
     systems = {system["name"]: system["bleu"] for system in results["systems"]}
-    assert len(systems) == 7
+    assert len(systems) == 6
     for name in ("reordered-distance", "reordered-msd", "rescored"):
         assert systems[name]["score"] > systems["original-msd"]["score"] + 5
         assert systems[name]["p"] < 0.05
     assert results["corpus"]["dropped"] == {"empty side": 1}
 
 
-def test_the_ablation_says_what_the_lists_and_the_reordering_add(results, folder):
+def test_the_ablation_says_what_the_lists_and_the_reordering_add(
+    results, experiment, folder, tmp_path
+):
+    shutil.copytree(folder / "my wörk", work := tmp_path / "work")
+    experiment("--systems", "original-rescored,rescored", "--work-dir", work)
+    results = json.loads((work / "results.json").read_text())
     scores = {row["name"]: row["bleu"]["score"] for row in results["systems"]}
     assert results["ablation"][-2]["bleu"]["score"] == scores["rescored"]
     assert 0 < results["alone"]["bleu"]["score"] < scores["rescored"]
     gain = scores["rescored"] - scores["original-rescored"]
     assert f"After rescoring, reordering gains {gain:.2f}" in "\n".join(results["summary"])
-    table = (folder / "my wörk/tables/rescoring.md").read_text()
+    table = (work / "tables/rescoring.md").read_text()
     assert "Chosen on dev" in table and "seq2seq alone" in table
 
 
@@ -122,9 +127,7 @@ def test_the_report_says_which_systems_a_stage_serves(results, folder):
     page = (folder / "my wörk/report.html").read_text()
     served = set(re.findall(r"<tr><th>(\w+)-\w{12}</th>.*<td>(.*)</td></tr>", page))
     assert {("Prepare", "all"), ("Tune", "reordered-msd, rescored")} < served
-    assert {systems for kind, systems in served if kind == "TrainWordModel"} == {
-        "original-rescored, rescored"
-    }
+    assert {systems for kind, systems in served if kind == "TrainWordModel"} == {"rescored"}
 
 
 def test_the_report_can_be_searched_and_sorted_and_needs_no_network(results, folder):
