@@ -17,8 +17,8 @@ from mtcore.text.subword_marks import whole_words
 from mtcore.text.tokens import MAX_TOKENS, Sentence
 from rescoring.models.model_table import feature_names
 from rescoring.nbest.added_features import LENGTH, POSTERIOR, UNLISTED
-from rescoring.search.batched_search import search_batch
-from rescoring.search.beam_step import Bag, Beam, Rules
+from rescoring.search.batched_search import search_parts
+from rescoring.search.beam_step import Beam
 from rescoring.search.list_bags import ORDER, WIDTH, ListBags
 from rescoring.wordmodel import Sources, WordModel, kinds_of
 
@@ -91,9 +91,8 @@ class ListSearch:
         scorers = [(guides[name].begin(bags.units, sources), weights[name][0]) for name in guides]
         scorers.append((bags.begin(np.array(weights[POSTERIOR] + weights[UNLISTED])), 1.0))
         history = max([ORDER - 1, *(model.traits.history for model in guides.values())])
-        rules = Rules(self._beam, bags.firsts.shape[1], True, 0.0, False)
-        bag, lengths = Bag(bags.firsts, np.zeros(bags.firsts.shape)), self._lengths
-        return search_batch(scorers, bag, [lengths[row] for row in rows], history, rules)
+        lengths = [self._lengths[row] for row in rows]
+        return search_parts(scorers, bags.firsts, lengths, history, self._beam)
 
     def _best(self, units: Sentence, beams: list[Beam], word_bonus: float) -> Iterator[Sentence]:
         sizes = np.array([unit.count(" ") + 1 for unit in units])

@@ -38,5 +38,18 @@ def search_batch(
     return finished
 
 
+def search_parts(
+    scorers: Sequence[tuple[Prefixes, float]],
+    firsts: Array,
+    lengths: Sequence[range],
+    history: int,
+    beam: int,
+) -> list[list[Beam]]:
+    """`search_batch` for sentences that may leave words unused: no heuristic, and any move."""
+    bags = Bag(firsts, np.zeros(firsts.shape))
+    rules = Rules(beam, firsts.shape[1], True, 0.0, False)
+    return search_batch(scorers, bags, lengths, history, rules)
+
+
 def _mixed(weights: Sequence[float], parts: Sequence[Array | float]) -> Array:
     return np.asarray(sum(w * part for w, part in zip(weights, parts, strict=True)), float)

@@ -14,8 +14,7 @@ from mtcore.kernels.arrays import Ragged
 from mtcore.kernels.threads import slices
 from mtcore.progress import progress
 from mtcore.text.tokens import MAX_TOKENS, Sentence
-from rescoring.search.batched_search import search_batch
-from rescoring.search.beam_step import Bag, Rules
+from rescoring.search.batched_search import search_parts
 from rescoring.wordmodel import WordModel
 
 _BEAM, _AT_ONCE = 5, 50
@@ -36,9 +35,8 @@ def translate(model: Translator, sources: Sequence[Sentence], ratio: float) -> l
         texts = [sources[row][:MAX_TOKENS] for row in batch]
         bags, lengths = model.shortlists(texts), [_around(ratio * len(words)) for words in texts]
         firsts = Ragged.from_rows([np.searchsorted(bag, bag).tolist() for bag in bags]).grid(-1)
-        scorers, bag = [(model.begin(bags, texts), 1.0)], Bag(firsts, np.zeros(firsts.shape))
-        rules = Rules(_BEAM, firsts.shape[1], True, 0.0, False)
-        found = search_batch(scorers, bag, lengths, model.traits.history, rules)
+        scorers = [(model.begin(bags, texts), 1.0)]
+        found = search_parts(scorers, firsts, lengths, model.traits.history, _BEAM)
         for row, words, beams in zip(batch, bags, found, strict=True):
             for scores, paths in (beam for beam in beams if beam.scores.max() > -np.inf):
                 text = " ".join(words[slot] for slot in paths[scores.argmax()])
