@@ -11,7 +11,8 @@ from pathlib import Path
 import numpy as np
 from measure import show, timed
 
-from mtcore.formats.nbest import NbestList, read_nbest
+from mtcore.formats.nbest import NbestList
+from mtcore.formats.nbest_files import read_nbest
 from rescoring.nbest.reranking import first_text, rerank
 
 

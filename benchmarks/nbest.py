@@ -14,7 +14,7 @@ import numpy as np
 import sacrebleu
 from measure import run_measured, show
 
-from mtcore.formats.nbest import read_nbest
+from mtcore.formats.nbest_files import read_nbest
 from mtcore.formats.weights import read_weights, write_weights
 from mtcore.io.reading import read_batches, read_lines
 from mtcore.io.writing import write_batches

@@ -10,7 +10,8 @@ from statistics import mean
 
 from measure import show
 
-from reorder.lop.solver import read_matrix, solve
+from reorder.lop.matrix_files import read_matrix
+from reorder.lop.solver import solve
 
 SECONDS = {"IO": 2, "MB": 2, "xLOLIB": 10}
 

@@ -21,10 +21,12 @@ with explain_hidden_packages(ImportError):
     from reorder.lop.solver import solve
     from reorder.reorderer import Reorderer
     from rescoring.wordmodel import WordModel
+    from tasks.export.translator import Translator
 
 __all__ = [
     "LopsideError",
     "Reorderer",
+    "Translator",
     "WordModel",
     "compare",
     "load_word_model",

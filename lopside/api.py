@@ -1,6 +1,6 @@
 """The functions of the Python API. Their `**settings` are the flags of the matching commands."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import wraps
 from pathlib import Path
 from typing import Any, TypeVar, cast
@@ -8,7 +8,7 @@ from typing import Any, TypeVar, cast
 from mtcore.align.aligner_protocol import align
 from mtcore.errors import LopsideError, require_same_length
 from mtcore.formats.links import check_links, parse_links
-from mtcore.formats.nbest import read_nbest, write_nbest
+from mtcore.formats.nbest_files import read_nbest, write_nbest
 from mtcore.formats.weights import Weights
 from mtcore.io.writing import protect_inputs
 from mtcore.settings import with_setting_arguments
@@ -30,6 +30,7 @@ from rescoring.wordmodel import WordModel
 from third_party.aligners.aligner_table import ALIGNERS
 from third_party.sacrebleu_scoring import Scoring, bleu_tokenizer_for
 
+Texts = Sequence[str] | Sequence[Sequence[str]]
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 
@@ -143,7 +144,7 @@ def tune_search(
     """The `weights` for `rescore` with `bag="list"`."""
     batches, paths = _batches(lists, source, tokenize, tokenize_source), list(map(Path, references))
     scoring, files = (
-        read_references(paths, tokenizer=bleu_tokenizer_for(tokenize)),
+        read_references(paths, tokenizer=bleu_tokenizer_for(tokenize), language=tokenize),
         (Path(lists), paths[0]),
     )
     return search_tuning.tune_search(
@@ -167,7 +168,7 @@ def tune(
 ) -> Weights:
     """Weights by feature name, for the best bleu, chrf or ter against the reference files."""
     tuning, paths = Reranking.from_options(settings), list(map(Path, references))
-    scoring = read_references(paths, tokenizer=bleu_tokenizer_for(tokenize))
+    scoring = read_references(paths, tokenizer=bleu_tokenizer_for(tokenize), language=tokenize)
     table = Table.of(read_nbest(Path(lists)), tuning.feature)
     return reranking.tune_weights(table, scoring, tuning, files=(Path(lists), paths[0]))
 
@@ -176,25 +177,44 @@ def rerank(
     lists: str | Path, weights: Weights | None = None, *, tokenize: str | None = None
 ) -> list[str]:
     """The best line of each list. With no weights, that is the decoder's."""
-    scoring = Scoring([[""]], tokenizer=bleu_tokenizer_for(tokenize))
+    scoring = Scoring([[""]], tokenizer=bleu_tokenizer_for(tokenize), language=tokenize)
     ranked = reranking.rerank(read_nbest(Path(lists)), weights, scoring=scoring)
     return list(map(reranking.first_text, ranked))
 
 
 def compare(
-    reference: Sequence[str],
-    systems: Mapping[str, Sequence[str]],
+    reference: Texts,
+    systems: Mapping[str, Texts],
     *,
     lowercase: bool = False,
-    tokenizer: str = "13a",
+    tokenizer: str | None = None,
+    target_lang: str | None = None,
     trials: int = 10_000,
     seed: int = 1,
 ) -> list[dict[str, Any]]:
-    """A row for each system's lines, against the first system's, as `lopside compare --json`."""
-    if not systems:
-        raise LopsideError("There is nothing to compare. Give one system or more.")
-    sizes = ((name, len(lines)) for name, lines in systems.items())
-    require_same_length(("the reference", len(reference)), *sizes)
-    scoring = Scoring([reference], lowercase, tokenizer)
-    runs = [(name, [scoring.statistics(lines)]) for name, lines in systems.items()]
-    return compare_systems.compare(runs, trials, seed)
+    """A row for each system, against the first, as `lopside compare --json`.
+
+    A list of lists of lines is several references, or a system's several runs.
+    """
+    if not (isinstance(systems, Mapping) and systems):
+        raise LopsideError("There is nothing to compare. Give a dict from names to lists of lines.")
+    references = _texts(reference, "the reference")
+    runs = {name: _texts(texts, name) for name, texts in systems.items()}
+    named = [("the reference", references), *runs.items()]
+    require_same_length(*((name, len(lines)) for name, texts in named for lines in texts))
+    scoring = compare_systems.scoring_for(references, lowercase, tokenizer, target_lang)
+    statistics = [(name, list(map(scoring.statistics, texts))) for name, texts in runs.items()]
+    return compare_systems.compare(statistics, trials, seed)
+
+
+def _texts(given: Any, name: str) -> list[list[str]]:
+    def items(value: Any) -> list[Any]:
+        if isinstance(value, str | bytes) or not isinstance(value, Iterable):
+            remedy = "Give a list of lines, or a list of such lists: one for each reference or run"
+            raise LopsideError(f"Expected lines for {name}, but got {value!r:.40}. {remedy}.")
+        return list(value)
+
+    outer = items(given)
+    if all(isinstance(line, str) for line in outer):
+        return [outer]
+    return [text for inner in outer for text in _texts(inner, name)]

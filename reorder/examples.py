@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mtcore.formats.links import check_links, read_links
-from mtcore.io.reading import read_lines
+from mtcore.formats.links import check_links, parse_links, read_user_links
+from mtcore.formats.treebank import read_tags
 from mtcore.kernels.arrays import Array, Ragged
-from mtcore.text.tokens import Sentence, check_lengths, read_sentences, split_lines
-from third_party.moses_tokenizer import splitter
+from mtcore.text.tokens import Sentence, check_lengths
+from third_party.raw_text import read_tokenized_side
 
 
 class Text(NamedTuple):
@@ -20,6 +20,10 @@ class Text(NamedTuple):
     @property
     def lengths(self) -> Array:
         return np.fromiter(map(len, self.words), np.int64, len(self.words))
+
+    def check_tags(self, name: object = "tags", first_line: int = 1) -> None:
+        if self.tags is not None:
+            check_lengths(self.tags, name, self.lengths.tolist(), "the text", first_line)
 
     def take(self, rows: Sequence[int] | Array) -> "Text":
         tags = None if self.tags is None else [self.tags[row] for row in rows]
@@ -38,10 +42,10 @@ class Examples(NamedTuple):
 def with_tags(
     words: list[Sentence], name: object, tags: Path | None, encoding: str = "utf-8"
 ) -> Text:
-    """The words of the named file, with the tags of another."""
+    """The words of the named file, with the tags of another, which may be a treebank's UPOS."""
     if tags is None:
         return Text(words)
-    rows = read_sentences(tags, encoding)
+    rows = read_tags(tags, encoding)
     check_lengths(rows, tags, list(map(len, words)), name)
     return Text(words, rows)
 
@@ -52,8 +56,10 @@ def read_examples(
     tags: Path | None = None,
     encoding: str = "utf-8",
     raw_language: str | None = None,
+    language: str | None = None,
+    one_based: bool = False,
 ) -> Examples:
-    words = split_lines(read_lines(source, encoding), splitter(raw_language))
-    linked = read_links(links)
+    words = read_tokenized_side(source, "source", raw_language, encoding, language)
+    linked = parse_links(read_user_links(links, encoding, one_based, words), links)
     check_links(linked, links, source, words)
     return Examples(with_tags(words, source, tags, encoding), linked)

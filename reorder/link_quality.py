@@ -7,8 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mtcore.errors import LopsideError, require_same_length
-from mtcore.formats.links import parse_links, read_links
-from mtcore.io.reading import read_lines
+from mtcore.formats.links import parse_links, read_user_links
 from mtcore.kernels.arrays import Ragged
 
 
@@ -38,8 +37,11 @@ def parse_gold(lines: Sequence[str], name: object) -> Ragged:
     return gold
 
 
-def evaluate_links(gold: Path, links: Path) -> LinkQuality:
-    theirs, ours = parse_gold(read_lines(gold), gold), read_links(links)
+def evaluate_links(
+    gold: Path, links: Path, encoding: str = "utf-8", one_based: bool = False
+) -> LinkQuality:
+    theirs = parse_gold(read_user_links(gold, encoding, one_based), gold)
+    ours = parse_links(read_user_links(links, encoding, one_based), links)
     require_same_length((gold, theirs.size), (links, ours.size))
     return link_quality(ours, theirs)
 

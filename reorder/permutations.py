@@ -7,8 +7,8 @@ from typing import TypeVar
 import numpy as np
 
 from mtcore.errors import line_error
-from mtcore.formats.links import check_links, parse_links, write_links
-from mtcore.io.reading import name_of, read_lines
+from mtcore.formats.links import check_links, parse_links, read_user_links, write_links
+from mtcore.io.reading import name_of
 from mtcore.kernels.arrays import Array, Ragged
 from mtcore.text.tokens import check_lengths, read_sentences, write_sentences
 
@@ -69,11 +69,13 @@ def permute_file(
     is_links: bool = False,
     inverse: bool = False,
     encoding: str = "utf-8",
+    one_based: bool = False,
 ) -> None:
     """Apply a file of orders, or their inverses, to links or to any file of tokens."""
     moves = invert(read_orders(orders)) if inverse else read_orders(orders)
     if is_links:
-        links = parse_links(read_lines(source, encoding), name_of(source), keep_possible=True)
+        lines = read_user_links(source, encoding, one_based, list(moves.rows()))
+        links = parse_links(lines, name_of(source), keep_possible=True)
         check_links(links, name_of(source), orders, list(moves.rows()))
         write_links(output, permute_links(links, moves))
     else:

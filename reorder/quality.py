@@ -5,11 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mtcore.formats.links import check_links, read_links
+from mtcore.formats.bitext import read_side
+from mtcore.formats.links import check_links, parse_links, read_user_links
 from mtcore.kernels.arrays import Array, Ragged
 from mtcore.kernels.jit import kernel
 from mtcore.metrics.bleu import corpus_bleu
-from mtcore.text.tokens import check_lengths, normal_form, read_sentences
+from mtcore.text.tokens import check_lengths, normal_form, split_lines
 from mtcore.text.vocabulary import encode
 from reorder.oracle import UNLINKED, oracle_orders, target_keys
 from reorder.permutations import identity, permute_values, read_orders
@@ -44,14 +45,19 @@ def order_bleu(words: Ragged, orders: Ragged, links: Ragged, rule: str = "paper"
 
 
 def evaluate_files(
-    links: Path, orders: Path | None, source: Path | None, rule: str, encoding: str
+    links: Path,
+    orders: Path | None,
+    source: Path | None,
+    rule: str,
+    encoding: str,
+    one_based: bool = False,
 ) -> dict[str, float]:
     """The quality of a file of orders, or of the unchanged order, and `bleu` against German′.
 
     Without the source text, BLEU takes all the words of a sentence to differ.
     """
-    linked = read_links(links)
-    text = read_sentences(source, encoding) if source else None
+    text = split_lines(read_side(source, "source", encoding)) if source else None
+    linked = parse_links(read_user_links(links, encoding, one_based, text), links)
     if orders:
         moves = read_orders(orders)
     elif text is not None:

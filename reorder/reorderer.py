@@ -15,7 +15,7 @@ from mtcore.io.model_file import ModelFile
 from mtcore.kernels.arrays import Array, Ragged
 from mtcore.kernels.threads import slices, thread_map
 from mtcore.progress import progress
-from mtcore.text.tokens import MAX_TOKENS, Sentence, check_lengths, digest_of, split_api_lines
+from mtcore.text.tokens import MAX_TOKENS, Sentence, digest_of, split_api_lines
 from mtcore.training.loop import hold_out
 from reorder.examples import Examples, Text
 from reorder.lop.problem import Calibration, PairScores, Problem, Problems, problem_at
@@ -111,8 +111,7 @@ class Reorderer:
     ) -> Ragged:
         """Each sentence's permutation: item k is the index of the word to put at position k."""
         text = Text(sentences, tags)
-        if tags is not None:
-            check_lengths(tags, "tags", text.lengths.tolist(), "the text")
+        text.check_tags()
         orders = identity(text.lengths)
         pieces, starts = _pieces(text)
 

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from mtcore.errors import require_same_length
-from mtcore.io.reading import read_lines
+from mtcore.errors import log, require_same_length
+from mtcore.formats.bitext import read_side
 from mtcore.metrics.corpus_scores import METRICS, metric_scores
 from mtcore.metrics.significance import (
     bootstrap_scores,
@@ -17,9 +17,30 @@ from mtcore.metrics.significance import (
     permutation_test,
     welch_test,
 )
-from third_party.sacrebleu_scoring import Scoring, Statistics
+from mtcore.text.languages import language_of
+from third_party.sacrebleu_scoring import Scoring, Statistics, bleu_tokenizer_for
+from third_party.word_segmenters import is_unsegmented
 
 Row = dict[str, Any]
+
+_LONGEST_MEAN_WORD = 6
+
+
+def scoring_for(
+    references: Sequence[Sequence[str]],
+    lowercase: bool,
+    tokenizer: str | None,
+    language: str | None,
+) -> Scoring:
+    """For finished text. With no `tokenizer`, BLEU's is the language's, or else 13a."""
+    is_raw = is_unsegmented(" ".join(references[0]), _LONGEST_MEAN_WORD)
+    if is_raw and not tokenizer and language_of(language or "en") not in ("ja", "zh"):
+        log.warning(
+            "The reference has no spaces between words, so BLEU and TER mean little. Give "
+            "--target-lang for Chinese or Japanese, or else --bleu-tokenizer char."
+        )
+    tokenizer = tokenizer or bleu_tokenizer_for(language or "en", is_raw)
+    return Scoring(references, lowercase, tokenizer, language)
 
 
 def compare(
@@ -62,7 +83,11 @@ def compare_files(
 ) -> list[Row]:
     """`compare` for systems that are each one file, or their runs' files separated by commas."""
     paths = [[name] if Path(name).exists() else name.split(",") for name in systems]
-    outputs = {path: read_lines(Path(path), encoding) for runs in paths for path in runs}
+    outputs = {
+        path: read_side(Path(path), "target", encoding, scoring.language)
+        for runs in paths
+        for path in runs
+    }
     sizes = ((path, len(lines)) for path, lines in outputs.items())
     require_same_length((reference, len(scoring.references[0])), *sizes)
     statistics = ([scoring.statistics(outputs[path]) for path in runs] for runs in paths)

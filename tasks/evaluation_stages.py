@@ -11,7 +11,7 @@ from mtcore.formats.links import parse_links, write_links
 from mtcore.io.locations import Location, SplitFiles
 from mtcore.io.reading import count_lines, read_lines, stream_lines
 from mtcore.io.writing import write_json, write_lines
-from mtcore.metrics.corpus_scores import METRICS
+from mtcore.metrics.corpus_scores import BLEU, METRICS, metric_scores
 from mtcore.metrics.significance import permutation_test, welch_test
 from mtcore.text.corpus import read_split, split_escaped
 from mtcore.text.tokens import Sentence, read_sentences, split_lines
@@ -22,6 +22,7 @@ from rescoring.compare_systems import compare
 from rescoring.nbest.feature_matrix import plain_text, read_references
 from tasks.framework.stage import File, Stage, Value
 from tasks.reordering_stages import TrainReorderer
+from tasks.scored_reference import reference_lines
 from tasks.text_stages import SIDES, LearnPreprocessing, Prepare
 from third_party.moses_tokenizer import detokenize
 from third_party.sacrebleu_scoring import Scoring, Statistics
@@ -54,16 +55,35 @@ class Score(Scored):
     tokenizer: str = Value()
 
     def build(self, folder: Path) -> None:
-        corpus, preprocessor = self.preprocessing.corpus, self.preprocessing.of("target")
-        language = corpus.languages[1]
-        output = read_sentences(self.output_file.path)
-        translation = [detokenize(preprocessor.decode(tokens), language) for tokens in output]
-        reference = read_lines(corpus.folder / "test.reference")
-        if not corpus.is_raw:
-            tokens = read_sentences(corpus.folder / "test.target")
-            reference = [detokenize(sentence, language) for sentence in tokens]
-        scoring = Scoring([reference], self.preprocessing.casing == "lower", self.tokenizer)
-        self._write(folder, translation, scoring, METRICS)
+        scoring = _scoring(self.preprocessing, "test", self.tokenizer)
+        self._write(folder, _translation(self.output_file, self.preprocessing), scoring, METRICS)
+
+
+class ScoreOnDev(Stage):
+    """`dev.json`: the BLEU of each named system's dev output, scored as on the test set."""
+
+    outputs: tuple[tuple[str, File], ...] = Value()
+    preprocessing: LearnPreprocessing = Value()
+    tokenizer: str = Value()
+
+    def build(self, folder: Path) -> None:
+        scoring, scores = _scoring(self.preprocessing, "dev", self.tokenizer), {}
+        for name, file in self.outputs:
+            rows = scoring.statistics(_translation(file, self.preprocessing), ["bleu"])["bleu"]
+            scores[name] = metric_scores(BLEU, rows.sum(axis=0, keepdims=True)).item()
+        write_json(folder / "dev.json", scores)
+
+
+def _translation(output: File, preprocessing: LearnPreprocessing) -> list[str]:
+    corpus, preprocessor = preprocessing.corpus, preprocessing.of("target")
+    sentences = map(preprocessor.decode, read_sentences(output.path))
+    return [detokenize(tokens, corpus.languages[1], corpus.is_raw) for tokens in sentences]
+
+
+def _scoring(preprocessing: LearnPreprocessing, split: str, tokenizer: str) -> Scoring:
+    corpus, language = preprocessing.corpus, preprocessing.corpus.languages[1]
+    reference = reference_lines(corpus.folder / split, language, corpus.is_raw)
+    return Scoring([reference], preprocessing.casing == "lower", tokenizer, language)
 
 
 class ScoreText(Scored):
@@ -143,7 +163,9 @@ class MeasureByGold(Stage):
     uses_threads = True
 
     def build(self, folder: Path) -> None:
-        pairs = read_split(self.files, [split_escaped] * 2, self.encoding)
+        pairs = read_split(
+            self.files, [split_escaped] * 2, self.encoding, self.reorderer.corpus.languages
+        )
         source, target, _, lines, tags = map(list, zip(*pairs, strict=True))
         name = self.files.links and self.files.links.address
         sure, gold = parse_links(lines, name), parse_gold(lines, name)

@@ -4,9 +4,10 @@ import shutil
 from itertools import islice
 from pathlib import Path
 
-from mtcore.formats.nbest import read_nbest, write_nbest
+from mtcore.formats.bitext import read_side
+from mtcore.formats.corpora.columns import Side
+from mtcore.formats.nbest_files import LoneScore, read_nbest, write_nbest
 from mtcore.io.locations import Location
-from mtcore.io.reading import stream_lines
 from mtcore.text.tokens import write_sentences
 from tasks.framework.stage import File, Stage, Value
 from third_party.moses_tokenizer import splitter
@@ -26,18 +27,22 @@ class ImportText(_Import):
     encoding: str = Value()
     raw_language: str | None = Value(default=None)
     most_lines: int | None = Value(default=None)
+    side: Side = Value(default="target")
+    language: str | None = Value(default=None, description="that of a file with several")
 
     def build(self, folder: Path) -> None:
-        lines = stream_lines(self.location.fetch(), self.encoding)
+        lines = read_side(self.location.fetch(), self.side, self.encoding, self.language)
         sentences = map(splitter(self.raw_language), islice(lines, self.most_lines))
         write_sentences(folder / self.file.name, sentences)
 
 
 class ImportLists(_Import):
     encoding: str = Value()
+    lone_score: LoneScore = Value(default=None)
 
     def build(self, folder: Path) -> None:
-        write_nbest(folder / self.file.name, read_nbest(self.location.fetch(), self.encoding))
+        lists = read_nbest(self.location.fetch(), self.encoding, self.lone_score)
+        write_nbest(folder / self.file.name, lists)
 
 
 class ImportModel(_Import):

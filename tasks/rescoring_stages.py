@@ -7,22 +7,21 @@ from pathlib import Path
 from typing import NamedTuple, cast
 
 from mtcore.engine.engine_protocol import NBEST
-from mtcore.formats.nbest import read_nbest, write_nbest
+from mtcore.errors import LopsideError
+from mtcore.formats.nbest_files import read_nbest, write_nbest
 from mtcore.formats.weights import read_weights, write_weights
 from mtcore.io.reading import count_lines
 from mtcore.io.writing import write_json, write_lines
 from mtcore.progress import progress
 from mtcore.text.tokens import read_sentences
-from mtcore.tuning.mert import best_in_groups
-from rescoring.models.model_table import trainer_of
 from rescoring.nbest.ablation import Step, steps_of, tune_steps
 from rescoring.nbest.added_features import LENGTH, TOTAL
-from rescoring.nbest.bayes_risk import final_scores
+from rescoring.nbest.bayes_risk import best_texts
 from rescoring.nbest.feature_matrix import Table, read_references
 from rescoring.nbest.list_batches import LISTS_AT_ONCE, Batch, RawLanguages, read_list_batches
 from rescoring.nbest.nbest_settings import Expansion, Reranking
 from rescoring.nbest.reranking import oracle
-from rescoring.nbest.score_and_expand import rescore
+from rescoring.nbest.score_and_expand import expansion_guides, rescore
 from rescoring.nbest.search_tuning import tune_search
 from rescoring.nbest.weight_tuning import tune_with_merit
 from rescoring.search.translation import Translator, translate
@@ -38,6 +37,9 @@ class Lists(NamedTuple):
     raw_language: str | None = None  # of the hypotheses, if they are not tokenised
 
     def read(self) -> Iterator[Batch]:
+        if not self.nbest.path.exists():
+            problem = "The engine wrote no n-best lists, so there is nothing to rescore"
+            raise LopsideError(f"{problem}. Make it write some, or name other systems.")
         source = self.source.path if self.source else None
         return read_list_batches(self.nbest.path, source, raw=RawLanguages(self.raw_language))
 
@@ -91,7 +93,7 @@ class Rescore(Sharded):
         elif self.lists.source:
             count = math.ceil(count_lines(self.lists.source.path) / LISTS_AT_ONCE)
             batches = progress(batches, "Rescoring", count)
-        guides = [model for model in models if trainer_of(model.traits.kind).guides_expansion]
+        guides = expansion_guides(models)
         weights = read_weights(self.search.folder / "weights") if self.search else None
         lists = rescore(batches, models, self.expansion, guides, self.workspace.threads, weights)
         write_nbest(folder / NBEST, lists)
@@ -115,6 +117,17 @@ class Rerank(Stage):
     def steps(self) -> list[Step]:
         return steps_of(self.kinds, self.dev.expansion, self.reranking.mbr)
 
+    def final(self, name: str) -> File:
+        """The last step's `weights` or `OUTPUT`."""
+        return self / f"{name}.{len(self.steps) - 1}"
+
+    @property
+    def left_out(self) -> list[str]:
+        """The features of the steps after the last one that helped."""
+        chosen = self.read_json("chosen.json")
+        done = len(chosen) - chosen[::-1].index(True)
+        return [name for step in self.steps[done:] for name in step.features]
+
     def build(self, folder: Path) -> None:
         dev, test = (Table.of(read_nbest(side.folder / NBEST)) for side in (self.dev, self.test))
         scoring, settings, threads = self.references.read(), self.reranking, self.workspace.threads
@@ -122,11 +135,24 @@ class Rerank(Stage):
         candidates = dev.candidates(scoring, settings.metric, files)
         outcomes = list(tune_steps(dev, candidates, scoring, self.steps, settings, threads))
         for step, (_, left_out, weights) in enumerate(outcomes):
-            table = test.without(left_out)
             write_weights(folder / f"weights.{step}", weights)
-            chosen = best_in_groups(final_scores(table, weights, scoring), table.offsets)
-            write_lines(folder / f"{OUTPUT}.{step}", (table.texts[row] for row in chosen))
+            chosen = best_texts(
+                test.without(left_out), read_weights(folder / f"weights.{step}"), scoring
+            )
+            write_lines(folder / f"{OUTPUT}.{step}", chosen)
         write_json(folder / "chosen.json", [bool(outcome.is_chosen) for outcome in outcomes])
+
+
+class RerankDev(Stage):
+    """The dev `OUTPUT` of the last step."""
+
+    reranker: Rerank = Value()
+
+    def build(self, folder: Path) -> None:
+        run = self.reranker
+        table = Table.of(read_nbest(run.dev.folder / NBEST)).without(run.left_out)
+        weights = read_weights(run.final("weights").path)
+        write_lines(folder / OUTPUT, best_texts(table, weights, run.references.read()))
 
 
 class Oracle(Stage):

@@ -29,6 +29,7 @@ class Prepare(Stage):
     is_raw: bool = Value()
     encoding: str = Value()
     cleaning: Cleaning = Value()
+    rules: int = Value(default=1, description="a version, so that older text is not reused")
 
     holds_corpus = True
 
@@ -36,7 +37,9 @@ class Prepare(Stage):
         tokenizers = [splitter(name) if self.is_raw else split_escaped for name in self.languages]
         named = [*zip(SPLITS, self.files, strict=True)][::-1]  # the small ones fail sooner
         splits = {
-            name: read_split(files, tokenizers, self.encoding) for name, files in named if files
+            name: read_split(files, tokenizers, self.encoding, self.languages)
+            for name, files in named
+            if files
         }
         read = len(splits["train"])
         splits["train"], dropped = clean(splits["train"], self.cleaning)
@@ -64,10 +67,19 @@ class LearnPreprocessing(Stage):
     def build(self, folder: Path) -> None:
         for side in SIDES if Preprocessor.learns(self.casing, self.pieces) else ():
             sentences = read_sentences(self.corpus.folder / f"train.{side}")
-            Preprocessor.train(sentences, folder / side, self.casing, self.pieces)
+            Preprocessor.train(
+                sentences, folder / side, self.casing, self.pieces, self._language(side)
+            )
 
     def of(self, side: str) -> Preprocessor:
-        return Preprocessor(self.folder / side, self.casing)
+        return Preprocessor(self.folder / side, self.casing, self._language(side))
+
+    @property
+    def files(self) -> list[str]:
+        return sorted(path.name for side in SIDES for path in self.folder.glob(f"{side}.*"))
+
+    def _language(self, side: str) -> str:
+        return self.corpus.languages[SIDES.index(side)]
 
 
 class Preprocess(Stage):

@@ -1,25 +1,31 @@
-"""Stages that train, tune and run a phrase-based system, on any engine."""
+"""Stages that train, tune and run a phrase-based system, on either engine."""
 
 from dataclasses import replace
 from pathlib import Path
 
 from mtcore.engine import engine_protocol
-from mtcore.engine.engine_protocol import NBEST, AlignedFiles, Engine, Source, Tuning
+from mtcore.engine.engine_protocol import NBEST, AlignedFiles, PhraseBasedEngine, Source, Tuning
 from mtcore.formats import moses_ini
-from mtcore.formats.nbest import read_nbest, write_nbest
+from mtcore.formats.nbest_files import read_nbest, write_nbest
+from mtcore.formats.weights import Weights, write_weights
 from mtcore.io.reading import read_lines
 from mtcore.io.writing import write_lines
 from mtcore.kernels.arrays import Array
 from mtcore.text.tokens import write_sentences
+from rescoring.nbest.added_features import TOTAL
+from rescoring.nbest.feature_matrix import Table, read_references
 from tasks.framework.shards import Sharded, Share
 from tasks.framework.stage import Stage, Value
+from tasks.order_lists import ORDER, translate_orders
 from tasks.reordering_stages import TrainReorderer
 from tasks.text_stages import Preprocess
 from tasks.word_model_stages import OUTPUT
 
+_ORDER_WEIGHTS = (100.0, 10.0, 3.0, 1.0, 0.3, 0.1, 0.03, 0.01, 0.0)
+
 
 class TrainLanguageModel(Stage):
-    engine: Engine = Value()
+    engine: PhraseBasedEngine = Value()
     text: Preprocess = Value()
     order: int = Value()
 
@@ -33,7 +39,7 @@ class TrainLanguageModel(Stage):
 class TrainTables(Stage):
     """Both tables. A system with distance reordering leaves the second unused."""
 
-    engine: Engine = Value()
+    engine: PhraseBasedEngine = Value()
     source: Preprocess = Value()
     target: Preprocess = Value()
     links: Stage = Value()
@@ -102,3 +108,29 @@ class Decode(Sharded):
         if rows.start:  # the decoder counted from 0
             lists = enumerate(read_nbest(folder / NBEST), rows.start)
             write_nbest(folder / NBEST, ([e.renumbered(k) for e in found] for k, found in lists))
+
+
+class DecodeOrders(Stage):
+    """The test `OUTPUT` and the `dev` output from several orders, and the `weights` that choose."""
+
+    system: Tune = Value()
+    reorderer: TrainReorderer = Value()
+    count: int = Value()
+
+    uses_threads = True
+
+    def build(self, folder: Path) -> None:
+        tables, system = self.system.tables, moses_ini.read_ini(self.system.folder / "moses.ini")
+        decode = tables.engine.start(system, self.workspace.threads)
+        steps = self.reorderer.load(), self.count, tables.source.preprocessing.of("source"), decode
+        texts = map(self.reorderer.source, ("dev", "test"))
+        dev, test = (Table.of(translate_orders(text, *steps)) for text in texts)
+        candidates = dev.candidates(read_references([tables.target.folder / "dev"]), "bleu")
+        trials: list[Weights] = [{TOTAL: (1.0,), ORDER: (weight,)} for weight in _ORDER_WEIGHTS]
+        weights = max(trials, key=lambda trial: candidates.merit_of(dev.choose(trial)))
+        write_weights(folder / "weights", weights)
+        for name, table in (("dev", dev), (OUTPUT, test)):
+            write_lines(folder / name, (table.texts[row] for row in table.choose(weights)))
+
+    def complete(self) -> bool:
+        return super().complete() and (self.folder / "dev").exists()

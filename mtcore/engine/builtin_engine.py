@@ -6,8 +6,16 @@ from pathlib import Path
 
 from mtcore.engine import engine_protocol as engine
 from mtcore.engine.decoder.decoder import Decoder
+from mtcore.engine.decoder.decoder_models import DecoderModels
 from mtcore.engine.decoder.tuning_loop import tune
-from mtcore.engine.engine_protocol import AlignedFiles, Engine, Source, Tuning, read_aligned
+from mtcore.engine.engine_protocol import (
+    AlignedFiles,
+    Decoding,
+    PhraseBasedEngine,
+    Source,
+    Tuning,
+    read_aligned,
+)
 from mtcore.engine.ngram.automaton import automaton_bytes
 from mtcore.engine.ngram.binary_model import save_automaton
 from mtcore.engine.ngram.kneser_ney import KneserNey
@@ -15,13 +23,13 @@ from mtcore.engine.phrases.train_tables import train_tables
 from mtcore.errors import require_same_length
 from mtcore.formats.arpa import stream_arpa
 from mtcore.formats.moses_ini import System
-from mtcore.formats.nbest import write_nbest
+from mtcore.formats.nbest_files import write_nbest
 from mtcore.formats.weights import Weights
 from mtcore.text.tokens import read_sentences
 from mtcore.variants import Job
 
 
-class BuiltinEngine(Engine):
+class BuiltinEngine(PhraseBasedEngine):
     has_lop_feature = True
 
     def train_language_model(self, text: Path, order: int, job: Job) -> None:
@@ -53,3 +61,9 @@ class BuiltinEngine(Engine):
     def decode(self, system: System, source: Source, nbest: int, job: Job) -> None:
         decoder = Decoder(system, read_sentences(source.path), job.threads, source.matrices)
         write_nbest(job.folder / engine.NBEST, decoder.nbest(nbest))
+
+    def start(self, system: System, threads: int) -> Decoding:
+        models = DecoderModels(system)
+        return lambda sentences, matrices, nbest: list(
+            map(list, Decoder(system, sentences, threads, matrices, models).nbest(nbest))
+        )

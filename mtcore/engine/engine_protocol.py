@@ -1,22 +1,31 @@
-"""The protocol of a translation engine. Its files are in Moses' formats, with text escaped."""
+"""The two protocols of a translation engine. Files are in Moses' formats, with text escaped."""
 
-from collections.abc import Sequence
+import tempfile
+from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import ClassVar, NamedTuple
+from typing import ClassVar, NamedTuple, Self
 
 from mtcore.errors import require_same_length
 from mtcore.formats.links import check_links, read_links
 from mtcore.formats.moses_ini import System
+from mtcore.formats.nbest import NbestList
+from mtcore.formats.nbest_files import read_nbest
 from mtcore.formats.weights import Weights
+from mtcore.io.locations import Location
 from mtcore.kernels.arrays import Array, Ragged
 from mtcore.settings import Settings, seed_setting, setting
-from mtcore.text.tokens import Sentence, read_sentences
+from mtcore.text.tokens import Sentence, read_sentences, write_sentences
 from mtcore.variants import Job, Variant
 
 LANGUAGE_MODEL = "lm.arpa.gz"
 PHRASE_TABLE = "phrase-table.gz"
 REORDERING_TABLE = "reordering-table.wbe-msd-bidirectional-fe.gz"
 NBEST = "nbest.gz"
+
+Matrices = Sequence[Sequence[Array]]
+"""For each sentence, the LOP matrix of each piece of `MAX_TOKENS` tokens."""
+Decoding = Callable[[Sequence[Sentence], Matrices | None, int], list[NbestList]]
+"""From sentences, any matrices, and the size of a list, to the lists."""
 
 
 class AlignedFiles(NamedTuple):
@@ -54,7 +63,7 @@ class Source(NamedTuple):
     """A text to translate, with its LOP matrices if the system has that feature."""
 
     path: Path
-    matrices: Sequence[Sequence[Array]] | None = None
+    matrices: Matrices | None = None
 
 
 class Engine(Variant):
@@ -62,6 +71,10 @@ class Engine(Variant):
 
     has_lop_feature: ClassVar[bool] = False
     """Whether its decoder can score a translation by the source's LOP matrix."""
+
+
+class PhraseBasedEngine(Engine):
+    """An engine whose steps Lopside runs one by one, so that systems can share them."""
 
     def train_language_model(self, text: Path, order: int, job: Job) -> None:
         """Write `LANGUAGE_MODEL`."""
@@ -79,6 +92,58 @@ class Engine(Variant):
 
     def decode(self, system: System, source: Source, nbest: int, job: Job) -> None:
         """Write `NBEST`: distinct translations with their segmentation."""
+        raise NotImplementedError
+
+    def start(self, system: System, threads: int) -> Decoding:
+        """Get ready to translate one input after another. By default, each is a `decode`."""
+
+        def decode(
+            sentences: Sequence[Sentence], matrices: Matrices | None, nbest: int
+        ) -> list[NbestList]:
+            with tempfile.TemporaryDirectory() as scratch:
+                job = Job(Path(scratch), threads)
+                write_sentences(job.folder / "source", sentences)
+                self.decode(system, Source(job.folder / "source", matrices), nbest, job)
+                return list(read_nbest(job.folder / NBEST))
+
+        return decode
+
+
+class TrainingFiles(NamedTuple):
+    train_source: Path
+    train_target: Path
+    dev_source: Path
+    dev_target: Path
+
+
+class EndToEndEngine(Engine):
+    """An engine that learns from text alone, as a neural one does."""
+
+    @property
+    def trainer(self) -> Self:
+        """The engine without the settings that only translation uses."""
+        return self
+
+    @property
+    def writes_lists(self) -> bool:
+        """Whether it is known beforehand to write n-best lists."""
+        return False
+
+    @property
+    def training_files(self) -> tuple[Location, ...]:
+        """The user's files on which the model depends."""
+        return ()
+
+    @property
+    def translation_files(self) -> tuple[Location, ...]:
+        return ()
+
+    def train(self, text: TrainingFiles, model: Path, seed: int, job: Job) -> None:
+        """Fill the empty folder `model`."""
+        raise NotImplementedError
+
+    def translate(self, model: Path, source: Path, nbest: int, seed: int, job: Job) -> Path:
+        """A file with a translation or an n-best list for each line."""
         raise NotImplementedError
 
 

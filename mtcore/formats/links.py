@@ -9,8 +9,9 @@ from pathlib import Path
 
 import numpy as np
 
-from mtcore.errors import line_error, require_same_length
-from mtcore.io.reading import read_lines
+from mtcore.errors import line_error, log, require_same_length
+from mtcore.formats.corpora.giza import AlignedPair, is_giza, read_giza
+from mtcore.io.reading import name_of, read_lines
 from mtcore.io.writing import write_lines
 from mtcore.kernels.arrays import Ragged
 from mtcore.text.tokens import split_tokens
@@ -18,12 +19,44 @@ from mtcore.text.tokens import split_tokens
 _LINK = r"[0-9]{1,6}[-?p][0-9]{1,6}"
 _LINE = re.compile(rf"[ \t]*(?:{_LINK}(?:[ \t]+|$))*")
 _PARTS = re.compile(r"([0-9]+)([-?p])([0-9]+)")
+_INDEX = re.compile(r"(?<![0-9])[0-9]{1,6}(?![0-9])")
+_ZERO = re.compile(r"(?<![0-9])0+(?![0-9])")
 _POSSIBLE = re.compile(r"[0-9]+[?p][0-9]+")
 
 
 def read_links(path: Path) -> Ragged:
     """The sure links of a file. Possible ones, `i?j` or `ipj`, are left out."""
     return parse_links(read_lines(path), path)
+
+
+def read_user_links(
+    path: Path | None,
+    encoding: str = "utf-8",
+    one_based: bool = False,
+    source: Sequence[Sized] | None = None,
+) -> list[str]:
+    """Pharaoh lines, counted from 0, from a file that may count from 1 or be GIZA++'s A3.
+
+    An A3 file of the other direction is turned round, if its lengths show that by the `source`.
+    """
+    lines, name = read_lines(path, encoding), name_of(path)
+    if lines and is_giza(lines[0]):
+        return _from_giza(read_giza(lines, name), source)
+    has_zero = any(map(_ZERO.search, lines))
+    if one_based and has_zero:
+        log.warning("%s uses index 0, so it is read as counted from 0", name)
+    elif one_based:
+        return [_INDEX.sub(lambda index: str(int(index[0]) - 1), line) for line in lines]
+    elif not has_zero and any(map(_PARTS.search, lines)):
+        log.warning("%s: no link uses index 0. If they count from 1, give --one-based.", name)
+    return lines
+
+
+def _from_giza(pairs: Sequence[AlignedPair], source: Sequence[Sized] | None) -> list[str]:
+    lengths, rows = list(map(len, source or ())), [pair.links for pair in pairs]
+    if [len(split_tokens(p.target)) for p in pairs] == lengths != [len(p.source) for p in pairs]:
+        rows = [sorted((j, i) for i, j in row) for row in rows]
+    return [" ".join(f"{i}-{j}" for i, j in row) for row in rows]
 
 
 def parse_links(lines: Sequence[str], name: object, keep_possible: bool = False) -> Ragged:
@@ -62,7 +95,7 @@ def check_links(
     if not len(outside):
         return
     if links.values.min() >= 1 and (links.values <= limits).all():
-        cause = "The links seem to count from 1: subtract 1 from each index."
+        cause = "The links seem to count from 1: give --one-based."
     elif (links.values[:, ::-1] < limits).all():
         cause = "The links seem to be target-source: swap the two sides."
     else:

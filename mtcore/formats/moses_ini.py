@@ -137,7 +137,7 @@ def read_ini(path: Path) -> System:
 
 
 def _unsupported(what: str) -> ValueError:
-    return ValueError(f"the built-in decoder has no {what}. Remove it, or decode with Moses.")
+    return ValueError(f"the built-in decoder has no {what}. Decode this system with Moses.")
 
 
 def _check_setting(section: str, line: str) -> None:

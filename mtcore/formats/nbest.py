@@ -1,27 +1,27 @@
-"""N-best lists: Moses' and Marian's `id ||| text ||| features ||| total`, or JSON lines.
+"""The hypotheses of n-best lists: `id ||| text ||| features ||| total`, or JSON lines.
 
 A hypothesis keeps its fields as they were written, so that reading and writing loses nothing.
 """
 
 import json
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from pathlib import Path
-from typing import Any, Protocol, Self
+from itertools import accumulate
+from typing import Any, Literal, Protocol, Self
 
-from mtcore.errors import line_error
-from mtcore.io.reading import name_of, stream_lines
-from mtcore.io.writing import write_batches
 from mtcore.text.tokens import Sentence, split_tokens
 
 Features = dict[str, list[float]]
+Notation = Literal["labels", "pairs", "json"]
+"""How features are written: Moses' `name= 1 2`, cdec's and Joshua's `name=1`, or in JSON."""
 
 _BARS = "|||"
-_MAX_ID_GAP = 1_000_000
 _LARGEST = 1e38  # tuning holds values in 32 bits
 _MARIAN_SCORES = re.compile(r" *F0= ")
 _PHRASE = re.compile(r"[0-9]+(?:-[0-9]+)?=([0-9]{1,6})(?:-[0-9]+)?")
+_PAIR = re.compile(r"=[^ \t]*[^ \t=:](?![^ \t])")
+_SPAN = re.compile(r"[ \t]*(?<![^ \t])\|[0-9]+-[0-9]+(?:,[^|]*)?\|")  # after a phrase, in the text
 
 
 class Entry(Protocol):
@@ -32,7 +32,7 @@ class Entry(Protocol):
 
     @property
     def text(self) -> str:
-        """As it was written, but for the spaces around it."""
+        """As it was written, but for any segmentation and the spaces around it."""
 
     @property
     def tokens(self) -> Sentence: ...
@@ -40,6 +40,9 @@ class Entry(Protocol):
     @property
     def features(self) -> Features:
         """Values by label. Raises ValueError for anything but labels and finite numbers."""
+
+    @property
+    def notation(self) -> Notation: ...
 
     @property
     def total(self) -> float:
@@ -77,11 +80,11 @@ class Hypothesis:
 
     @property
     def text(self) -> str:
-        return self.fields[1].strip(" \t")
+        return "".join(self._phrases).strip(" \t")
 
     @property
     def tokens(self) -> Sentence:
-        return split_tokens(self.fields[1])
+        return split_tokens("".join(self._phrases))
 
     @property
     def features(self) -> Features:
@@ -90,19 +93,28 @@ class Hypothesis:
         for item in split_tokens(self.fields[self._scores_at]):
             if item[-1] in "=:":
                 values = features.setdefault(item[:-1], [])
+            elif "=" in item:
+                name, _, value = item.rpartition("=")
+                features[name] = values = [parse_number(value)]
             elif values is None:
-                values = features["Unlabelled"] = [_number(item)]
+                values = features["Unlabelled"] = [parse_number(item)]
             else:
-                values.append(_number(item))
+                values.append(parse_number(item))
         return features
+
+    @property
+    def notation(self) -> Notation:
+        return "pairs" if _PAIR.search(self.fields[self._scores_at]) else "labels"
 
     @property
     def total(self) -> float:
         text = "".join(self.fields[self._scores_at + 1 :][:1]).strip()
-        return _number(text) if text else 0.0
+        return parse_number(text) if text else 0.0
 
     @property
     def phrase_starts(self) -> set[int]:
+        if len(phrases := self._phrases[:-1]):
+            return set(accumulate((len(split_tokens(text)) for text in phrases[:-1]), initial=0))
         return set(map(int, _PHRASE.findall("".join(self.fields[self._scores_at + 2 :][:1]))))
 
     def with_features(self, features: Mapping[str, Sequence[float]]) -> "Hypothesis":
@@ -116,11 +128,13 @@ class Hypothesis:
         for name, values in changed.items():
             old = rf"(?<![^ \t])({re.escape(name)}[=:])(?:[ \t]+[^ \t]+){{{len(values)}}}"
             scores = re.sub(old, rf"\g<1> {_numbers(values)}", scores)
+            pair = rf"(?<![^ \t])({re.escape(name)}=)[^ \t]+"
+            scores = re.sub(pair, rf"\g<1>{_numbers(values)}", scores)
         return Hypothesis(self.sentence, (self.fields[0], f" {' '.join(tokens)}  ", scores, *total))
 
     def unscored(self, tokens: Sentence) -> "Hypothesis":
         items = split_tokens(self.fields[self._scores_at])
-        zeros = " ".join([item if item[-1] in "=:" else "0" for item in items])
+        zeros = " ".join([x if x[-1] in "=:" else f"{x[: x.rfind('=') + 1]}0" for x in items])
         return Hypothesis(
             self.sentence, (self.fields[0], f" {' '.join(tokens)} ", f" {zeros} ", " 0")
         )
@@ -128,8 +142,19 @@ class Hypothesis:
     def renumbered(self, sentence: int) -> "Hypothesis":
         return Hypothesis(sentence, (f"{sentence} ", *self.fields[1:]))
 
+    def with_total(self, total: float) -> "Hypothesis":
+        scores = self.fields[2].rstrip(" \t")
+        return Hypothesis(self.sentence, (*self.fields[:2], f"{scores} ", f" {total + 0.0!r}"))
+
     def __str__(self) -> str:
         return _BARS.join(self.fields)
+
+    @property
+    def _phrases(self) -> list[str]:
+        """The text, cut at any spans such as `|0-1|`. With them, the last part is blank."""
+        text = self.fields[1]
+        parts = _SPAN.split(text) if "|" in text else [text]
+        return [text] if parts[-1].strip() else parts
 
     @property
     def _scores_at(self) -> int:
@@ -159,13 +184,17 @@ class JsonHypothesis:
     @property
     def features(self) -> Features:
         return {
-            name: list(map(_number, values if isinstance(values, list) else [values]))
+            name: list(map(parse_number, values if isinstance(values, list) else [values]))
             for name, values in self.record.get("features", {}).items()
         }
 
     @property
+    def notation(self) -> Notation:
+        return "json"
+
+    @property
     def total(self) -> float:
-        return _number(self.record.get("score", 0))
+        return parse_number(self.record.get("score", 0))
 
     @property
     def phrase_starts(self) -> set[int]:
@@ -199,38 +228,16 @@ def concatenated(sentence: int, pieces: Sequence[Entry]) -> Hypothesis:
     return Hypothesis.of(sentence, tokens, features, sum(piece.total for piece in pieces))
 
 
-def read_nbest(path: Path | None, encoding: str = "utf-8") -> Iterator[NbestList]:
-    """The list of each sentence from 0 on. A sentence that the file skips gets an empty one."""
-    return parse_nbest(stream_lines(path, encoding), name_of(path))
+def entry_of(sentence: int, text: str, features: Features, total: float) -> Entry:
+    if _BARS in text or _SPAN.search(text):  # which Moses' format cannot hold
+        bare = JsonHypothesis({"id": sentence, "text": text, "score": total})
+        return bare.with_features(features)
+    return Hypothesis.of(sentence, [text], features, total)
 
 
-def parse_nbest(lines: Iterable[str], name: object) -> Iterator[NbestList]:
-    current: NbestList = []
-    sentence = 0
-    for number, line in enumerate(lines, 1):
-        if not line.strip():
-            continue
-        try:
-            hypothesis = _parse(line, sentence)
-        except ValueError as error:
-            raise line_error(name, number, str(error)) from None
-        while sentence < hypothesis.sentence:
-            yield current
-            current, sentence = [], sentence + 1
-        current.append(hypothesis)
-    if current:
-        yield current
-
-
-def write_nbest(path: Path | None, lists: Iterable[Iterable[Entry]]) -> None:
-    write_batches(path, (map(str, hypotheses) for hypotheses in lists))
-
-
-def _parse(line: str, previous: int) -> Entry:
+def parse_entry(line: str) -> Entry:
+    """Raises ValueError, with the remedy."""
     hypothesis = _parse_json(line) if line.lstrip().startswith("{") else _parse_fields(line)
-    if not previous <= hypothesis.sentence <= previous + _MAX_ID_GAP:
-        problem = f"id {hypothesis.sentence} follows id {previous}"
-        raise ValueError(f"{problem}. Sort the list with: sort -s -n -k1,1")
     _ = hypothesis.features, hypothesis.total  # raises if a number is malformed
     return hypothesis
 
@@ -255,7 +262,7 @@ def _parse_json(line: str) -> Entry:
     return JsonHypothesis(record)
 
 
-def _number(text: Any) -> float:
+def parse_number(text: Any) -> float:
     try:
         if abs(value := float(text)) < _LARGEST:
             return value

@@ -1,6 +1,7 @@
 """Read the entries of a phrase or reordering table that some input can use."""
 
 import math
+from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -9,12 +10,15 @@ import numpy as np
 from mtcore.errors import LopsideError, line_error
 from mtcore.io.reading import Block, read_blocks
 from mtcore.kernels.arrays import Array, Ragged
-from mtcore.kernels.bytetext import BAR, as_array, next_line, next_token, parse_number
-from mtcore.kernels.hashing import SEED, Index, find, hash_span, mix, number
+from mtcore.kernels.bytetext import BAR, LF, as_array, next_line, next_token, parse_number
+from mtcore.kernels.hashing import SEED, Index, find, hash_rows, hash_span, mix, number
 from mtcore.kernels.jit import inline_kernel, kernel
+from mtcore.text.tokens import Sentence
+from mtcore.text.vocabulary import encode
 
 LOWEST_SCORE = -100.0
 """Moses' floor for a log-probability."""
+MAX_SOURCE_WORDS = 20
 
 
 class Entries(NamedTuple):
@@ -50,6 +54,41 @@ def read_table(path: Path, wanted: Index, width: int) -> Entries:
         raise LopsideError(f"{path} is empty. Train the model again.")
     sources, lengths, scores, words = map(np.concatenate, zip(*parts, strict=True))
     return Entries(sources, Ragged.from_lengths(words, lengths), scores, spellings)
+
+
+def phrases_in(sentences: Sequence[Sentence]) -> Array:
+    """The hashes of all the source phrases that the sentences could use."""
+    corpus, words = encode(sentences)
+    hashes = hash_rows(words.spellings())[corpus.values]
+    return phrases_among(hash_spans(corpus.with_values(hashes)))
+
+
+def phrases_among(span_hashes: Array) -> Array:
+    return np.unique(span_hashes[span_hashes != 0])
+
+
+@kernel
+def hash_spans(sentences: Ragged) -> Array:
+    """[token, length - 1]: the hash of the phrase that starts there, or 0 past the sentence."""
+    hashes = np.zeros((len(sentences.values), MAX_SOURCE_WORDS), np.int64)
+    for sentence in range(len(sentences.offsets) - 1):
+        end = sentences.offsets[sentence + 1]
+        for start in range(sentences.offsets[sentence], end):
+            phrase = SEED
+            for token in range(start, min(start + MAX_SOURCE_WORDS, end)):
+                phrase = hashes[start, token - start] = mix(phrase, sentences.values[token])
+    return hashes
+
+
+@kernel
+def source_phrases(text: Array) -> tuple[Array, Array]:
+    """The hash of each line's source phrase, and where each line starts and the last one ends."""
+    count = (text == LF).sum()
+    hashes, starts = np.empty(count, np.int64), np.zeros(count + 1, np.int64)
+    for line in range(count):
+        hashes[line], _ = _parse_source(text, starts[line])
+        starts[line + 1] = next_line(text, starts[line])
+    return hashes, starts
 
 
 def _add_spellings(path: Path, block: Block, words: Array, spellings: dict[int, str]) -> None:

@@ -4,6 +4,7 @@ import hashlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from itertools import product
 from pathlib import Path
 
 from mtcore.errors import LopsideError
@@ -12,6 +13,7 @@ from mtcore.io.reading import regular_file
 from mtcore.settings import Settings
 
 _COMPRESSIONS = ("", ".gz", ".bz2", ".xz", ".zst")
+_NAMES = ("{}.{}", "{}.{}.sgm", "{}-src.{}.sgm", "{}-ref.{}.sgm", "{}.{}.conllu")  # as in WMT
 
 
 @dataclass(frozen=True)
@@ -37,8 +39,8 @@ class Location:
         if is_url(prefix):
             address = prefix.replace("{}", suffix) if "{}" in prefix else f"{prefix}.{suffix}"
             return cls(address, f"{address} {sha256}", sha256)
-        for compression in _COMPRESSIONS:
-            if (path := Path(f"{prefix}.{suffix}{compression}").expanduser()).exists():
+        for name, compression in product(_NAMES, _COMPRESSIONS):
+            if (path := Path(name.format(prefix, suffix) + compression).expanduser()).exists():
                 return cls.of_file(path, sha256)
         raise LopsideError(
             f"There is no file {prefix}.{suffix}, plain or compressed. Check the prefix."
@@ -78,6 +80,7 @@ class SplitFiles(Settings):
     target: Location | None
     links: Location | None = None
     tags: Location | None = None
+    one_based: bool = False  # of the links
 
     @classmethod
     def find(
@@ -90,7 +93,7 @@ class SplitFiles(Settings):
     ) -> "SplitFiles":
         """`links` and `tags` are suffixes. `sha256` lists an archive's checksum, or each side's."""
         checksums = sha256.split(",")
-        extras = [
+        links_file, tags_file = [
             Location.beside(
                 prefix, suffix, checksums[0] if is_url(prefix) and "#" in prefix else ""
             )
@@ -99,9 +102,10 @@ class SplitFiles(Settings):
             for suffix in (links, tags and f"{languages[0]}.{tags}")
         ]
         if not is_url(prefix) and _is_one_file(path := Path(prefix).expanduser()):
-            return cls(Location.of_file(path, checksums[0].strip()), None, *extras)
+            return cls(Location.of_file(path, checksums[0].strip()), None, links_file, tags_file)
         source = Location.beside(prefix, languages[0], checksums[0].strip())
-        return cls(source, Location.beside(prefix, languages[1], checksums[-1].strip()), *extras)
+        target = Location.beside(prefix, languages[1], checksums[-1].strip())
+        return cls(source, target, links_file, tags_file)
 
 
 def _is_one_file(path: Path) -> bool:

@@ -5,7 +5,7 @@ It undoes compression, byte-order marks and CRLF, and hands over lines as soon a
 
 import codecs
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import nullcontext
 from functools import partial
 from itertools import chain
@@ -15,7 +15,7 @@ from typing import NamedTuple
 import webencodings
 from xopen import xopen
 
-from mtcore.errors import LopsideError, line_error, require_same_length
+from mtcore.errors import LopsideError, line_error
 
 _MAX_LINE_LENGTH = 1 << 20
 _BLOCK_BYTES = 1 << 18
@@ -42,15 +42,6 @@ def regular_file(path: Path) -> Path:
 def read_lines(path: Path | None, encoding: str = "utf-8") -> list[str]:
     """All the lines of a file, or of standard input, without their ends."""
     return list(stream_lines(path, encoding))
-
-
-def read_parallel(paths: Sequence[Path], encoding: str = "utf-8") -> list[list[str]]:
-    """The lines of files that must be equally long."""
-    if not paths:
-        raise LopsideError("No file is named. Give one or more.")
-    files = [read_lines(path, encoding) for path in paths]
-    require_same_length(*zip(paths, map(len, files), strict=True))
-    return files
 
 
 def check_start(path: Path | None, encoding: str = "utf-8") -> None:

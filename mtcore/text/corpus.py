@@ -8,10 +8,10 @@ from typing import NamedTuple
 import numpy as np
 
 from mtcore.errors import LopsideError, log
-from mtcore.formats.bitext import read_bitext
-from mtcore.formats.links import check_links, parse_links
+from mtcore.formats.bitext import Languages, read_bitext
+from mtcore.formats.links import check_links, parse_links, read_user_links
+from mtcore.formats.treebank import read_tags
 from mtcore.io.locations import SplitFiles
-from mtcore.io.reading import read_lines
 from mtcore.io.writing import write_lines
 from mtcore.settings import Settings, setting
 from mtcore.text import tokens
@@ -41,18 +41,25 @@ def split_escaped(line: str) -> Sentence:
     return tokens.split_tokens(tokens.unescape(line))
 
 
-def read_split(files: SplitFiles, tokenizers: Sequence[Tokenizer], encoding: str) -> list[Pair]:
+def read_split(
+    files: SplitFiles,
+    tokenizers: Sequence[Tokenizer],
+    encoding: str,
+    languages: Languages = (None, None),
+) -> list[Pair]:
     source_path = files.source.fetch()
-    lines = read_bitext(source_path, files.target.fetch() if files.target else None, encoding)
+    lines = read_bitext(
+        source_path, files.target.fetch() if files.target else None, encoding, languages
+    )
     if not lines[0]:
         raise LopsideError(f"{files.source.address} is empty. Check the path.")
     source, target = map(tokens.split_lines, lines, tokenizers)
     links = tags = None
     if files.links:
-        links = read_lines(path := files.links.fetch(), encoding)
+        links = read_user_links(path := files.links.fetch(), encoding, files.one_based, source)
         check_links(parse_links(links, path), path, source_path, source, target)
     if files.tags:
-        tags = tokens.read_sentences(path := files.tags.fetch(), encoding)
+        tags = read_tags(path := files.tags.fetch(), encoding)
         tokens.check_lengths(tags, path, list(map(len, source)), source_path)
     absent = [None] * len(source)
     return list(map(Pair, source, target, lines[1], links or absent, tags or absent))

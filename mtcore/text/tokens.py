@@ -39,11 +39,13 @@ def split_lines(
     return [list(map(spellings.setdefault, tokens, tokens)) for tokens in rows]
 
 
-def split_api_lines(lines: Iterable[str]) -> list[Sentence]:
+def split_api_lines(
+    lines: Iterable[str], split: Callable[[str], Sentence] = split_tokens
+) -> list[Sentence]:
     """Tokenise lines from a Python caller, which may still end in newlines."""
     if isinstance(lines, str):
         raise LopsideError(f"Expected lines, but got the string {lines[:40]!r}. Give a list.")
-    return split_lines(line.rstrip("\r\n") for line in lines)
+    return split_lines((line.rstrip("\r\n") for line in lines), split)
 
 
 def read_sentences(path: Path | None, encoding: str = "utf-8") -> list[Sentence]:
@@ -62,11 +64,15 @@ def digest_of(sentences: Iterable[Sentence]) -> int:
 
 
 def check_lengths(
-    rows: Sequence[Sentence], name: object, lengths: Sequence[int], other: object
+    rows: Sequence[Sentence],
+    name: object,
+    lengths: Sequence[int],
+    other: object,
+    first_line: int = 1,
 ) -> None:
     """Refuse a file that does not have one item for each token of another."""
     require_same_length((other, len(lengths)), (name, len(rows)))
-    for number, (row, length) in enumerate(zip(rows, lengths, strict=True), 1):
+    for number, (row, length) in enumerate(zip(rows, lengths, strict=True), first_line):
         if len(row) != length:
             message = f"{len(row)} items, but {other} has {length}. Give one for each token."
             raise line_error(name, number, message)

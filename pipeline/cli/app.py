@@ -9,6 +9,7 @@ import typer
 from typer.core import TyperCommand
 
 from mtcore.errors import LopsideError, explain_hidden_packages
+from pipeline.cli import comparison_commands as comparison
 from pipeline.cli import link_commands as links
 from pipeline.cli import nbest_commands as nbest
 from pipeline.cli import reordering_commands as reordering
@@ -47,8 +48,15 @@ app = _group(
     "Word order for machine translation. The whole experiment is a Luigi task.",
     "luigi --module pipeline FullExperiment",
     *(links.align, links.oracle, reordering.train, reordering.apply, links.permute),
-    *(links.evaluate, reordering.solve, word_models.order, translation.translate),
-    *(translation.compare, setup.init, setup.doctor, setup.clean),
+    *(links.evaluate, reordering.solve, word_models.order, translation.export),
+    *(
+        translation.translate,
+        comparison.compare,
+        comparison.runs,
+        setup.init,
+        setup.doctor,
+        setup.clean,
+    ),
 )
 _lm = _group(
     "Train and combine word-ordering models.",
@@ -56,7 +64,7 @@ _lm = _group(
     *(word_models.train, word_models.tune),
 )
 _nbest = _group(
-    "Rescore n-best lists: Moses', Marian's, or JSON lines.",
+    "Rescore n-best lists: Moses', Marian's, cdec's, Nematus', fairseq's, or JSON lines.",
     "lopside nbest score -m bag2seq.lop < dev.nbest | lopside nbest tune dev.en",
     *(nbest.pool, nbest.score, nbest.tune_search, nbest.expand, nbest.tune, nbest.rerank),
 )

@@ -1,7 +1,7 @@
 """Flags that several commands share, other than those that come from settings."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 from typer import Argument, Option
 
@@ -13,12 +13,17 @@ Encoding = Annotated[str, Option(help="Encoding of the text. Output is UTF-8.")]
 Json = Annotated[bool, Option("--json", help="Print JSON, for scripts.")]
 Seed = Annotated[int, Option(min=0, max=2**31 - 1)]
 Threads = Annotated[int, Option(min=1)]
-Tags = Annotated[Path | None, Option(help="A tag for each source token.")]
+Tags = Annotated[Path | None, Option(help="A tag for each source token, or a treebank's UPOS.")]
 Target = Annotated[
-    Path | None, Argument(help="Without it, SOURCE has both sides, separated by a tab or |||.")
+    Path | None, Argument(help="Without it, SOURCE has both sides: TSV, |||, JSON, TMX or XML.")
 ]
 Tokenize = Annotated[str | None, Option(metavar="LANG", help="The source is raw: tokenise it.")]
 TokenizeTarget = Annotated[str | None, Option(metavar="LANG", help="So is the target.")]
+SourceLang = Annotated[str | None, Option(metavar="LANG", help="Chooses among a file's languages.")]
+TargetLang = Annotated[str | None, Option(metavar="LANG", help="Likewise for the target.")]
+OneBased = Annotated[bool, Option("--one-based", help="The links count from 1.")]
+TableFormat = Literal["text", "json", "markdown", "latex"]
+Trials = Annotated[int, Option(min=1, max=1_000_000, help="Of the permutation test.")]
 
 Models = Annotated[
     list[str],
@@ -30,9 +35,19 @@ RawLists = Annotated[
 ]
 RawSource = Annotated[str | None, Option(metavar="LANG", help="So is the source.")]
 Lowercase = Annotated[bool, Option("--lowercase", help="Ignore letter case.")]
-BleuTokenizer = Annotated[str, Option(help="sacrebleu's tokeniser for BLEU.")]
+LoneScore = Annotated[
+    Literal["cost", "score"] | None,
+    Option(help="What the third of three fields is, if not inferred."),
+]
+ScoredLang = Annotated[
+    str | None,
+    Option(metavar="LANG", help="The references' language, for scores and for choosing."),
+]
+BleuTokenizer = Annotated[
+    str | None, Option(help="sacrebleu's tokeniser for BLEU: that of --target-lang, or else 13a.")
+]
 ListBleuTokenizer = Annotated[
-    str | None, Option(help="sacrebleu's tokeniser for BLEU: 13a with --tokenize, or else none.")
+    str | None, Option(help="sacrebleu's tokeniser for BLEU: that of --tokenize, or else none.")
 ]
 
 CORES = core_count()

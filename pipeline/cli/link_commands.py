@@ -15,6 +15,8 @@ def align(
     target: flags.Target = None,
     tokenize: flags.Tokenize = None,
     tokenize_target: flags.TokenizeTarget = None,
+    source_lang: flags.SourceLang = None,
+    target_lang: flags.TargetLang = None,
     model: Annotated[Path | None, Option(help="A saved aligner, to use and not train.")] = None,
     save_model: Annotated[Path | None, Option(help="Where to save the trained aligner.")] = None,
     threads: flags.Threads = flags.CORES,
@@ -32,7 +34,7 @@ def align(
     from mtcore.io.checkpoint import checkpoint_beside
     from mtcore.io.writing import check_writable, protect_inputs
     from third_party.aligners.aligner_table import ALIGNERS
-    from third_party.moses_tokenizer import read_tokenized
+    from third_party.raw_text import read_tokenized
 
     aligner = ALIGNERS.from_options(settings)
     if save_model:
@@ -42,7 +44,9 @@ def align(
     for path in filter(None, (output, save_model)):
         check_writable(path)
     trained = aligner.load(model) if model else None
-    sides = read_tokenized(source, target, (tokenize, tokenize_target), encoding)
+    sides = read_tokenized(
+        source, target, (tokenize, tokenize_target), encoding, (source_lang, target_lang)
+    )
     with checkpoint_beside(output) as checkpoint:
         links = aligner_protocol.align(
             *sides, aligner, threads, model=trained, save_as=save_model, checkpoint=checkpoint
@@ -57,6 +61,8 @@ def oracle(
     format: Literal["text", "order"] = "text",
     rule: str = "paper",
     tokenize: flags.Tokenize = None,
+    source_lang: flags.SourceLang = None,
+    one_based: flags.OneBased = False,
     encoding: flags.Encoding = "utf-8",
     output: flags.Output = None,
 ) -> None:
@@ -69,7 +75,7 @@ def oracle(
     from reorder.examples import read_examples
     from reorder.oracle import oracle_orders
 
-    text, linked, _ = read_examples(source, links, None, encoding, tokenize)
+    text, linked, _ = read_examples(source, links, None, encoding, tokenize, source_lang, one_based)
     orders = oracle_orders(text.lengths, linked, rule)
     if format == "order":
         permutations.write_orders(output, orders)
@@ -82,6 +88,7 @@ def permute(
     orders: Annotated[Path, Argument(help="From `lopside apply --format order`.")],
     links: Annotated[bool, Option("--links", help="The input is word links.")] = False,
     inverse: Annotated[bool, Option("--inverse", help="Move back to the original order.")] = False,
+    one_based: flags.OneBased = False,
     input: flags.Input = None,
     encoding: flags.Encoding = "utf-8",
     output: flags.Output = None,
@@ -92,7 +99,7 @@ def permute(
     """
     from reorder.permutations import permute_file
 
-    permute_file(orders, input, output, links, inverse, encoding)
+    permute_file(orders, input, output, links, inverse, encoding, one_based)
 
 
 @takes(SCORER)
@@ -104,6 +111,7 @@ def evaluate(
     proposed: Annotated[
         Path | None, Option("--links", help="Score these links against LINKS, and no order.")
     ] = None,
+    one_based: flags.OneBased = False,
     json: flags.Json = False,
     encoding: flags.Encoding = "utf-8",
     output: flags.Output = None,
@@ -119,9 +127,9 @@ def evaluate(
     if proposed and (orders or source):
         raise BadParameter("--links scores an aligner. Leave out the orders and --source.")
     if proposed:
-        figures = evaluate_links(links, proposed)._asdict()
+        figures = evaluate_links(links, proposed, encoding, one_based)._asdict()
     else:
-        figures = evaluate_files(links, orders, source, rule, encoding)
+        figures = evaluate_files(links, orders, source, rule, encoding, one_based)
     if json:
         write_json(output, {name: round(value, 2) for name, value in figures.items()})
     else:

@@ -13,6 +13,7 @@ from rescoring.nbest.nbest_settings import Expansion, Reranking
 def pool(
     files: list[Path],
     tokenize: flags.RawLists = None,
+    lone_score: flags.LoneScore = None,
     encoding: flags.Encoding = "utf-8",
     output: flags.Output = None,
 ) -> None:
@@ -22,10 +23,10 @@ def pool(
 
     Example: lopside nbest pool a.dev.en b.dev.en c.dev.nbest > dev.nbest
     """
-    from mtcore.formats.nbest import write_nbest
+    from mtcore.formats.nbest_files import write_nbest
     from rescoring.nbest import pooling
 
-    write_nbest(output, pooling.pool(files, encoding))
+    write_nbest(output, pooling.pool(files, encoding, lone_score))
 
 
 @text_filter
@@ -36,6 +37,7 @@ def score(
     tokenize_source: flags.RawSource = None,
     threads: flags.Threads = flags.CORES,
     input: flags.Input = None,
+    lone_score: flags.LoneScore = None,
     encoding: flags.Encoding = "utf-8",
     output: flags.Output = None,
 ) -> None:
@@ -47,7 +49,7 @@ def score(
     from rescoring.nbest.score_and_expand import rescore_file
 
     raw = RawLanguages(tokenize, tokenize_source)
-    rescore_file(input, output, models, source, None, threads, encoding, raw)
+    rescore_file(input, output, models, source, None, threads, encoding, raw, None, lone_score)
 
 
 @takes(EXPANSION, RERANKING)
@@ -60,10 +62,12 @@ def tune_search(
     seed: int = Reranking.seed,
     tokenize: flags.RawLists = None,
     tokenize_source: flags.RawSource = None,
+    target_lang: flags.ScoredLang = None,
     lowercase: flags.Lowercase = False,
     bleu_tokenizer: flags.ListBleuTokenizer = None,
     threads: flags.Threads = flags.CORES,
     input: flags.Input = None,
+    lone_score: flags.LoneScore = None,
     encoding: flags.Encoding = "utf-8",
     output: flags.Output = None,
 ) -> None:
@@ -79,8 +83,15 @@ def tune_search(
     from rescoring.nbest.list_batches import RawLanguages, read_list_batches
 
     limit_torch(1)
-    scoring = read_references(references, lowercase, _for_bleu(bleu_tokenizer, tokenize), encoding)
-    batches = read_list_batches(input, source, encoding, RawLanguages(tokenize, tokenize_source))
+    scoring = read_references(
+        references,
+        lowercase,
+        _for_bleu(bleu_tokenizer, tokenize),
+        encoding,
+        target_lang or tokenize,
+    )
+    raw = RawLanguages(tokenize, tokenize_source)
+    batches = read_list_batches(input, source, encoding, raw, lone_score)
     loaded, tuning = list(map(load_model, models)), Reranking(metric, seed=seed)
     files = input, references[0]
     weights = search_tuning.tune_search(batches, loaded, scoring, beam, tuning, threads, files)
@@ -97,6 +108,7 @@ def expand(
     tokenize_source: flags.RawSource = None,
     threads: flags.Threads = flags.CORES,
     input: flags.Input = None,
+    lone_score: flags.LoneScore = None,
     encoding: flags.Encoding = "utf-8",
     output: flags.Output = None,
     **settings: Any,
@@ -113,7 +125,9 @@ def expand(
     if weights and not expansion.uses_list_bag:
         raise BadParameter("--weights are for the list bag. Add --bag list.")
     tuned = read_weights(weights) if weights else None
-    rescore_file(input, output, models, source, expansion, threads, encoding, raw, tuned)
+    rescore_file(
+        input, output, models, source, expansion, threads, encoding, raw, tuned, lone_score
+    )
 
 
 @takes(RERANKING)
@@ -121,10 +135,12 @@ def tune(
     references: list[Path],
     weights: Annotated[Path | None, Option(help="Start here, not at the decoder's total.")] = None,
     tokenize: flags.RawLists = None,
+    target_lang: flags.ScoredLang = None,
     lowercase: flags.Lowercase = False,
     bleu_tokenizer: flags.ListBleuTokenizer = None,
     threads: flags.Threads = flags.CORES,
     input: flags.Input = None,
+    lone_score: flags.LoneScore = None,
     encoding: flags.Encoding = "utf-8",
     output: flags.Output = None,
     **settings: Any,
@@ -133,15 +149,21 @@ def tune(
 
     Example: lopside nbest tune dev.en < dev.scored > weights
     """
-    from mtcore.formats.nbest import read_nbest
+    from mtcore.formats.nbest_files import read_nbest
     from mtcore.formats.weights import read_weights, write_weights
     from rescoring.nbest.feature_matrix import Table, read_references
     from rescoring.nbest.reranking import tune_weights
 
     tuning = Reranking.from_options(settings)
-    scoring = read_references(references, lowercase, _for_bleu(bleu_tokenizer, tokenize), encoding)
+    scoring = read_references(
+        references,
+        lowercase,
+        _for_bleu(bleu_tokenizer, tokenize),
+        encoding,
+        target_lang or tokenize,
+    )
     start = read_weights(weights) if weights else None
-    table = Table.of(read_nbest(input, encoding), [*tuning.feature, *(start or ())])
+    table = Table.of(read_nbest(input, encoding, lone_score), [*tuning.feature, *(start or ())])
     files = input, references[0]
     write_weights(output, tune_weights(table, scoring, tuning, start, threads, files))
 
@@ -158,9 +180,11 @@ def rerank(
     ] = None,
     metric: str = "bleu",
     tokenize: flags.RawLists = None,
+    target_lang: flags.ScoredLang = None,
     lowercase: flags.Lowercase = False,
     bleu_tokenizer: flags.ListBleuTokenizer = None,
     input: flags.Input = None,
+    lone_score: flags.LoneScore = None,
     encoding: flags.Encoding = "utf-8",
     output: flags.Output = None,
 ) -> None:
@@ -168,7 +192,7 @@ def rerank(
 
     Example: lopside nbest rerank --weights weights < test.scored > test.out
     """
-    from mtcore.formats.nbest import read_nbest, write_nbest
+    from mtcore.formats.nbest_files import read_nbest, write_nbest
     from mtcore.formats.weights import read_weights
     from mtcore.io.writing import write_batches, write_lines
     from rescoring.nbest import reranking
@@ -177,16 +201,14 @@ def rerank(
 
     if oracle and (weights or sort or mbr):
         raise BadParameter("--oracle goes with none of --weights, --sort and --mbr.")
-    lists, tokenizer = read_nbest(input, encoding), _for_bleu(bleu_tokenizer, tokenize)
+    lists, tokenizer = read_nbest(input, encoding, lone_score), _for_bleu(bleu_tokenizer, tokenize)
     if oracle:
-        scoring = read_references(oracle, lowercase, tokenizer, encoding)
+        scoring = read_references(oracle, lowercase, tokenizer, encoding, target_lang or tokenize)
         table = Table.of(lists)
         chosen = reranking.oracle(table.candidates(scoring, metric, (input, oracle[0])))
         return write_lines(output, (table.texts[row] for row in chosen))
-    tuned, scoring = (
-        read_weights(weights) if weights else None,
-        Scoring([[""]], lowercase, tokenizer),
-    )
+    tuned = read_weights(weights) if weights else None
+    scoring = Scoring([[""]], lowercase, tokenizer, target_lang or tokenize)
     ranked = reranking.rerank(lists, tuned, mbr_scale if mbr else None, metric, scoring)
     if sort:
         return write_nbest(output, ranked)

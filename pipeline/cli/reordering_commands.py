@@ -22,6 +22,9 @@ def train(
     dev_tags: Path | None = None,
     tokenize: flags.Tokenize = None,
     tokenize_target: flags.TokenizeTarget = None,
+    source_lang: flags.SourceLang = None,
+    target_lang: flags.TargetLang = None,
+    one_based: flags.OneBased = False,
     threads: flags.Threads = flags.CORES,
     encoding: flags.Encoding = "utf-8",
     **settings: Any,
@@ -31,7 +34,7 @@ def train(
     Example: lopside train train.de train.en -o de-en.lop
     """
     from mtcore.align.aligner_protocol import align, spread_sample
-    from mtcore.formats.links import check_links, read_links
+    from mtcore.formats.links import check_links, parse_links, read_user_links
     from mtcore.io.checkpoint import checkpoint_beside
     from mtcore.io.writing import check_writable
     from mtcore.kernels.threads import limit_torch
@@ -39,7 +42,7 @@ def train(
     from reorder.reorderer import Reorderer
     from reorder.scorers.scorer_table import SCORERS
     from third_party.aligners.aligner_table import ALIGNERS
-    from third_party.moses_tokenizer import read_tokenized
+    from third_party.raw_text import read_tokenized
 
     if bool(dev) != bool(dev_links) or bool(dev_tags) != bool(dev and tags):
         raise BadParameter("--dev goes with --dev-links, and with --dev-tags if there are --tags.")
@@ -48,14 +51,14 @@ def train(
     trainer = SCORERS.from_options(settings)
     check_writable(output)
     limit_torch(threads)
-    held = (
-        read_examples(dev, dev_links, dev_tags, encoding, tokenize) if dev and dev_links else None
-    )
-    sides = read_tokenized(source, target, (tokenize, tokenize_target), encoding)
+    held, languages = None, (source_lang, target_lang)
+    if dev and dev_links:
+        held = read_examples(dev, dev_links, dev_tags, encoding, tokenize, source_lang, one_based)
+    sides = read_tokenized(source, target, (tokenize, tokenize_target), encoding, languages)
     text = with_tags(sides[0], source, tags, encoding)
     with checkpoint_beside(output, ".links") as aligning, checkpoint_beside(output) as training:
         if links:
-            linked = read_links(links)
+            linked = parse_links(read_user_links(links, encoding, one_based, sides[0]), links)
         else:
             aligner, rows = (
                 ALIGNERS.from_options(settings),
@@ -71,10 +74,11 @@ def train(
 def apply(
     model: Path,
     tags: flags.Tags = None,
-    format: Literal["text", "order", "lattice", "json"] = "text",
+    format: Literal["text", "order", "positions", "lattice", "json"] = "text",
     nbest: Annotated[int, Option(min=1, max=1000, help="Orders for each sentence.")] = 1,
     explain: Annotated[bool, Option("--explain", help="Show why the words moved.")] = False,
     chunks: Annotated[Path | None, Option(help="A chunk label for each token.")] = None,
+    projective: Annotated[bool, Option("--projective", help="Move only whole subtrees.")] = False,
     tokenize: flags.Tokenize = None,
     threads: flags.Threads = 1,
     input: flags.Input = None,
@@ -82,7 +86,7 @@ def apply(
     output: flags.Output = None,
     **settings: Any,
 ) -> None:
-    """Reorder text, line by line. Tokens come back byte for byte.
+    """Reorder text line by line, or a CoNLL-U treebank. Tokens come back byte for byte.
 
     Example: lopside apply de-en.lop < test.de > test.reordered.de
     """
@@ -92,7 +96,7 @@ def apply(
     from reorder.stream.reordering_filter import Filter
 
     conventions, form = Conventions.from_options(settings), "explain" if explain else format
-    stage = Filter(Reorderer.load(model), conventions, form, nbest, threads, tokenize)
+    stage = Filter(Reorderer.load(model), conventions, form, nbest, threads, tokenize, projective)
     write_batches(output, stage.run(input, tags, chunks, encoding))
 
 
@@ -110,8 +114,9 @@ def solve(
     """
     from mtcore.io.writing import write_json, write_lines
     from reorder.lop import solver
+    from reorder.lop.matrix_files import read_matrix
 
-    found = solver.solve(solver.read_matrix(matrix, encoding), seconds, seed)
+    found = solver.solve(read_matrix(matrix, encoding), seconds, seed)
     if json:
         write_json(output, found._asdict())
     else:

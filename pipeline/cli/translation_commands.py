@@ -1,17 +1,32 @@
-"""Commands that translate, and compare translations."""
+"""Commands that export a system, and translate with one."""
 
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated
 
-from typer import Argument, Option
+from typer import BadParameter, Option
 
 from pipeline.cli import flags
 from pipeline.cli.setting_flags import text_filter
 
 
+def export(
+    work_dir: Path,
+    output: Annotated[Path, Option("--output", "-o", help="The folder to make.")],
+    system: Annotated[str | None, Option(help="By default, the one that is best on dev.")] = None,
+) -> None:
+    """Copy all that one of an experiment's systems needs into a folder that can be moved.
+
+    Example: lopside export work -o de-en
+    """
+    from tasks.export.export_system import export_system
+
+    export_system(work_dir, output, system)
+
+
 @text_filter
 def translate(
-    config: Annotated[Path, Option("--config", "-f", help="A phrase-based moses.ini.")],
+    system: Annotated[Path | None, Option(help="A folder from `lopside export`.")] = None,
+    config: Annotated[Path | None, Option("--config", "-f", help="Or a moses.ini.")] = None,
     nbest: Annotated[int | None, Option(min=1, max=10_000, help="Print n-best lists.")] = None,
     pop_limit: Annotated[int | None, Option(min=1, max=100_000, help="400 is quick.")] = None,
     lop: Annotated[Path | None, Option(help="The model of a LinearOrdering feature.")] = None,
@@ -22,68 +37,30 @@ def translate(
     encoding: flags.Encoding = "utf-8",
     output: flags.Output = None,
 ) -> None:
-    """Translate with the built-in decoder. It reads all the input first, to filter the tables.
+    """Translate with an exported system, line by line, or with a phrase-based moses.ini.
 
-    Example: lopside translate -f moses.ini < test.de > test.out
+    Example: lopside translate --system de-en < new.de > new.en
     """
-    from dataclasses import replace
-
-    from mtcore.engine.decoder.decoder import Decoder
     from mtcore.formats.moses_ini import read_ini
-    from mtcore.formats.nbest import write_nbest
-    from mtcore.io.reading import name_of, read_lines, regular_file
-    from mtcore.io.writing import protect_inputs
-    from mtcore.text.tokens import escape, unescape, write_sentences
+    from mtcore.formats.nbest_files import write_nbest
+    from mtcore.io.reading import name_of, regular_file
+    from mtcore.io.writing import protect_inputs, write_batches
+    from mtcore.text.tokens import write_sentences
     from reorder.examples import with_tags
-    from reorder.reorderer import Reorderer
-    from third_party.moses_tokenizer import splitter
+    from tasks.export.translator import Translator
+    from tasks.ini_translation import read_source, translate_text
 
-    system = read_ini(regular_file(config))
-    protect_inputs(output, [system.phrase_table, system.reordering_table, system.language_model])
-    tokens = map(splitter(tokenize), read_lines(input, encoding))
-    sentences = [[escape(unescape(token)) for token in sentence] for sentence in tokens]
-    text = with_tags(sentences, name_of(input), tags, encoding)
-    matrices = Reorderer.load(lop).matrices(text) if lop else None
-    system = replace(system, pop_limit=pop_limit or system.pop_limit)
-    lists = Decoder(system, sentences, threads, matrices).nbest(nbest or 1)
+    if system and not (config or nbest or pop_limit or lop or tokenize):
+        return write_batches(output, Translator(system, threads).stream(input, tags, encoding))
+    if system or not config:
+        raise BadParameter(
+            "Give --system or -f. An exported system has its own settings, so only -f goes with "
+            "--nbest, --pop-limit, --lop and --tokenize."
+        )
+    ini = read_ini(regular_file(config))
+    protect_inputs(output, [ini.phrase_table, ini.reordering_table, ini.language_model])
+    text = with_tags(read_source(input, tokenize, encoding), name_of(input), tags, encoding)
+    lists = translate_text(ini, text, lop, nbest or 1, pop_limit, threads)
     if nbest:
-        write_nbest(output, lists)
-    else:
-        write_sentences(output, (hypotheses[0].tokens for hypotheses in lists))
-
-
-def compare(
-    reference: Path,
-    baseline: str,
-    systems: Annotated[list[str], Argument(help="Separate a system's tuning runs by commas.")],
-    more_references: Annotated[
-        list[Path] | None, Option("--reference", help="One more reference. Repeatable.")
-    ] = None,
-    format: Literal["text", "json", "markdown", "latex"] = "text",
-    lowercase: flags.Lowercase = False,
-    bleu_tokenizer: flags.BleuTokenizer = "13a",
-    trials: Annotated[int, Option(min=1, max=1_000_000)] = 10_000,
-    seed: flags.Seed = 1,
-    json: flags.Json = False,
-    encoding: flags.Encoding = "utf-8",
-    output: flags.Output = None,
-) -> None:
-    """BLEU, TER and chrF of translations, with paired permutation tests against a baseline.
-
-    Example: lopside compare test.en base.1,base.2,base.3 new.1,new.2,new.3
-    """
-    from mtcore.io.reading import read_parallel
-    from mtcore.io.writing import write_json, write_lines
-    from pipeline.report.tables import FORMATS, legend, systems_table
-    from rescoring.compare_systems import compare_files
-    from third_party.sacrebleu_scoring import Scoring
-
-    references = read_parallel([reference, *(more_references or ())], encoding)
-    scoring = Scoring(references, lowercase, bleu_tokenizer)
-    rows = compare_files(scoring, reference, [baseline, *systems], trials, seed, encoding)
-    if json or format == "json":
-        write_json(output, {"systems": rows, "signatures": scoring.signatures()})
-    else:
-        signatures = (f"{name}: {text}" for name, text in scoring.signatures().items())
-        notes = ["", legend(rows), *signatures] if format == "text" else []
-        write_lines(output, [*FORMATS[format](systems_table(rows)), *notes])
+        return write_nbest(output, lists)
+    return write_sentences(output, (hypotheses[0].tokens for hypotheses in lists))

@@ -18,6 +18,8 @@ def train(
     dev: Annotated[Path | None, Option(help="Dev text. By default some is held out.")] = None,
     dev_source: Path | None = None,
     tokenize: flags.Tokenize = None,
+    source_lang: flags.SourceLang = None,
+    target_lang: flags.TargetLang = None,
     threads: flags.Threads = flags.CORES,
     encoding: flags.Encoding = "utf-8",
     **settings: Any,
@@ -36,9 +38,10 @@ def train(
     trainer.check_output(output)
     check_writable(output)
     limit_torch(threads)
-    dev_text = read_text(dev, dev_source, encoding, tokenize) if dev else None
+    reading = encoding, tokenize, (source_lang, target_lang)
+    dev_text = read_text(dev, dev_source, *reading) if dev else None
     with checkpoint_beside(output) as checkpoint:
-        model = trainer.train(read_text(text, source, encoding, tokenize), dev_text, checkpoint)
+        model = trainer.train(read_text(text, source, *reading), dev_text, checkpoint)
         model.save(output)
 
 

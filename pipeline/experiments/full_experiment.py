@@ -1,38 +1,38 @@
 """`FullExperiment`: its options, and its graph of stages from a parallel corpus to a report."""
 
 from contextlib import suppress
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
 from mtcore.align.aligner_protocol import Aligner
-from mtcore.engine.engine_protocol import LANGUAGE_MODEL, NBEST, Tuning
+from mtcore.engine.engine_protocol import Tuning
 from mtcore.errors import LopsideError
 from mtcore.io.download import is_url
 from mtcore.io.locations import Location, SplitFiles
 from mtcore.text.corpus import Cleaning
+from mtcore.text.languages import UNKNOWN, WITH_DOTLESS_I, language_of
 from pipeline.experiments.demo_corpus import write_demo
 from pipeline.experiments.rescoring_experiment import RescoringExperiment
+from pipeline.experiments.system_stages import SystemStages
 from pipeline.experiments.systems import SYSTEMS, SystemDesign, choose_systems
 from pipeline.report import full_report
 from pipeline.report.page import Report
 from reorder.scorers.scorer_table import SCORERS
 from rescoring.models.model_table import WORD_MODELS
-from rescoring.models.ngram import NGRAM
-from tasks.evaluation_stages import AlignTest, Compare, MeasureByGold, Score
+from tasks.evaluation_stages import AlignTest, Compare, MeasureByGold, Score, ScoreOnDev
 from tasks.framework.luigi_options import option, parameter_of, with_settings
 from tasks.framework.stage import File, Stage
 from tasks.reordering_stages import MoveLinks, Reorder, ShowMatrices, Tag, TrainReorderer
-from tasks.rescoring_stages import Lists, References, Rerank, TranslateAlone
-from tasks.several_orders import DecodeOrders
+from tasks.rescoring_stages import References, TranslateAlone
 from tasks.text_stages import SPLITS, Align, LearnPreprocessing, Prepare, Preprocess
-from tasks.translation_stages import Decode, TrainLanguageModel, TrainTables, Tune
-from tasks.word_model_stages import OUTPUT, TextFiles
+from tasks.word_model_stages import OUTPUT
 from third_party.aligners.aligner_table import ALIGNERS
 from third_party.engines.engine_table import ENGINES
 from third_party.moses_tokenizer import detokenize
 from third_party.preprocessor import CASINGS
 from third_party.pretrained_models import spacy_model
-from third_party.sacrebleu_scoring import Scoring
+from third_party.sacrebleu_scoring import Scoring, bleu_tokenizer_for
 
 
 @with_settings(Tuning)
@@ -71,7 +71,8 @@ class FullExperiment(RescoringExperiment):
     source_orders = option(1, "orders of each sentence to translate", low=1, high=100)
     rescore_nbest = option(100, "size of the lists that are rescored", low=1, high=10_000)
     model_preset = parameter_of(WORD_MODELS.options()["preset"]._replace(default="quick"))
-    bleu_tokenizer = option("13a", "sacrebleu's tokeniser for BLEU")
+    bleu_tokenizer = option("", "sacrebleu's tokeniser for BLEU; by default the target language's")
+    one_based = option(False, "your links, and those of gold, count from 1")
 
     ablation: Compare | None = None
     alone: Compare | None = None
@@ -80,15 +81,13 @@ class FullExperiment(RescoringExperiment):
     def plan(self) -> list[Stage]:
         if (self.dev or self.test) and not self.train:
             raise LopsideError("There is a dev or test set but no training set. Give --train.")
-        space, self._engine = self.workspace, self.settings(ENGINES)
-        self.designs = choose_systems(
-            self.systems, self._engine.has_lop_feature and not self.subwords
-        )
-        Scoring([[""]], tokenizer=self.bleu_tokenizer)
-        self._preprocessing = LearnPreprocessing(space, self.corpus, self.casing, self.subwords)
+        self.system_stages = stages = SystemStages.of(self, self.settings(ENGINES))
+        self.designs = choose_systems(self.systems, stages.designs)
         systems = tuple((design.name, self._runs(design)) for design in self.designs)
-        self.comparison = Compare(space, systems, self.trials)
-        goals: list[Stage] = [self.comparison]
+        self.comparison = Compare(self.workspace, systems, self.trials)
+        outputs = tuple((d.name, stages.output(d, self.seed, "dev")) for d in self.designs)
+        self.on_dev = ScoreOnDev(self.workspace, outputs, self.preprocessing, self._bleu_tokenizer)
+        goals: list[Stage] = [self.comparison, self.on_dev]
         self.reorders = any(design.uses_reorderer for design in self.designs)
         if self.reorders:
             goals += self._plan_reordering_report()
@@ -96,9 +95,18 @@ class FullExperiment(RescoringExperiment):
             goals += self._plan_rescoring_report(rescored)
         return goals
 
+    def run(self) -> None:
+        """An end-to-end engine may have written lists unasked, which call for more stages."""
+        self._enter()
+        if choose_systems(self.systems, self.system_stages.designs) != self.designs:
+            self._forget_plan()
+            for stage in self.stages:
+                stage.run()
+        super().run()
+
     def warm_up(self) -> None:
         super().warm_up()
-        detokenize([], self.target_lang)
+        detokenize([], self.target_lang, self.tokenize)
 
     def results(self) -> dict[str, Any]:
         return full_report.collect_results(self)
@@ -122,11 +130,18 @@ class FullExperiment(RescoringExperiment):
                 links[1] = self.links
         checksums = self.train_sha256, self.dev_sha256, self.test_sha256
         files = tuple(
-            SplitFiles.find(prefix, languages, suffix, self.tags, checksum) if prefix else None
+            self._find(prefix, suffix, checksum) if prefix else None
             for prefix, suffix, checksum in zip(prefixes, links, checksums, strict=True)
         )
         cleaning = self.settings(Cleaning)
-        return Prepare(self.workspace, files, languages, self.tokenize, self.encoding, cleaning)
+        rules = 2 if self.tokenize or any(map(_has_own_rules, languages)) else 1
+        return Prepare(
+            self.workspace, files, languages, self.tokenize, self.encoding, cleaning, rules
+        )
+
+    @cached_property
+    def preprocessing(self) -> LearnPreprocessing:
+        return LearnPreprocessing(self.workspace, self.corpus, self.casing, self.subwords)
 
     @cached_property
     def reorderer(self) -> TrainReorderer:
@@ -156,6 +171,17 @@ class FullExperiment(RescoringExperiment):
             return self.settings(ALIGNERS, aligner=self.label_aligner)
         return self.table_aligner
 
+    @cached_property
+    def _bleu_tokenizer(self) -> str:
+        tokenizer = self.bleu_tokenizer or bleu_tokenizer_for(self.target_lang, self.tokenize)
+        Scoring([[""]], tokenizer=tokenizer)
+        return tokenizer
+
+    def _find(self, prefix: str, links: str, checksum: str = "") -> SplitFiles:
+        languages = self.source_lang, self.target_lang
+        files = SplitFiles.find(prefix, languages, links, self.tags, checksum)
+        return replace(files, one_based=self.one_based and files.links is not None)
+
     def _plan_reordering_report(self) -> list[Stage]:
         space, reorderer = self.workspace, self.reorderer
         name = ALIGNERS.name_of(self.labeller)
@@ -165,17 +191,16 @@ class FullExperiment(RescoringExperiment):
         self.test_links = AlignTest(space, self.corpus, yardstick, trained, yardstick.pretrained)
         self.matrices, self.by_gold = ShowMatrices(space, reorderer), None
         if self.gold:
-            languages = self.source_lang, self.target_lang
-            files = SplitFiles.find(self.gold, languages, "links", self.tags)
+            files = self._find(self.gold, "links")
             self.by_gold = MeasureByGold(space, files, self.encoding, reorderer, yardstick, trained)
         return [self.orders, self.test_links, self.matrices, *filter(None, [self.by_gold])]
 
     def _plan_rescoring_report(self, designs: list[SystemDesign]) -> list[Stage]:
         """The ablation is that of the last design."""
-        space, (source, target) = self.workspace, self._sides(self._preprocessing, None)
-        runs = [self._reranked(designs[-1], seed) for seed in self.all_seeds]
+        space, (source, target) = self.workspace, self.sides(self.preprocessing, None)
+        runs = [self.system_stages.reranked(designs[-1], seed) for seed in self.all_seeds]
         self.ablation = self.compare_steps(runs, References((target / "test",)), self._score)
-        for kind, model in self._word_models:
+        for kind, model in self.system_stages.word_models:
             if self.settings(WORD_MODELS, kind=kind).can_translate:
                 texts = source / "dev", target / "dev", source / "test"
                 score = self._score(TranslateAlone(space, model, *texts) / OUTPUT)
@@ -186,22 +211,15 @@ class FullExperiment(RescoringExperiment):
             self.after_rescoring = Compare(space, systems, self.trials)
         return [*filter(None, [self.ablation, self.alone, self.after_rescoring])]
 
-    @cached_property
-    def _word_models(self) -> list[tuple[str, File]]:
-        """They read the source in its own order, and so owe nothing to the reorderer."""
-        source, target = self._sides(self._preprocessing, None)
-        text = TextFiles(target / "train", source / "train")
-        return [(kind, self.word_model(kind, text)) for kind in self.model_kinds]
-
-    def _sides(self, models: LearnPreprocessing, orders: Reorder | None) -> list[Preprocess]:
+    def sides(self, models: LearnPreprocessing, orders: Reorder | None) -> list[Preprocess]:
         source = Preprocess(self.workspace, models, "source", orders)
         return [source, Preprocess(self.workspace, models, "target")]
 
-    def _links(self, models: LearnPreprocessing, orders: Reorder | None) -> Stage:
+    def table_links(self, models: LearnPreprocessing, orders: Reorder | None) -> Stage:
         """The user's own links move with the words, so that all systems rest on the same ones."""
         if not models.pieces:
             if orders and (self.links or self.move_links or self.table_aligner.reads_plain_text):
-                return MoveLinks(self.workspace, self._links(models, None), orders)
+                return MoveLinks(self.workspace, self.table_links(models, None), orders)
             if self.links:
                 return self.corpus
         return self._align(self.table_aligner, models, orders)
@@ -214,46 +232,17 @@ class FullExperiment(RescoringExperiment):
                 problem = f"The aligner {ALIGNERS.name_of(aligner)} cannot link subwords"
                 raise LopsideError(f"{problem}. Name it as label_aligner, and not as aligner.")
             models = LearnPreprocessing(self.workspace, self.corpus, "keep", 0)
-        source, target = self._sides(models, orders)
+        source, target = self.sides(models, orders)
         return Align(self.workspace, source, target, aligner, aligner.pretrained, pairs)
 
-    def _tuned(self, design: SystemDesign, seed: int) -> Tune:
-        space, orders = self.workspace, self.orders if design.reordered else None
-        source, target = self._sides(self._preprocessing, orders)
-        return Tune(
-            space,
-            TrainTables(
-                space, self._engine, source, target, self._links(self._preprocessing, orders)
-            ),
-            TrainLanguageModel(space, self._engine, target, self.lm_order),
-            msd=design.msd,
-            ordering=self.reorderer if design.lop_feature else None,
-            distortion_limit=self.distortion_limit,
-            pop_limit=self.pop_limit,
-            tuning=self.settings(Tuning, seed=seed),
-        )
-
-    def _reranked(self, design: SystemDesign, seed: int) -> Rerank:
-        space, system = self.workspace, self._tuned(design, seed)
-        source, target = self._sides(self._preprocessing, None)
-        models = [(NGRAM, system.language_model / LANGUAGE_MODEL), *self._word_models]
-        dev, test = (
-            Lists(Decode(space, system, split, self.rescore_nbest) / NBEST, source / split)
-            for split in ("dev", "test")
-        )
-        return self.reranked(dev, test, References((target / "dev",)), models, seed)
-
     def _runs(self, design: SystemDesign) -> tuple[Score, ...]:
-        def output(seed: int) -> File:
-            if design.rescored:
-                run = self._reranked(design, seed)
-                return run / f"{OUTPUT}.{len(run.steps) - 1}"
-            space, system = self.workspace, self._tuned(design, seed)
-            if design.reordered and self.source_orders > 1:
-                return DecodeOrders(space, system, self.reorderer, self.source_orders) / OUTPUT
-            return Decode(space, system, "test", 1) / OUTPUT
-
-        return tuple(self._score(output(seed)) for seed in self.all_seeds)
+        outputs = (self.system_stages.output(design, seed, "test") for seed in self.all_seeds)
+        return tuple(map(self._score, outputs))
 
     def _score(self, output: File) -> Score:
-        return Score(self.workspace, output, self._preprocessing, self.bleu_tokenizer)
+        return Score(self.workspace, output, self.preprocessing, self._bleu_tokenizer)
+
+
+def _has_own_rules(code: str) -> bool:
+    """Whether even tokenised text is cased or joined by rules that the code does not spell."""
+    return language_of(code) in WITH_DOTLESS_I or language_of(code) not in (code, UNKNOWN)

@@ -4,6 +4,8 @@ from pathlib import Path
 from typing import Any
 
 from mtcore.errors import LopsideError, log, require_same_length
+from mtcore.formats.bitext import is_plain
+from mtcore.formats.corpora.columns import Side
 from mtcore.io.locations import Location
 from mtcore.io.reading import count_lines, regular_file
 from pipeline.experiments import rescoring_experiment as shared
@@ -18,7 +20,7 @@ from tasks.framework.stage import File, Stage
 from tasks.import_stages import ImportLists, ImportModel, ImportText
 from tasks.rescoring_stages import Lists, References
 from tasks.word_model_stages import Model, TextFiles, pretrained_model
-from third_party.sacrebleu_scoring import Scoring
+from third_party.sacrebleu_scoring import Scoring, bleu_tokenizer_for
 
 
 class RescoreNbest(shared.RescoringExperiment):
@@ -34,10 +36,13 @@ class RescoreNbest(shared.RescoringExperiment):
     test_source = option("", "the source sentences of the test lists")
     models = option("", "models that you already have, separated by commas")
     lowercase = option(False, "ignore letter case in scores")
-    bleu_tokenizer = option("none", "sacrebleu's tokeniser for BLEU; 13a with tokenize")
+    bleu_tokenizer = option("none", "sacrebleu's tokeniser for BLEU; with tokenize, the language's")
     tokenize = option(False, "all the text is raw: tokenise it for the models")
-    source_lang = option("de", "language of the source, for tokenize")
-    target_lang = option("en", "language of the lists, for tokenize")
+    source_lang = option("de", "language of the source, for tokenize and for a file with several")
+    target_lang = option("en", "language of the lists, likewise")
+    lone_score = option(
+        "", "what the third of three fields is, if not inferred", choices=("cost", "score")
+    )
 
     def plan(self) -> list[Stage]:
         self._check_files()
@@ -80,7 +85,8 @@ class RescoreNbest(shared.RescoringExperiment):
         dev = [*names_in(self.dev_reference), self.dev_source]
         test = [*names_in(self.test_reference), self.test_source]
         for names in (dev, test, [self.train_text, self.train_source]):
-            if paths := [regular_file(Path(name).expanduser()) for name in names if name]:
+            given = (regular_file(Path(name).expanduser()) for name in names if name)
+            if paths := [path for path in given if is_plain(path, self.encoding)]:
                 require_same_length(*((path, count_lines(path, self.encoding)) for path in paths))
 
     def _models(self) -> list[tuple[str, Model]]:
@@ -92,7 +98,7 @@ class RescoreNbest(shared.RescoringExperiment):
                 copy = ImportModel(self.workspace, _location(name)).file
                 models.append((kind_of(Path(name).expanduser()), copy))
         if self.train_text:
-            target = self._text(self.train_text, self.target_lang)
+            target = self._text(self.train_text, "target", self.tokenize)
             text = TextFiles(target, self._source(self.train_source))
             for kind in (NGRAM, *self.model_kinds):
                 if text.sources or trainer_of(kind).reads != "source":
@@ -107,20 +113,29 @@ class RescoreNbest(shared.RescoringExperiment):
     def _lists(self, split: str) -> list[Lists]:
         source = self._source(getattr(self, f"{split}_source"))
         names = names_in(getattr(self, f"{split}_nbest"))
-        files = (ImportLists(self.workspace, _location(name), self.encoding).file for name in names)
+        files = (
+            ImportLists(
+                self.workspace, _location(name), self.encoding, self.lone_score or None
+            ).file
+            for name in names
+        )
         return [Lists(file, source, self.target_lang if self.tokenize else None) for file in files]
 
     def _references(self, names: str) -> References:
-        is_split = self.bleu_tokenizer != "none" or not self.tokenize
-        files = tuple(map(self._text, names_in(names)))
-        return References(files, self.lowercase, self.bleu_tokenizer if is_split else "13a")
+        tokenizer = self.bleu_tokenizer
+        if self.tokenize and tokenizer == "none":
+            tokenizer = bleu_tokenizer_for(self.target_lang)
+        files = tuple(self._text(name, "target", False) for name in names_in(names))
+        return References(files, self.lowercase, tokenizer)
 
-    def _text(self, name: str, language: str | None = None) -> File:
-        raw_language = language if self.tokenize else None
-        return ImportText(self.workspace, _location(name), self.encoding, raw_language).file
+    def _text(self, name: str, side: Side, is_raw: bool) -> File:
+        file, language = _location(name), getattr(self, f"{side}_lang")
+        choice = {} if is_plain(file.fetch(), self.encoding) else dict(side=side, language=language)
+        raw_language = language if is_raw else None
+        return ImportText(self.workspace, file, self.encoding, raw_language, **choice).file
 
     def _source(self, name: str) -> File | None:
-        return self._text(name, self.source_lang) if name else None
+        return self._text(name, "source", self.tokenize) if name else None
 
 
 def _location(name: str) -> Location:

@@ -130,4 +130,10 @@ def ablation_section(results: dict[str, Any]) -> Section:
         "against that row. The oracle chooses by the test references, so it is only a bound.",
         *["The last row is the seq2seq model translating with no list."] * bool(alone),
     ]
-    return Section("Rescoring", notes, {"rescoring": rows}, curves_plot(results["perplexities"]))
+    brief = [
+        ["Step of rescoring", rows[0][1], *rows[0][4:6]],
+        *([*r[:2], *r[4:6]] for r in rows[1:]),
+    ]
+    return Section(
+        "Rescoring", notes, {"rescoring": rows}, curves_plot(results["perplexities"]), brief
+    )

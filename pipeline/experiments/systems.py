@@ -27,9 +27,8 @@ class SystemDesign(NamedTuple):
 _IN_PLACE_OF_MSD = "Reordering in place of MSD (reordered-distance)"
 _INSIDE_DECODER = "The reordering model inside the decoder (lop-feature)"
 _RESCORING_ALONE = "Rescoring with no reordering"
-BASELINE = SystemDesign("original-msd", "The baseline")
 SYSTEMS = (
-    BASELINE,
+    SystemDesign("original-msd", "The baseline"),
     SystemDesign("original-distance", "Dropping MSD (original-distance)", msd=False),
     SystemDesign("reordered-distance", _IN_PLACE_OF_MSD, reordered=True, msd=False),
     SystemDesign("reordered-msd", "Reordering", reordered=True),
@@ -39,11 +38,22 @@ SYSTEMS = (
 )
 
 
-def choose_systems(names: str, has_lop_feature: bool) -> list[SystemDesign]:
-    """The baseline and the named systems, or with no names the default ones."""
-    possible = {s.name: s for s in SYSTEMS if has_lop_feature or not s.lop_feature}
+def phrase_based_systems(has_lop_feature: bool) -> list[SystemDesign]:
+    return [system for system in SYSTEMS if has_lop_feature or not system.lop_feature]
+
+
+def end_to_end_systems(writes_lists: bool) -> list[SystemDesign]:
+    """Such an engine has no MSD model to name or to drop."""
+    plain = (s._replace(name=s.name.removesuffix("-msd")) for s in SYSTEMS if "-msd" in s.name)
+    rescored = (system for system in SYSTEMS if system.rescored)
+    return [*plain, *(s._replace(is_default=s.is_default and writes_lists) for s in rescored)]
+
+
+def choose_systems(names: str, designs: list[SystemDesign]) -> list[SystemDesign]:
+    """The first design, which is the baseline, and the named ones or else the default ones."""
+    possible = {design.name: design for design in designs}
     asked = names.replace(",", " ").split() or [n for n in possible if possible[n].is_default]
     if impossible := [name for name in asked if name not in possible]:
         problem = f"Cannot build the system {impossible[0]!r}"
         raise LopsideError(f"{problem}. Choose from {', '.join(possible)}.")
-    return [system for name, system in possible.items() if name in (BASELINE.name, *asked)]
+    return [system for name, system in possible.items() if name in (designs[0].name, *asked)]

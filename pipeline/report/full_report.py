@@ -1,12 +1,15 @@
 """What `FullExperiment` found: as data, and as the sections of its report."""
 
+import shlex
 from collections import defaultdict
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from mtcore.formats.links import read_links
 from pipeline.experiments import rescoring_experiment as shared
 from pipeline.experiments.demo_corpus import SYNTHETIC
-from pipeline.report.page import Report, Section, answer
+from pipeline.experiments.export_recipes import export_recipes
+from pipeline.report.page import NextSteps, Report, Section, answer
 from pipeline.report.plots import Plot
 from pipeline.report.sentence_browser import gain_by_reordering, sentence_browser
 from pipeline.report.tables import METRIC_NAMES, legend, systems_table
@@ -19,6 +22,7 @@ from third_party.aligners.aligner_table import ALIGNERS
 Results = dict[str, Any]
 
 _MEASURED = ("gold", "gold, unchanged", "dev", "test", "test, unchanged")
+_MSD = "MSD is the decoder's lexicalised reordering model, which a distance system lacks."
 
 
 if TYPE_CHECKING:
@@ -26,7 +30,7 @@ if TYPE_CHECKING:
 
 
 def collect_results(experiment: "FullExperiment") -> Results:
-    comparison = experiment.comparison
+    comparison, on_dev = experiment.comparison, experiment.on_dev.read_json("dev.json")
     return {
         "synthetic": not experiment.train,
         "systems": comparison.read_json("systems.json"),
@@ -37,6 +41,9 @@ def collect_results(experiment: "FullExperiment") -> Results:
         "after_rescoring": _last_row(experiment.after_rescoring),
         "perplexities": shared.learning_curves(comparison.ancestry),
         "corpus": experiment.corpus.read_json("corpus.json"),
+        "dev_bleu": on_dev,
+        "best_on_dev": max(on_dev, key=on_dev.get),
+        "exports": export_recipes(experiment),
     }
 
 
@@ -54,8 +61,10 @@ def make_report(experiment: "FullExperiment", results: Results) -> Report:
     signatures = (f"{METRIC_NAMES[key]}: {text}" for key, text in results["signatures"].items())
     notes = [
         legend(results["systems"]),
-        "Scores are for the detokenised test set, and lower TER is better. MSD is the decoder's "
-        "lexicalised reordering model, and a distance system has only its distance penalty.",
+        "Scores are for the detokenised test set, and lower TER is better.",
+        *[_MSD] * baseline["name"].endswith("-msd"),
+        "BLEU on dev, in the first run: "
+        + ", ".join(f"{name} {score:.2f}" for name, score in results["dev_bleu"].items()),
         *signatures,
     ]
     sections = [Section("Systems", notes, {"systems": systems_table(results["systems"])})]
@@ -72,7 +81,15 @@ def make_report(experiment: "FullExperiment", results: Results) -> Report:
         sentence_browser(experiment) if experiment.reorders else None,
         [_corpus_section(results["corpus"])],
         _systems_by_stage(experiment),
+        _next_steps(experiment.work_dir, results) if results["exports"] else None,
     )
+
+
+def _next_steps(work_dir: str, results: Results) -> NextSteps:
+    folder = shlex.quote(str(Path(work_dir).expanduser()))
+    note = f"To translate new text with {results['best_on_dev']}, which is best on dev:"
+    commands = f"export {folder} -o system", "translate --system system < new.txt > translated.txt"
+    return NextSteps(note, [f"lopside {command}" for command in commands])
 
 
 def _systems_by_stage(experiment: "FullExperiment") -> dict[str, str]:

@@ -3,7 +3,7 @@
 import textwrap
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 import jinja2
 
@@ -22,6 +22,13 @@ class Section:
     notes: Sequence[str] = ()
     tables: dict[str, Rows] = field(default_factory=dict)
     plots: dict[str, Plot] = field(default_factory=dict)
+    in_summary: Rows = ()
+    """A short table for the terminal, if this is not the first section."""
+
+
+class NextSteps(NamedTuple):
+    note: str
+    commands: list[str]
 
 
 @dataclass(frozen=True)
@@ -35,12 +42,19 @@ class Report:
     closing: Sequence[Section] = ()
     served: dict[str, str] = field(default_factory=dict)
     """By a stage's name, the systems that rest on it."""
+    next_steps: NextSteps | None = None
 
     def summary(self) -> list[str]:
         """For the terminal."""
         first = self.sections[0]
         table, key = next(iter(first.tables.values())), textwrap.wrap(first.notes[0], 100)
-        return [*as_text(table), "", *key, "", *self.answers, *self.caveats]
+        lines = [*as_text(table), "", *key, ""]
+        for section in self.sections[1:]:
+            lines += [*as_text(section.in_summary), ""] if section.in_summary else []
+        lines += [*self.answers, *self.caveats]
+        if steps := self.next_steps:
+            lines += ["", steps.note, *(f"  {command}" for command in steps.commands)]
+        return lines
 
 
 def answer(subject: str, system: dict[str, Any], baseline: dict[str, Any]) -> str:

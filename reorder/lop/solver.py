@@ -6,13 +6,11 @@ other that shrinks to nothing as time runs out (Lugo, Segura and Miranda 2022).
 """
 
 import time
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
-from mtcore.errors import LopsideError, line_error
-from mtcore.io.reading import stream_lines
+from mtcore.errors import LopsideError
 from mtcore.kernels.arrays import Array
 from mtcore.kernels.jit import inline_kernel, kernel
 from reorder.lop.local_search import UNTIL_STABLE, local_search, order_value
@@ -49,31 +47,6 @@ def solve(matrix: Array, seconds: float = 1.0, seed: int = 1) -> Solution:
         if size <= _NEIGHBOURHOOD_ITEMS:
             local_search(matrix / (np.abs(matrix).max() or 1), order, UNTIL_STABLE)
     return Solution(order.tolist(), order_value(matrix, order), size <= EXACT_ITEMS)
-
-
-def read_matrix(path: Path, encoding: str = "utf-8") -> Array:
-    """n and then n² numbers, as in LOLIB, or just n rows. Spaces or commas separate numbers."""
-    rows: list[Array] = []
-    count, lines = 0, stream_lines(path, encoding)
-    for number, line in enumerate(lines, 1):
-        try:
-            row = np.array(line.replace(",", " ").split(), float)
-        except ValueError:
-            row = np.array([np.nan])
-        if not (np.abs(row) < 1e100).all():
-            raise line_error(path, number, "expected finite numbers. Give n, then the n×n matrix.")
-        if len(row):
-            rows.append(row)
-            count += len(row)
-        declared = rows[0][0] if len(rows) > 1 and len(rows[0]) == 1 else 0
-        if declared > MAX_ITEMS or count > MAX_ITEMS**2 + 1:
-            problem = f"the matrix has over {MAX_ITEMS} rows"
-            raise line_error(path, number, f"{problem}. Give a smaller one.")
-    if rows and rows[0][0] >= 1 and rows[0][0].is_integer() and count == rows[0][0] ** 2 + 1:
-        return np.concatenate(rows)[1:].reshape(int(rows[0][0]), -1)
-    if rows and all(len(row) == len(rows) for row in rows):
-        return np.array(rows)
-    raise LopsideError(f"{path} has {count} numbers, which is no square. Give n, then n×n numbers.")
 
 
 @kernel

@@ -8,9 +8,17 @@ from mtcore.text.tokens import split_tokens
 from reorder.lop.kbest import Scored, format_lattice, swaps_between
 from reorder.stream.structured_lines import ReorderedLine
 
+
+def _with_positions(text: str, order: list[int]) -> str:
+    """The tokens in their old order, each with its new position as a last factor."""
+    moved = enumerate(zip(order, split_tokens(text), strict=True))
+    return " ".join(token for _, token in sorted((old, f"{t}|{new}") for new, (old, t) in moved))
+
+
 ORDER_FORMATS: dict[str, Callable[[str, list[int]], str]] = {
     "text": lambda text, order: text,
     "order": lambda text, order: " ".join(map(str, order)),
+    "positions": _with_positions,
     "order-tab-text": lambda text, order: f"{' '.join(map(str, order))}\t{text}",
 }
 """The formats that need only the reordered text and its order."""
@@ -20,8 +28,11 @@ def format_line(form: str, number: int, line: ReorderedLine, nbest: int) -> list
     """The output for input line `number`, counted from 0. Several orders make an n-best list."""
     if form == "explain":
         return _explain(line)
+    if form in ("lattice", "positions") and any(chunk.has_markup for chunk in line.chunks):
+        problem = f"the format {form} cannot hold markup"
+        raise line_error("the input", number + 1, f"{problem}. Remove the tags, or give --plain.")
     if form == "lattice":
-        return [_lattice(number, line)]
+        return [_lattice(line)]
     found = [(line.text(o), line.token_order(o), round(score, 4) + 0.0) for score, o in line.orders]
     if form == "json":
         entries = [{"text": text, "order": order, "score": score} for text, order, score in found]
@@ -33,10 +44,8 @@ def format_line(form: str, number: int, line: ReorderedLine, nbest: int) -> list
     return [f"{number} ||| {show(t, o)} ||| LOP0= {score} ||| {score}" for t, o, score in found]
 
 
-def _lattice(number: int, line: ReorderedLine) -> str:
+def _lattice(line: ReorderedLine) -> str:
     tokens = split_tokens(" ".join(line.labels))
-    if any(chunk.has_markup for chunk in line.chunks):
-        raise line_error("the input", number + 1, "a lattice cannot hold markup. Remove the tags.")
     return format_lattice(tokens, [Scored(s, tuple(line.token_order(o))) for s, o in line.orders])
 
 

@@ -1,12 +1,14 @@
 """The reordering stage as a filter: line n out belongs to line n in, as soon as that has come."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from itertools import chain, repeat
+from itertools import chain, islice, repeat
 from pathlib import Path
 
 from mtcore.errors import LopsideError, line_error
-from mtcore.formats.bitext import ParallelReader
+from mtcore.formats.bitext import require_sentences
+from mtcore.formats.parallel_reader import ParallelReader
+from mtcore.formats.treebank import is_treebank
 from mtcore.io.reading import name_of, read_batches
 from mtcore.text.tokens import split_tokens
 from reorder.lop.kbest import MAX_ORDERS
@@ -15,6 +17,7 @@ from reorder.reorderer import Reorderer
 from reorder.stream.markup import Conventions, parse_line
 from reorder.stream.output_formats import ORDER_FORMATS, format_line
 from reorder.stream.structured_lines import reorder_lines
+from reorder.stream.treebank_filter import TreebankFilter
 from third_party.moses_tokenizer import splitter
 
 
@@ -28,6 +31,8 @@ class Filter:
     threads: int = 1
     raw_language: str | None = None
     """Tokenise the lines first, as text of this language."""
+    projective: bool = False
+    """In a treebank, move only whole subtrees."""
 
     def __post_init__(self) -> None:
         if not 1 <= self.nbest <= MAX_ORDERS:
@@ -42,8 +47,30 @@ class Filter:
     ) -> Iterator[list[str]]:
         """Batches of output lines. `tags` and `chunks` have a label for each token of the text."""
         tag_file, chunk_file = (ParallelReader(path, text, encoding) for path in (tags, chunks))
-        done = 0
-        for lines in read_batches(text, encoding):
+        batches = read_batches(text, encoding)
+        start = list(islice(batches, 1))
+        if any(map(is_treebank, start)) and not self.conventions.plain:
+            if self.nbest > 1 or self.format not in ORDER_FORMATS or chunks or self.raw_language:
+                problem = f"{name_of(text)} is a treebank, which has one order and its own tokens"
+                remedy = "Leave out --nbest, --chunks and --tokenize, and give another --format"
+                raise LopsideError(f"{problem}. {remedy} only if it is order or positions.")
+            trees = TreebankFilter(self.model, name_of(text), self.format, self.projective)
+            return trees.run(chain(start, batches), tag_file)
+        if self.projective and start:
+            raise LopsideError(f"{name_of(text)} has no trees. Give CoNLL-U, or no --projective.")
+        if start and not self.conventions.plain:
+            require_sentences(start[0], name_of(text))
+        return self._run_on_lines(chain(start, batches), name_of(text), tag_file, chunk_file)
+
+    def _run_on_lines(
+        self,
+        batches: Iterable[list[str]],
+        name: str,
+        tag_file: ParallelReader,
+        chunk_file: ParallelReader,
+    ) -> Iterator[list[str]]:
+        done, tags, chunks = 0, tag_file.path, chunk_file.path
+        for lines in batches:
             if self.raw_language:
                 lines = list(map(" ".join, map(splitter(self.raw_language), lines)))
             tag_rows = tag_file.take(len(lines)) or repeat(None, len(lines))
@@ -58,7 +85,7 @@ class Filter:
                     try:
                         parsed.append(parse_line(line, self.conventions, *labels))
                     except ValueError as error:
-                        raise line_error(name_of(text), number, str(error)) from None
+                        raise line_error(name, number, str(error)) from None
                 tagged = bool(tags) or self.conventions.tag_factor is not None
                 results = enumerate(reorder_lines(self.model, parsed, tagged, self.nbest), done)
                 outputs = (format_line(self.format, *result, self.nbest) for result in results)

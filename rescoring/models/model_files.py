@@ -1,29 +1,35 @@
 """Open whatever `-m` names as a word model. Only the neural ones load torch."""
 
+import shutil
+from dataclasses import replace
 from pathlib import Path
 
 from mtcore.errors import LopsideError
-from mtcore.formats.arpa import KENLM_MAGIC
+from mtcore.formats.bitext import Languages
 from mtcore.io.model_file import ModelFile, is_safetensors
-from mtcore.io.reading import read_lines, regular_file
-from mtcore.text.tokens import split_lines
+from mtcore.io.reading import regular_file
 from rescoring.models.hub_name import HUB, HubName, is_pretrained
 from rescoring.models.kenlm import KenlmWordModel
 from rescoring.models.model_table import WORD_MODELS
-from rescoring.models.ngram import NGRAM, NgramWordModel
+from rescoring.models.ngram import NGRAM, NgramTrainer, NgramWordModel
 from rescoring.models.trainer_protocol import TrainingText
 from rescoring.wordmodel import WordModel
-from third_party.kenlm_binary import KenLM
-from third_party.moses_tokenizer import read_tokenized, splitter
+from third_party.kenlm_binary import KenLM, is_kenlm
+from third_party.raw_text import read_tokenized, read_tokenized_side
 
 
 def read_text(
-    text: Path, source: Path | None, encoding: str = "utf-8", raw_language: str | None = None
+    text: Path,
+    source: Path | None,
+    encoding: str = "utf-8",
+    raw_language: str | None = None,
+    languages: Languages = (None, None),
 ) -> TrainingText:
     """Sentences, and any sources of theirs, which are taken as tokenised."""
     if source:
-        return TrainingText(*read_tokenized(text, source, (raw_language, None), encoding))
-    return TrainingText(split_lines(read_lines(text, encoding), splitter(raw_language)))
+        sources, sentences = read_tokenized(source, text, (None, raw_language), encoding, languages)
+        return TrainingText(sentences, sources)
+    return TrainingText(read_tokenized_side(text, "target", raw_language, encoding, languages[1]))
 
 
 def load_model(name: str | Path) -> WordModel:
@@ -36,13 +42,21 @@ def load_model(name: str | Path) -> WordModel:
     if not regular_file(path).is_file():
         problem = f"There is no model {name}"
         raise LopsideError(f"{problem}. Give a file, or {HUB}NAME for one from Hugging Face.")
-    with path.open("rb") as stream:
-        if stream.read(len(KENLM_MAGIC)) == KENLM_MAGIC:
-            return KenlmWordModel(KenLM(path))
+    if is_kenlm(path):
+        return KenlmWordModel(KenLM(path))
     if not is_safetensors(path):
         return NgramWordModel.of_arpa(path)
     with ModelFile.opened(path, WORD_MODELS.names) as file:
         return WORD_MODELS[file.kind].from_saved(file.header["training"]).load(file)
+
+
+def copy_model(path: Path, copy: Path) -> None:
+    """An ARPA file's copy is a model file, which has the same scores and needs no parsing."""
+    if is_safetensors(path):
+        shutil.copyfile(path, copy)
+    else:
+        model = NgramWordModel.of_arpa(path)
+        replace(model, trainer=NgramTrainer(order=len(model.orders))).save(copy)
 
 
 def kind_of(path: Path) -> str:

@@ -17,7 +17,7 @@ from mtcore.formats.weights import Weights
 from mtcore.kernels.arrays import Array
 from mtcore.kernels.threads import thread_map
 from mtcore.metrics.pairwise import pairwise_bleu, pairwise_chrf
-from mtcore.tuning.mert import Candidates
+from mtcore.tuning.mert import Candidates, best_in_groups
 from mtcore.tuning.mira import swap_gains
 from rescoring.nbest.added_features import MBR
 from rescoring.nbest.feature_matrix import Table, plain_text
@@ -58,6 +58,11 @@ def final_scores(table: Table, weights: Weights, scoring: Scoring) -> Array:
     for metric in (metric for metric, name in MBR.items() if name in weights):
         table = _with_feature(table, MBR[metric], _rivals(table, metric, scoring), evidence)
     return table.scores({n: v for n, v in weights.items() if not n.startswith(_EVIDENCE)})
+
+
+def best_texts(table: Table, weights: Weights, scoring: Scoring) -> list[str]:
+    rows = best_in_groups(final_scores(table, weights, scoring), table.offsets)
+    return [table.texts[row] for row in rows]
 
 
 def tune_with_mbr(

@@ -7,11 +7,12 @@ from pathlib import Path
 
 import numpy as np
 
-from mtcore.errors import LopsideError
+from mtcore.errors import LopsideError, log
+from mtcore.formats.bitext import read_translations
 from mtcore.formats.moses_ini import UNKNOWN_PENALTY
-from mtcore.formats.nbest import Features, NbestList
+from mtcore.formats.nbest import Features, NbestList, Notation
 from mtcore.formats.weights import Weights
-from mtcore.io.reading import name_of, read_parallel
+from mtcore.io.reading import name_of
 from mtcore.kernels.arrays import Array, offsets_of
 from mtcore.metrics.bleu import bleu_statistics
 from mtcore.metrics.corpus_scores import METRICS
@@ -22,6 +23,9 @@ from mtcore.tuning.mert import Candidates, best_in_groups
 from rescoring.nbest.added_features import BUILT, LENGTH, MOVED, TOTAL, is_added
 from third_party.sacrebleu_scoring import Scoring
 
+_MOST_FEATURES = 200
+_ENOUGH_FOR_NOTATION = 3  # hypotheses of each list
+
 
 @dataclass(frozen=True)
 class Table:
@@ -30,14 +34,16 @@ class Table:
     texts: list[str]
     columns: dict[str, Array]  # for each feature, [hypothesis, value]
     offsets: Array
+    notations: frozenset[Notation] = frozenset()
 
     @classmethod
     def of(cls, lists: Iterable[NbestList], sparse: Collection[str] = ()) -> "Table":
-        """Of the sparse features, which have `_` in their names, only those in `sparse` count."""
-        texts, sizes = list[str](), list[int]()
+        """Of the sparse features, only those in `sparse` count."""
+        texts, sizes, notations = list[str](), list[int](), set[Notation]()
         cells = defaultdict[tuple[str, int], tuple[list[int], list[float]]](lambda: ([], []))
         for entries in lists:
             sizes.append(max(len(entries), 1))
+            notations.update(entry.notation for entry in entries[:_ENOUGH_FOR_NOTATION])
             for entry in entries:
                 row: Features = {
                     TOTAL: [entry.total],
@@ -45,17 +51,21 @@ class Table:
                     **entry.features,
                 }
                 for name, values in row.items():
-                    if "_" not in name or name in sparse:
-                        rows, flat = cells[name, len(values)]
-                        rows.append(len(texts))
-                        flat += values
+                    rows, flat = cells[name, len(values)]
+                    rows.append(len(texts))
+                    flat += values
                 texts.append(entry.text)
             texts += [""] * (not entries)
+        counts = {key: len(rows) for key, (rows, _) in cells.items()}
+        for key in _sparse_features(counts, notations):
+            if key[0] not in sparse:
+                del cells[key]
         widths = {TOTAL: 1, LENGTH: 1} | {name: 0 for name, _ in cells} | dict(sorted(cells))
         columns = {name: np.zeros((len(texts), width)) for name, width in widths.items()}
         for (name, width), (rows, flat) in cells.items():
             columns[name][rows, :width] = np.reshape(flat, (len(rows), width))
-        table = cls(texts, {n: c for n, c in columns.items() if c.shape[1]}, offsets_of(sizes))
+        filled = {name: column for name, column in columns.items() if column.shape[1]}
+        table = cls(texts, filled, offsets_of(sizes), frozenset(notations))
         if BUILT in table.columns:
             table._impute_decoder_scores()
         return table
@@ -84,12 +94,18 @@ class Table:
             column = self.columns.get(name)
             if column is not None and column.shape[1] == len(values):
                 scores += (column * values).sum(axis=1)
-            elif any(self.texts) and name != UNKNOWN_PENALTY and "_" not in name:
+            elif any(self.texts) and not self._may_lack(name):
                 raise LopsideError(
                     f"The lists have no feature {name} with {len(values)} values. They have "
                     f"{', '.join(self.columns)}. Score them as the tuning lists were scored."
                 )
         return scores
+
+    def _may_lack(self, name: str) -> bool:
+        """Whether the lists' writer leaves this feature out where it is 0."""
+        if "pairs" in self.notations:
+            return not is_added(name)
+        return name == UNKNOWN_PENALTY or ("labels" in self.notations and "_" in name)
 
     def choose(self, weights: Weights) -> Array:
         """The index of each sentence's best hypothesis; of equals, the first."""
@@ -104,7 +120,7 @@ class Table:
         rows = self.rows_without(names)
         columns = {name: column[rows] for name, column in self.columns.items() if name not in names}
         texts = [self.texts[row] for row in rows]
-        return Table(texts, columns, np.searchsorted(rows, self.offsets))
+        return Table(texts, columns, np.searchsorted(rows, self.offsets), self.notations)
 
     def candidates(
         self, scoring: Scoring, metric: str, files: tuple[Path | None, Path] | None = None
@@ -129,6 +145,23 @@ class Table:
         return Candidates(values, statistics, self.offsets, METRICS.index(metric))
 
 
+def _sparse_features(
+    counts: dict[tuple[str, int], int], notations: set[Notation]
+) -> list[tuple[str, int]]:
+    """Of the (name, width) pairs, which come with the number of hypotheses that have each.
+
+    Moses writes a sparse feature as `group_name=`, and only where it fires. In other notations
+    nothing marks one, so only the rarest of very many are left out.
+    """
+    size = counts.get((TOTAL, 1), 0)
+    if notations == {"labels"}:
+        return [key for key, count in counts.items() if "_" in key[0] and count < size]
+    rare = sorted(counts, key=lambda key: -counts[key])[_MOST_FEATURES:]
+    if rare := [key for key in rare if counts[key] < size]:
+        log.info("Leaving out the %d rarest features. --feature names any to tune.", len(rare))
+    return rare
+
+
 def plain_text(line: str) -> str:
     """Without Moses' escapes or subword marks, as a hypothesis and its reference are compared."""
     if WORD_START in line or CONTINUES in line:
@@ -137,7 +170,11 @@ def plain_text(line: str) -> str:
 
 
 def read_references(
-    paths: Sequence[Path], lowercase: bool = False, tokenizer: str = "none", encoding: str = "utf-8"
+    paths: Sequence[Path],
+    lowercase: bool = False,
+    tokenizer: str = "none",
+    encoding: str = "utf-8",
+    language: str | None = None,
 ) -> Scoring:
-    sides = read_parallel(paths, encoding)
-    return Scoring([list(map(plain_text, side)) for side in sides], lowercase, tokenizer)
+    sides = read_translations(paths, encoding, language)
+    return Scoring([list(map(plain_text, side)) for side in sides], lowercase, tokenizer, language)

@@ -5,8 +5,9 @@ from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
-from mtcore.formats.bitext import ParallelReader
-from mtcore.formats.nbest import Features, NbestList, read_nbest
+from mtcore.formats.nbest import Features, NbestList
+from mtcore.formats.nbest_files import LoneScore, read_nbest
+from mtcore.formats.parallel_reader import ParallelReader
 from mtcore.kernels.threads import batched
 from mtcore.progress import progress
 from mtcore.text.tokens import Sentence
@@ -36,10 +37,14 @@ TOKENISED = RawLanguages()
 
 
 def read_list_batches(
-    lists: Path | None, source: Path | None, encoding: str = "utf-8", raw: RawLanguages = TOKENISED
+    lists: Path | None,
+    source: Path | None,
+    encoding: str = "utf-8",
+    raw: RawLanguages = TOKENISED,
+    lone_score: LoneScore = None,
 ) -> Iterator[Batch]:
     source_file = ParallelReader(source, lists, encoding, splitter(raw.source))
-    for batch in batched(progress(read_nbest(lists, encoding), "Lists"), LISTS_AT_ONCE):
+    for batch in batched(progress(read_nbest(lists, encoding, lone_score), "Lists"), LISTS_AT_ONCE):
         sources = source_file.take(len(batch))
         if raw.target:
             pairs = zip(batch, sources or [[]] * len(batch), strict=True)

@@ -2,16 +2,20 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import NamedTuple
 
-from mtcore.formats.nbest import Entry, Features, NbestList
+from mtcore.formats.nbest import Entry, Features, NbestList, Notation
+from mtcore.text.languages import lower
 from mtcore.text.tokens import Sentence
-from third_party.moses_tokenizer import at_starts, detokenize, detruecase, splitter
+from mtcore.text.truecasing import at_starts, detruecase
+from third_party.moses_tokenizer import detokenize, splitter
 
 
 def tokenised(entries: NbestList, language: str, source: Sentence) -> NbestList:
     sentences = [splitter(language)(entry.text) for entry in entries]
-    inner = {token for tokens in sentences for token in at_starts(tokens, str.lower)}
+    lowered = partial(lower, language=language)
+    inner = {token for tokens in sentences for token in at_starts(tokens, lowered)}
     writer = _Writer(language, inner | set(source) | ({"I"} if language == "en" else set()))
     return [_RawEntry(*pair, writer) for pair in zip(entries, sentences, strict=True)]
 
@@ -22,9 +26,10 @@ class _Writer(NamedTuple):
 
     def write(self, tokens: Sentence, like: str) -> str:
         """Detokenised, with capitals at the starts of sentences if the text `like` has one."""
-        words = [t.lower() if t.istitle() and t not in self.true_forms else t for t in tokens]
+        language, kept = self
+        words = [lower(t, language) if t.istitle() and t not in kept else t for t in tokens]
         has_capital = next(filter(str.isalpha, like), "").isupper()
-        return detokenize(detruecase(words) if has_capital else words, self.language)
+        return detokenize(detruecase(words, language) if has_capital else words, language)
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,6 +49,10 @@ class _RawEntry:
     @property
     def features(self) -> Features:
         return self.entry.features
+
+    @property
+    def notation(self) -> Notation:
+        return self.entry.notation
 
     @property
     def total(self) -> float:

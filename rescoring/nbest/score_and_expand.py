@@ -6,13 +6,14 @@ from operator import mul
 from pathlib import Path
 
 from mtcore.errors import LopsideError
-from mtcore.formats.nbest import Entry, Features, NbestList, write_nbest
+from mtcore.formats.nbest import Entry, Features, NbestList
+from mtcore.formats.nbest_files import LoneScore, write_nbest
 from mtcore.formats.weights import Weights
 from mtcore.io.reading import check_start
 from mtcore.kernels.threads import limit_torch, thread_map
 from mtcore.text.tokens import Sentence
 from rescoring.models.model_files import load_model
-from rescoring.models.model_table import MODEL_FEATURE, feature_names
+from rescoring.models.model_table import MODEL_FEATURE, feature_names, trainer_of
 from rescoring.nbest.added_features import BUILT, LENGTH
 from rescoring.nbest.list_batches import (
     TOKENISED,
@@ -66,6 +67,11 @@ def rescore(
     return chain.from_iterable(thread_map(enrich, tasks, threads))
 
 
+def expansion_guides(models: Sequence[WordModel]) -> list[WordModel]:
+    """Those with which an experiment searches for new orders of a hypothesis."""
+    return [model for model in models if trainer_of(model.traits.kind).guides_expansion]
+
+
 def rescore_file(
     lists: Path | None,
     output: Path | None,
@@ -76,11 +82,13 @@ def rescore_file(
     encoding: str = "utf-8",
     raw: RawLanguages = TOKENISED,
     search_weights: Weights | None = None,
+    lone_score: LoneScore = None,
 ) -> None:
     """`rescore` from a file or standard input, with the named models."""
     check_start(lists, encoding)
     limit_torch(1)  # each of our threads takes a batch of its own
-    batches, loaded = read_list_batches(lists, source, encoding, raw), list(map(load_model, models))
+    batches = read_list_batches(lists, source, encoding, raw, lone_score)
+    loaded = list(map(load_model, models))
     write_nbest(output, rescore(batches, loaded, expansion, None, threads, search_weights))
 
 

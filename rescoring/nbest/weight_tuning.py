@@ -48,7 +48,7 @@ def tune_with_merit(
         starts = [start, *others.values()]
         runs = (_Problem(table, candidates, s, names, settings).once(threads) for s in starts)
         return max(runs, key=lambda run: run[0])
-    plans = {"the added features": (start, list(filter(is_added, names))), "all": (start, names)}
+    plans = {"all": (start, names), "the added features": (start, list(filter(is_added, names)))}
     plans |= {f"from {label}": (point, names) for label, point in others.items()}
     trials = {"untuned": (candidates.merit_of(table.choose(start)), start)}
     for label, plan in plans.items():

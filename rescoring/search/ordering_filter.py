@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from mtcore.formats.bitext import ParallelReader
 from mtcore.formats.nbest import Hypothesis
+from mtcore.formats.parallel_reader import ParallelReader
 from mtcore.io.reading import read_batches
 from mtcore.text.subword_marks import whole_words
 from mtcore.text.tokens import Sentence

@@ -5,7 +5,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from mtcore.io.locations import Location
-from tasks.framework.stage import RECORD, Stage, Value
+from tasks.framework.stage import Stage, Value
+from tasks.framework.work_directory import RECORD
 
 
 class Share(NamedTuple):

@@ -9,7 +9,7 @@ import hashlib
 import json
 import shutil
 from collections.abc import Iterator
-from contextlib import ExitStack
+from contextlib import ExitStack, nullcontext
 from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -23,13 +23,11 @@ from mtcore.settings import Settings
 from tasks.framework.luigid import ATTEMPTS, FOREVER
 from tasks.framework.plain_errors import PlainErrors
 from tasks.framework.supervision import supervised
-from tasks.framework.work_directory import Workspace, is_whole, remove, sizes_of
+from tasks.framework.work_directory import RECORD, Workspace, is_stage_whole, remove, sizes_of
 
 LAYOUT_VERSION = 1
 """Raise this when a stage's results would change, so that older folders are not reused."""
 
-RECORD = "stage.json"
-"""A stage's time, its peak memory, and the sizes of its files."""
 _LIGHT_MEGABYTES = 512
 
 
@@ -48,6 +46,8 @@ class Stage(PlainErrors):
     uses_threads = False
     uses_gpu = False
     holds_corpus = False
+    builds_in_place = False
+    """Whether the user's own program fills its folder, which then never moves, and may change."""
     retry_count, disable_window = ATTEMPTS, FOREVER
 
     def build(self, folder: Path) -> None:
@@ -108,11 +108,7 @@ class Stage(PlainErrors):
         return luigi.LocalTarget(str(self.folder))
 
     def complete(self) -> bool:
-        """Whether each file that the stage wrote is there, and as long as it was."""
-        try:
-            return is_whole(self.folder, self.read_json(RECORD).get("files", {}))
-        except (OSError, ValueError):
-            return False
+        return is_stage_whole(self.folder)
 
     def run(self) -> None:
         with self.workspace.lock(self.name):
@@ -131,8 +127,8 @@ class Stage(PlainErrors):
 
     def _make(self) -> None:
         log.info("%s ...", self.name, extra={"stage": self.name})
-        with staged(self.folder) as draft:
-            draft.mkdir()
+        with nullcontext(self.folder) if self.builds_in_place else staged(self.folder) as draft:
+            draft.mkdir(parents=True)
             try:
                 with supervised(self, self.workspace.threads) as cost, ExitStack() as checks:
                     for location in self.locations:
@@ -141,7 +137,8 @@ class Stage(PlainErrors):
             except LopsideError as error:
                 raise LopsideError(f"{error}{self._keep_logs(draft)}") from None
             files = (str(file.relative_to(draft)) for file in draft.rglob("*") if file.is_file())
-            write_json(draft / RECORD, self._total(cost) | {"files": sizes_of(draft, files)})
+            sizes = {} if self.builds_in_place else sizes_of(draft, files)
+            write_json(draft / RECORD, self._total(cost) | {"files": sizes})
         log.info("%s took %.0f s", self.name, cost["seconds"])
 
     def _total(self, cost: dict[str, float]) -> dict[str, float]:

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from filelock import FileLock, Timeout
 
@@ -15,6 +16,8 @@ from mtcore.errors import LopsideError, log
 from mtcore.variants import Job
 
 RESULTS = "results.json"
+RECORD = "stage.json"
+"""A stage's time, its peak memory, and the sizes of its files."""
 
 _GATE = "clean"
 _STAGE_NAME = re.compile(r"(\.removing\.|\.[0-9a-f]{8}\.)*[A-Z]\w*-[0-9a-f]{12}")
@@ -92,6 +95,23 @@ class Workspace:
         return used | {self.stage(path.resolve().name) for path in used}  # what links lead to
 
 
+def read_results(folder: Path) -> dict[str, Any]:
+    """Those of a finished `FullExperiment`."""
+    with suppress(OSError, ValueError, TypeError):
+        if "systems" in (results := json.loads((folder / RESULTS).read_bytes())):
+            return results
+    problem = f"{folder} has no {RESULTS} of a FullExperiment"
+    raise LopsideError(f"{problem}. Name the work directory of a finished one.")
+
+
+def is_stage_whole(folder: Path) -> bool:
+    """Whether each file that the stage wrote is there, and as long as it was."""
+    try:
+        return is_whole(folder, json.loads((folder / RECORD).read_bytes()).get("files", {}))
+    except (OSError, ValueError):
+        return False
+
+
 def sizes_of(folder: Path, names: Iterable[str]) -> dict[str, int]:
     return {name: (folder / name).stat().st_size for name in sorted(names)}
 
@@ -109,7 +129,7 @@ def total_size(path: Path) -> int:
 def remove(path: Path) -> None:
     """Remove a file, a folder, or a link but not what it leads to."""
     if path.is_dir() and not path.is_symlink():
-        (path / "stage.json").unlink(missing_ok=True)  # so that no half can pass for a stage
+        (path / RECORD).unlink(missing_ok=True)  # so that no half can pass for a stage
         shutil.rmtree(path)
     else:
         path.unlink(missing_ok=True)

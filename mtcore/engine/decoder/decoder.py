@@ -5,10 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from mtcore.engine.decoder.decoder_models import DecoderModels
 from mtcore.engine.decoder.nbest_paths import Translations, translate_sentence
 from mtcore.engine.decoder.stack_search import MAX_DISTORTION, Search, Source
 from mtcore.engine.decoder.translation_options import COLUMNS, OptionPool, Options
-from mtcore.engine.ngram.binary_model import load_language_model
+from mtcore.engine.engine_protocol import Matrices
 from mtcore.errors import LopsideError, log
 from mtcore.formats.moses_ini import LINEAR_ORDERING, UNKNOWN_PENALTY, System
 from mtcore.formats.nbest import Hypothesis
@@ -17,9 +18,6 @@ from mtcore.kernels.arrays import Array, Ragged
 from mtcore.kernels.threads import slices, thread_map
 from mtcore.progress import progress
 from mtcore.text.tokens import MAX_TOKENS, Sentence
-
-Matrices = Sequence[Sequence[Array]]
-"""For each sentence, the LOP matrix of each piece of `MAX_TOKENS` tokens."""
 
 MAX_NBEST = 10_000
 _THOROUGH_POPS_PER_STACK_ENTRY = 25
@@ -42,12 +40,13 @@ class Decoder:
         sentences: Sequence[Sentence],
         threads: int = 1,
         matrices: Matrices | None = None,
+        models: DecoderModels | None = None,
     ) -> None:
         if (LINEAR_ORDERING in system.weights) != (matrices is not None):
             raise LopsideError("Give --lop if and only if the system has a LinearOrdering feature.")
         self.system, self._threads, self._matrices = system, threads, matrices
-        self._model = load_language_model(system.language_model)
-        self._pool = OptionPool.load(system, self._model, sentences)
+        models = models or DecoderModels(system)
+        self._model, self._pool = models.language_model, OptionPool.load(system, models, sentences)
         self.vocabulary = self._pool.vocabulary
         if count := sum(len(sentence) > MAX_TOKENS for sentence in sentences):
             log.warning("%d sentences have over %d tokens: decoding in pieces", count, MAX_TOKENS)

@@ -2,23 +2,18 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 
-from mtcore.engine.ngram.automaton import NgramModel
-from mtcore.engine.phrases.binary_table import ORIENTATION_SCORES, TRANSLATION_SCORES, read_entries
+from mtcore.engine.decoder.decoder_models import DecoderModels
 from mtcore.formats import moses_ini as features
 from mtcore.formats.moses_ini import System
-from mtcore.formats.phrase_table import LOWEST_SCORE, Entries, read_table
-from mtcore.io.binary_copy import BinaryCopy
+from mtcore.formats.phrase_table import LOWEST_SCORE, hash_spans, phrases_among
 from mtcore.kernels.arrays import Array, Ragged, offsets_of
-from mtcore.kernels.hashing import SEED, Index, build_index, find_all, hash_rows, mix, mix_arrays
-from mtcore.kernels.jit import kernel
+from mtcore.kernels.hashing import SEED, build_index, find_all, hash_rows, mix_arrays
 from mtcore.text.tokens import Sentence
 from mtcore.text.vocabulary import Vocabulary, encode
-
-MAX_SOURCE_WORDS = 20
 
 # Columns of a feature vector. The first six are the orientations, and the table's scores come last.
 FORWARD = 3  # where the orientations to the next phrase begin
@@ -61,12 +56,12 @@ class OptionPool:
     fragment_scores: Array
 
     @classmethod
-    def load(cls, system: System, model: NgramModel, sentences: Sequence[Sentence]) -> "OptionPool":
+    def load(cls, system: System, models: DecoderModels, sentences: Sequence[Sentence]) -> Self:
         corpus, source_words = encode(sentences)
         word_hashes = hash_rows(source_words.spellings())
-        span_hashes = _hash_spans(corpus.with_values(word_hashes[corpus.values]))
-        wanted = build_index(np.unique(span_hashes[span_hashes != 0]))
-        table, orientations = _read_tables(system, wanted)
+        span_hashes = hash_spans(corpus.with_values(word_hashes[corpus.values]))
+        wanted = build_index(phrases_among(span_hashes))
+        table, orientations = models.entries(wanted)
 
         # A word with no entry of its own is copied.
         alone = find_all(wanted, mix_arrays(np.full(len(word_hashes), SEED), word_hashes))
@@ -89,6 +84,7 @@ class OptionPool:
         spans = corpus.with_values(found.reshape(span_hashes.shape))
         order = np.argsort(phrases, kind="stable")
         targets = targets.with_values(words).take(order)
+        model = models.language_model
         model_ids = model.vocabulary.ids(vocabulary.words)
         lm_scores = model.score(targets.with_values(model_ids[targets.values]), edges=False)
         return cls(spans, phrases[order], values[order], targets, vocabulary, model_ids, lm_scores)
@@ -107,32 +103,3 @@ class OptionPool:
         starts = offsets_of(np.bincount(self.phrases[order]))
         orientations = values[:, :DISTORTION] * weights[:DISTORTION]
         return Options(starts, values, words, lm_words, score, estimate, orientations, state)
-
-
-def _read_tables(system: System, wanted: Index) -> tuple[Entries, Array]:
-    """The entries and their orientation scores, which are 0 for an unlisted pair, as in Moses."""
-    width = len(system.weights[features.TRANSLATION])
-    copy = BinaryCopy.find(*filter(None, (system.phrase_table, system.reordering_table)))
-    if copy and width == TRANSLATION_SCORES:
-        return read_entries(copy, wanted)
-    table = read_table(system.phrase_table, wanted, width)
-    scores = np.zeros((len(table.sources), ORIENTATION_SCORES), np.float32)
-    if system.reordering_table:
-        reordering = read_table(system.reordering_table, wanted, ORIENTATION_SCORES)
-        keys, listed = (mix_arrays(hash_rows(t.targets), t.sources) for t in (table, reordering))
-        rows = find_all(build_index(listed), keys)
-        scores[rows >= 0] = reordering.scores[rows[rows >= 0]]
-    return table, scores
-
-
-@kernel
-def _hash_spans(sentences: Ragged) -> Array:
-    """[token, length - 1]: the hash of the phrase that starts there, or 0 past the sentence."""
-    hashes = np.zeros((len(sentences.values), MAX_SOURCE_WORDS), np.int64)
-    for sentence in range(len(sentences.offsets) - 1):
-        end = sentences.offsets[sentence + 1]
-        for start in range(sentences.offsets[sentence], end):
-            phrase = SEED
-            for token in range(start, min(start + MAX_SOURCE_WORDS, end)):
-                phrase = hashes[start, token - start] = mix(phrase, sentences.values[token])
-    return hashes

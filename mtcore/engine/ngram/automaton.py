@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mtcore.kernels.arrays import Array, Ragged
+from mtcore.kernels.callbacks import call_step
 from mtcore.kernels.hashing import SEED, mix, table_size
 from mtcore.kernels.jit import inline_kernel, kernel
 from mtcore.text.vocabulary import Vocabulary
@@ -39,6 +40,7 @@ class Ngrams(NamedTuple):
 class Automaton(NamedTuple):
     arcs: Array  # a hash table from (state, word); key 0 marks a free slot
     states: Array
+    callback: int = 0  # the address of a `StepCallback` that stands in for both
 
 
 @dataclass(frozen=True)
@@ -84,6 +86,8 @@ def _slot(arcs: Array, state: int, word: int) -> tuple[int, int]:
 @inline_kernel
 def advance(model: Automaton, state: int, word: int) -> tuple[float, int]:
     """The word's score in a state, and the state after it."""
+    if model.callback:
+        return call_step(model.callback, state, word)
     score = 0.0
     while True:
         slot, _ = _slot(model.arcs, state, word)

@@ -20,10 +20,14 @@ from mtcore.text.vocabulary import Vocabulary
 def save_automaton(arpa: Path, model: KneserNey) -> None:
     parts = chain.from_iterable(map(model.ngrams, range(1, len(model.sizes) + 1)))
     automaton = build_automaton(model.sizes, parts)
+    save_binary_model(arpa, NgramModel(model.vocabulary, automaton))
+
+
+def save_binary_model(arpa: Path, model: NgramModel) -> None:
     with BinaryCopy.written(arpa) as copy:
         copy.save_words(model.vocabulary.words)
-        copy.append("arcs", automaton.arcs)
-        copy.append("states", automaton.states)
+        copy.append("arcs", model.automaton.arcs)
+        copy.append("states", model.automaton.states)
 
 
 def load_language_model(arpa: Path) -> NgramModel:

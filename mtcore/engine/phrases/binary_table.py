@@ -33,22 +33,26 @@ def append_entries(copy: BinaryCopy, pairs: Array, probabilities: Array) -> None
     copy.append("entries", entries)
 
 
-def read_entries(copy: BinaryCopy, wanted: Index) -> tuple[Entries, Array]:
-    """What `read_table` finds in the phrase table, and each entry's orientation scores."""
-    keys = copy.map("sources", np.int64)
-    starts, ends = (np.searchsorted(keys, wanted.keys, side) for side in ("left", "right"))
-    found = np.flatnonzero(ends > starts)
-    entries = copy.read_runs("entries", _ENTRY, starts[found], ends[found])
-    sources = np.repeat(found, (ends - starts)[found]).astype(np.int32)
+class BinaryTable:
+    def __init__(self, copy: BinaryCopy) -> None:
+        self._copy, self._vocabulary = copy, Vocabulary(copy.words())
+        self._hashes = hash_rows(self._vocabulary.spellings())
 
-    lengths = entries["target_length"]
-    targets = Ragged.from_lengths(np.repeat(entries["target_at"], lengths), lengths)
-    words = copy.map("target", np.int32)[targets.values + targets.positions()]
-    vocabulary = Vocabulary(copy.words())
-    hashes, used = hash_rows(vocabulary.spellings()), np.flatnonzero(np.bincount(words))
-    spellings = {hashes.item(word): vocabulary.words[word] for word in used.tolist()}
+    def entries(self, wanted: Index) -> tuple[Entries, Array]:
+        """What `read_table` finds in the phrase table, and each entry's orientation scores."""
+        keys = self._copy.map("sources", np.int64)
+        starts, ends = (np.searchsorted(keys, wanted.keys, side) for side in ("left", "right"))
+        found = np.flatnonzero(ends > starts)
+        entries = self._copy.read_runs("entries", _ENTRY, starts[found], ends[found])
+        sources = np.repeat(found, (ends - starts)[found]).astype(np.int32)
 
-    with np.errstate(divide="ignore"):
-        scores = np.maximum(np.log(entries["probabilities"]), np.float32(LOWEST_SCORE))
-    translation, orientation = np.split(scores, [TRANSLATION_SCORES], axis=1)
-    return Entries(sources, targets.with_values(hashes[words]), translation, spellings), orientation
+        lengths = entries["target_length"]
+        targets = Ragged.from_lengths(np.repeat(entries["target_at"], lengths), lengths)
+        words = self._copy.map("target", np.int32)[targets.values + targets.positions()]
+        hashes, used = self._hashes, np.flatnonzero(np.bincount(words))
+        spellings = {hashes.item(word): self._vocabulary.words[word] for word in used.tolist()}
+
+        with np.errstate(divide="ignore"):
+            scores = np.maximum(np.log(entries["probabilities"]), np.float32(LOWEST_SCORE))
+        phrase, orientation = np.split(scores, [TRANSLATION_SCORES], axis=1)
+        return Entries(sources, targets.with_values(hashes[words]), phrase, spellings), orientation

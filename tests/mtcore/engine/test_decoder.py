@@ -9,11 +9,14 @@ from mtcore.engine import engine_protocol as engine
 from mtcore.engine.builtin_engine import BuiltinEngine
 from mtcore.engine.decoder import tuning_loop
 from mtcore.engine.decoder.decoder import Decoder
+from mtcore.engine.decoder.decoder_models import DecoderModels
+from mtcore.engine.ngram.automaton import ARC, STATE, Automaton, NgramModel, advance
 from mtcore.engine.ngram.kneser_ney import estimate
 from mtcore.errors import LopsideError
 from mtcore.formats.arpa import load_arpa, write_arpa
 from mtcore.formats.moses_ini import LINEAR_ORDERING, START_WEIGHTS, System, read_ini, write_ini
-from mtcore.formats.nbest import read_nbest
+from mtcore.formats.nbest_files import read_nbest
+from mtcore.kernels.callbacks import StepCallback
 from mtcore.text.tokens import read_sentences
 from mtcore.variants import Job
 
@@ -186,3 +189,27 @@ def test_a_bad_table_line_is_named(toy, line):
     toy[0].phrase_table.write_text(f"b ||| y ||| 1 1 1 1\n{line}\n")
     with pytest.raises(LopsideError, match="phrases, line 2"):
         Decoder(toy[0], [["a"]])
+
+
+def test_a_kenlm_binary_translates_as_its_arpa_file_does(reference, lopside, tmp_path):
+    pytest.importorskip("kenlm", reason="needs the kenlm extra")
+    ini = (reference / "moses.ini").read_text().replace("path=", f"path={reference}/")
+    (tmp_path / "binary.ini").write_text(ini.replace("lm.arpa.gz", "lm.kenlm.bin"))
+    assert "lm.kenlm.bin" in (tmp_path / "binary.ini").read_text()
+    command = f"translate -i {reference}/test.de --pop-limit 100 -f"
+    plain, binary = (
+        lopside(f"{command} {ini}").splitlines() for ini in (reference / "moses.ini", "binary.ini")
+    )
+    assert sum(map(str.__eq__, plain, binary)) >= 98
+
+
+def test_a_callback_can_stand_in_for_the_language_model(toy):
+    """As KenLM does, which may not be installed."""
+    system, sentences = toy[0], [list("abca"), list("cab")]
+    model = load_arpa(system.language_model)
+    callback = StepCallback(lambda state, word: advance(model.automaton, state, word))
+    empty = Automaton(np.zeros(1, ARC), np.zeros(1, STATE), callback.address)
+    models = DecoderModels(system, NgramModel(model.vocabulary, empty))
+    system = replace(system, weights={k: v for k, v in system.weights.items() if "Linear" not in k})
+    expected = list(Decoder(system, sentences).nbest(5))
+    assert list(Decoder(system, sentences, 2, models=models).nbest(5)) == expected

@@ -15,10 +15,10 @@ from mtcore.errors import LopsideError
 from mtcore.formats.arpa import load_arpa
 from mtcore.formats.links import check_links, read_links
 from mtcore.formats.moses_ini import read_ini
-from mtcore.formats.nbest import read_nbest
+from mtcore.formats.nbest_files import read_nbest
 from mtcore.formats.phrase_table import read_table
 from mtcore.kernels.hashing import SEED, build_index, hash_span, mix
-from reorder.lop.solver import read_matrix
+from reorder.lop.matrix_files import read_matrix
 from reorder.oracle import oracle_orders
 from reorder.reorderer import Reorderer
 from rescoring.models.model_files import load_model

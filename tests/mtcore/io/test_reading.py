@@ -8,7 +8,7 @@ import pytest
 from mtcore.errors import LopsideError
 from mtcore.formats.bitext import read_bitext
 from mtcore.formats.links import check_links, format_links, parse_links
-from mtcore.formats.nbest import read_nbest, write_nbest
+from mtcore.formats.nbest_files import read_nbest, write_nbest
 from mtcore.formats.weights import read_weights
 from mtcore.io.model_file import ModelFile
 from mtcore.io.reading import read_lines

@@ -50,7 +50,7 @@ def test_tokenising_can_be_undone():
     line = "He said: \"It's this & that, isn't it?\""
     assert splitter("en")(line)[:6] == ["He", "said", ":", '"', "It", "'s"]
     assert detokenize(splitter("en")(line), "en") == line
-    assert detokenize(["本", "を", "読む"], "ja") == "本 を 読む"
+    assert detokenize(["本", "を", "読む"], "ja", was_raw=False) == "本 を 読む"
 
 
 @pytest.mark.parametrize("pieces", [0, 100_000])

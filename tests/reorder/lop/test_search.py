@@ -6,8 +6,9 @@ import pytest
 from mtcore.errors import LopsideError
 from reorder.lop.kbest import best_orders
 from reorder.lop.local_search import UNTIL_STABLE, local_search, order_value, search_step
+from reorder.lop.matrix_files import read_matrix
 from reorder.lop.problem import Problem, solve_problem
-from reorder.lop.solver import EXACT_ITEMS, read_matrix, solve
+from reorder.lop.solver import EXACT_ITEMS, solve
 
 SLIDES = [[0.8, 0.1, 2.0, -0.6, -1.7], [-5.4, 8.7, 8.1, 14.8], [3.0, 3.7, 16.0], [7.7, 1.9], [2.0]]
 

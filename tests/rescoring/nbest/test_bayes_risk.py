@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 import sacrebleu
 
-from mtcore.formats.nbest import read_nbest
+from mtcore.formats.nbest_files import read_nbest
 from mtcore.formats.weights import read_weights
 from mtcore.io.writing import write_lines
 from mtcore.metrics.pairwise import pairwise_bleu, pairwise_chrf

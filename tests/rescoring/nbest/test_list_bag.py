@@ -8,7 +8,8 @@ import pytest
 import sacrebleu
 
 from mtcore.errors import LopsideError
-from mtcore.formats.nbest import Hypothesis, read_nbest
+from mtcore.formats.nbest import Hypothesis
+from mtcore.formats.nbest_files import read_nbest
 from mtcore.formats.weights import read_weights
 from mtcore.io.reading import read_lines
 from mtcore.io.writing import write_lines

@@ -1,0 +1,136 @@
+"""Read and write files of n-best lists, whichever tool they are from."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from itertools import chain, islice, pairwise
+from pathlib import Path
+from typing import Literal
+
+from mtcore.errors import line_error, log
+from mtcore.formats.nbest import Entry, Hypothesis, NbestList, entry_of, parse_entry, parse_number
+from mtcore.io.reading import name_of, stream_lines
+from mtcore.io.writing import write_batches
+
+LoneScore = Literal["cost", "score"] | None
+"""What the numbers are in lists of only three fields, as Nematus writes. None is to infer it."""
+
+_MAX_ID_GAP = 1_000_000
+_LINES_TO_INFER_FROM = 1000
+_LIST_LINE = re.compile(r"\s*([0-9]+ *\|\|\|.*\|\|\||\{.*\"id\".*\}\s*$)")
+_FAIRSEQ = re.compile(r"([HDP])-([0-9]{1,7})\t(.*)")
+
+
+def read_nbest(
+    path: Path | None, encoding: str = "utf-8", lone_score: LoneScore = None
+) -> Iterator[NbestList]:
+    """The list of each sentence from 0 on. A sentence that the file skips gets an empty one."""
+    return parse_nbest(stream_lines(path, encoding), name_of(path), lone_score)
+
+
+def parse_nbest(
+    lines: Iterable[str], name: object, lone_score: LoneScore = None
+) -> Iterator[NbestList]:
+    current: NbestList = []
+    sentence = 0
+    for entry in _with_totals(_entries(lines, name), name, lone_score):
+        while sentence < entry.sentence:
+            yield current
+            current, sentence = [], sentence + 1
+        current.append(entry)
+    if current:
+        yield current
+
+
+def write_nbest(path: Path | None, lists: Iterable[Iterable[Entry]]) -> None:
+    write_batches(path, (map(str, hypotheses) for hypotheses in lists))
+
+
+def peek_for_lists(lines: Iterable[str]) -> tuple[bool, Iterator[str]]:
+    """Whether a system's output is lists, and not a translation on each line. And its lines."""
+    remaining = iter(lines)
+    start = list(islice(remaining, _LINES_TO_INFER_FROM))
+    has_lists = bool(start and _LIST_LINE.match(start[0])) or any(map(_FAIRSEQ.match, start))
+    return has_lists, chain(start, remaining)
+
+
+def _entries(lines: Iterable[str], name: object) -> Iterator[Entry]:
+    numbered = ((number, line) for number, line in enumerate(lines, 1) if line.strip())
+    previous = None
+    for number, line in numbered:
+        try:
+            entry = parse_entry(line)
+        except ValueError as error:
+            if previous is None and (found := _fairseq(chain([(number, line)], numbered), name)):
+                yield from found
+                return
+            raise line_error(name, number, str(error)) from None
+        if not 0 <= entry.sentence - (previous or 0) <= _MAX_ID_GAP:
+            problem = f"id {entry.sentence} follows id {previous or 0}"
+            raise line_error(name, number, f"{problem}. Sort the list with: sort -s -n -k1,1")
+        previous = entry.sentence
+        yield entry
+
+
+def _fairseq(lines: Iterable[tuple[int, str]], name: object) -> list[Entry]:
+    """`fairseq-generate` prints sentences in any order, among its log. Its references are not read.
+
+    An `H` line has a hypothesis, a `D` line its detokenised form, and a `P` line its words' scores.
+    """
+    lists = defaultdict[int, list[Entry]](list)
+    for number, line in lines:
+        if not (match := _FAIRSEQ.match(line)):
+            continue
+        sentence, (score, _, text) = int(match[2]), match[3].partition("\t")
+        entries = lists[sentence]
+        try:
+            if match[1] == "H" or (match[1] == "D" and entries):
+                entries[len(entries) - (match[1] == "D") :] = [
+                    entry_of(sentence, text, {}, parse_number(score))
+                ]
+            elif entries:
+                total = sum(map(parse_number, score.split()))
+                entries[-1] = entries[-1].with_features({"LogProbability0": [total]})
+        except ValueError as error:
+            raise line_error(name, number, str(error)) from None
+    return [entry for sentence in sorted(lists) for entry in lists[sentence]]
+
+
+def _with_totals(entries: Iterator[Entry], name: object, lone_score: LoneScore) -> Iterator[Entry]:
+    """Give a total to hypotheses that have nothing but nameless numbers."""
+    start = list(islice(entries, 1))
+    if not (start and _lone_sum(start[0]) is not None):
+        yield from chain(start, entries)
+        return
+    start += islice(entries, _LINES_TO_INFER_FROM)
+    sign = {"cost": -1, "score": 1}.get(lone_score or _infer(start, name) or "")
+    for entry in chain(start, entries):
+        if sign and isinstance(entry, Hypothesis) and (total := _lone_sum(entry)) is not None:
+            entry = entry.with_total(sign * total)
+        yield entry
+
+
+def _lone_sum(entry: Entry) -> float | None:
+    is_lone = isinstance(entry, Hypothesis) and len(entry.fields) == 3
+    return (
+        sum(entry.features["Unlabelled"])
+        if is_lone and [*entry.features] == ["Unlabelled"]
+        else None
+    )
+
+
+def _infer(entries: list[Entry], name: object) -> LoneScore:
+    """Lists come best first, so costs rise in them and scores fall."""
+    pairs = (pair for pair in pairwise(entries) if pair[0].sentence == pair[1].sentence)
+    sums = [(_lone_sum(first) or 0, _lone_sum(second) or 0) for first, second in pairs]
+    rises, falls = any(a < b for a, b in sums), any(a > b for a, b in sums)
+    if rises != falls:
+        kind: LoneScore = "cost" if rises else "score"
+        log.info("%s: the third field is read as a %s. --lone-score says otherwise.", name, kind)
+        return kind
+    log.warning(
+        "%s: nothing shows whether the third field is a cost or a score, so the lists have no "
+        "total. Give --lone-score cost or --lone-score score.",
+        name,
+    )
+    return None

@@ -1,0 +1,42 @@
+"""Read a file in step with a stream of sentences."""
+
+from collections.abc import Callable
+from itertools import islice
+from pathlib import Path
+
+from mtcore.errors import LopsideError
+from mtcore.formats.bitext import stream_side
+from mtcore.io.reading import name_of
+from mtcore.text.tokens import Sentence, split_tokens
+
+
+class ParallelReader:
+    """A file that is read in step with a stream, and must have a line for each of its sentences."""
+
+    def __init__(
+        self,
+        path: Path | None,
+        text: Path | None,
+        encoding: str,
+        split: Callable[[str], Sentence] = split_tokens,
+    ) -> None:
+        self.path, self._text, self._split, self._taken = path, name_of(text), split, 0
+        self._lines = stream_side(path, "source", encoding)
+
+    def take(self, count: int) -> list[Sentence] | None:
+        """The next lines, or None if there is no file."""
+        if self.path is None:
+            return None
+        rows = list(map(self._split, islice(self._lines, count)))
+        if len(rows) < count:
+            raise self._mismatch(self._taken + len(rows), f"at least {self._taken + count}")
+        self._taken += count
+        return rows
+
+    def finish(self) -> None:
+        if self.path and (extra := sum(1 for _ in self._lines)):
+            raise self._mismatch(self._taken + extra, self._taken)
+
+    def _mismatch(self, lines: int, sentences: object) -> LopsideError:
+        problem = f"{self.path} has {lines} lines but {self._text} has {sentences} sentences"
+        return LopsideError(f"{problem}. Give one line for each.")

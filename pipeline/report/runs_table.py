@@ -1,0 +1,116 @@
+"""One table of several experiments: the settings in which they differ, and their scores."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from mtcore.errors import LopsideError
+from mtcore.io.reading import read_lines
+from mtcore.metrics.corpus_scores import METRICS
+from pipeline.report.tables import systems_table
+from rescoring.compare_systems import Row, compare
+from tasks.framework.work_directory import read_results
+from tasks.scored_reference import reference_lines
+from third_party.sacrebleu_scoring import Scoring
+
+_CHANGING_NO_RESULT = ("work_dir", "threads", "shards", "memory_mb", "moses_root")
+_UNTESTED = dict.fromkeys(("p", "p_adjusted", "p_runs", "gain_interval"))
+
+
+class _Experiment(NamedTuple):
+    folder: Path
+    results: dict[str, Any]
+    system: Row
+
+    @classmethod
+    def read(cls, folder: Path, name: str | None) -> "_Experiment":
+        results = read_results(folder)
+        systems = {system["name"]: system for system in results["systems"]}
+        name = name or results.get("best_on_dev") or [*systems][-1]
+        if name not in systems:
+            raise LopsideError(
+                f"{folder} has no system {name!r}. Choose from {', '.join(systems)}."
+            )
+        return cls(folder, results, systems[name])
+
+    @property
+    def corpus(self) -> Path:
+        names = (stage["name"] for stage in self.results["stages"])
+        return self.folder / "stages" / next(name for name in names if name.startswith("Prepare-"))
+
+    @property
+    def test_set(self) -> list[str]:
+        return read_lines(self.corpus / "test.reference")
+
+
+def compare_runs(
+    folders: Sequence[Path], system: str | None = None, trials: int = 10_000, seed: int = 1
+) -> list[Row]:
+    """A row for each work directory's `system`, or for its best on dev.
+
+    Those with the first one's test set are scored again, all alike, and tested against it.
+    """
+    experiments = [_Experiment.read(folder, system) for folder in folders]
+    test_set = experiments[0].test_set
+    paired = [k for k, experiment in enumerate(experiments) if experiment.test_set == test_set]
+    scoring = _common_scoring([experiments[k] for k in paired])
+
+    def statistics(experiment: _Experiment) -> list[Any]:
+        files = (experiment.folder / name for name in experiment.system["translations"])
+        return [scoring.statistics(read_lines(file)) for file in files]
+
+    tested = compare([("", statistics(experiments[k])) for k in paired], trials, seed)
+    figures, differing = dict(zip(paired, tested, strict=True)), _differing(experiments)
+    return [
+        {
+            "name": str(folder),
+            "system": row["name"],
+            "settings": {name: results["settings"].get(name) for name in differing},
+            "same_test_set": k in figures,
+            **{key: figures[k][key] if k in figures else row[key] | _UNTESTED for key in METRICS},
+        }
+        for k, (folder, results, row) in enumerate(experiments)
+    ]
+
+
+def runs_table(rows: Sequence[Row]) -> list[list[str]]:
+    heading, *scores = systems_table(rows)
+    table = [["Experiment", *rows[0]["settings"], "System", *heading[1:]]]
+    for row, (name, *cells) in zip(rows, scores, strict=True):
+        values = ("-" if value in (None, "") else str(value) for value in row["settings"].values())
+        table.append([name, *(" ".join(value.split()) for value in values), row["system"], *cells])
+    return table
+
+
+def runs_notes(rows: Sequence[Row]) -> list[str]:
+    others = ", ".join(row["name"] for row in rows if not row["same_test_set"])
+    casing = (
+        "Rows with the first one's test set ignore letter case if any of their experiments did."
+    )
+    return [casing, *[f"Not tested, since the test set differs: {others}"] * bool(others)]
+
+
+def _common_scoring(experiments: Sequence[_Experiment]) -> Scoring:
+    first, lowercase = (
+        experiments[0],
+        any(e.results["settings"]["casing"] == "lower" for e in experiments),
+    )
+    settings, signature = first.results["settings"], first.results["signatures"]["bleu"]
+    tokenizer = signature.partition("tok:")[2].partition("|")[0]
+    if "-mecab" in tokenizer:  # whose signature adds its version
+        tokenizer = tokenizer[: len("ja-mecab")]
+    language = settings["target_lang"]
+    reference = reference_lines(first.corpus / "test", language, settings["tokenize"])
+    return Scoring([reference], lowercase, tokenizer, language)
+
+
+def _differing(experiments: Sequence[_Experiment]) -> list[str]:
+    """An option that an older experiment lacks is no difference by itself."""
+    settings = [experiment.results["settings"] for experiment in experiments]
+    names = dict.fromkeys(name for values in settings for name in values)
+    return [
+        name
+        for name in names
+        if name not in _CHANGING_NO_RESULT
+        and len({str(values[name]) for values in settings if name in values}) > 1
+    ]

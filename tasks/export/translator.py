@@ -1,0 +1,126 @@
+"""Translate with an exported system, by the steps that the experiment took for its test set."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+
+from mtcore.engine.engine_protocol import PhraseBasedEngine
+from mtcore.errors import LopsideError
+from mtcore.formats.bitext import side_in_batches
+from mtcore.formats.moses_ini import LINEAR_ORDERING, read_ini
+from mtcore.formats.nbest import NbestList
+from mtcore.formats.parallel_reader import ParallelReader
+from mtcore.formats.weights import read_weights
+from mtcore.kernels.threads import batched, limit_torch, slices
+from mtcore.text.corpus import split_escaped
+from mtcore.text.tokens import Sentence, split_api_lines, split_tokens
+from reorder.examples import Text
+from reorder.permutations import permute
+from reorder.reorderer import Reorderer
+from rescoring.models.model_files import load_model
+from rescoring.nbest.bayes_risk import best_texts
+from rescoring.nbest.feature_matrix import Table
+from rescoring.nbest.list_batches import LISTS_AT_ONCE, Batch
+from rescoring.nbest.nbest_settings import Expansion
+from rescoring.nbest.score_and_expand import expansion_guides, rescore
+from tasks.export import manifest as files
+from tasks.export.manifest import Manifest, Rescoring
+from tasks.order_lists import translate_orders
+from third_party.engines.engine_table import ENGINES
+from third_party.moses_tokenizer import detokenize, splitter
+from third_party.preprocessor import Preprocessor
+from third_party.sacrebleu_scoring import Scoring
+
+_LINES_AT_ONCE = 10 * LISTS_AT_ONCE
+
+
+class Translator:
+    """A system from `lopside export`, loaded once for any number of calls."""
+
+    def __init__(self, folder: str | Path, threads: int = 1) -> None:
+        self._folder = folder = Path(folder)
+        self._manifest = manifest = Manifest.load(folder)
+        self._threads = threads
+        self._split = splitter(manifest.languages[0]) if manifest.tokenize else split_escaped
+        self._source, self._target = (
+            Preprocessor(folder / side, manifest.casing, language)
+            for side, language in zip(("source", "target"), manifest.languages, strict=True)
+        )
+        system, engine = read_ini(folder / files.INI), ENGINES.from_options(manifest._asdict())
+        if not isinstance(engine, PhraseBasedEngine):
+            raise LopsideError(f"{folder} is no phrase-based system. Export it again.")
+        self._decode = engine.start(system, threads)
+        self._needs_matrices = LINEAR_ORDERING in system.weights
+        uses_reorderer = manifest.reordered or self._needs_matrices
+        self._reorderer = Reorderer.load(folder / files.REORDERER) if uses_reorderer else None
+        self._rescorer = manifest.rescoring and _Rescorer(folder, manifest.rescoring, threads)
+
+    def translate(self, lines: Sequence[str], tags: Sequence[str] | None = None) -> list[str]:
+        """A line for each line, which is raw or tokenised as the experiment's corpus was.
+
+        A system that was trained with a file of tags needs a line of `tags` for each.
+        """
+        words = split_api_lines(lines, self._split)
+        text = Text(words, None if tags is None else split_api_lines(tags))
+        text.check_tags()
+        parts = batched(range(len(words)), _LINES_AT_ONCE)
+        return [line for rows in parts for line in self._translate(text.take(rows))]
+
+    def stream(
+        self, path: Path | None, tags: Path | None = None, encoding: str = "utf-8"
+    ) -> Iterator[list[str]]:
+        """Batches of translations of a file or of standard input, as soon as their lines come."""
+        tag_file, done = ParallelReader(tags, path, encoding), 0
+        for arrived in side_in_batches(path, "source", encoding, self._manifest.languages[0]):
+            for lines in batched(arrived, _LINES_AT_ONCE):
+                text = Text(list(map(self._split, lines)), tag_file.take(len(lines)))
+                text.check_tags(tags, done + 1)
+                yield self._translate(text)
+                done += len(lines)
+        tag_file.finish()
+
+    def _translate(self, text: Text) -> list[str]:
+        language, was_raw = self._manifest.languages[1], self._manifest.tokenize
+        outputs = (self._target.decode(split_tokens(line)) for line in self._outputs(text))
+        return [detokenize(tokens, language, was_raw) for tokens in outputs]
+
+    def _outputs(self, text: Text) -> Iterable[str]:
+        """In the engine's own spelling."""
+        manifest, model = self._manifest, self._reorderer
+        if model and manifest.source_orders > 1:
+            table = Table.of(
+                translate_orders(text, model, manifest.source_orders, self._source, self._decode)
+            )
+            rows = table.choose(read_weights(self._folder / files.ORDER_WEIGHTS))
+            return (table.texts[row] for row in rows)
+        recased = moved = list(map(self._source.recase, text.words))
+        if model and manifest.reordered:
+            moved = permute(recased, model.orders(*text, self._threads))
+        matrices = model.matrices(text) if model and self._needs_matrices else None
+        size = manifest.rescoring.nbest if manifest.rescoring else 1
+        lists = self._decode(self._encode(moved), matrices, size)
+        if self._rescorer:
+            return self._rescorer.choose(lists, self._encode(recased))
+        return (" ".join(entries[0].tokens) for entries in lists)
+
+    def _encode(self, sentences: Iterable[Sentence]) -> list[Sentence]:
+        return [split_tokens(self._source.encode(sentence)) for sentence in sentences]
+
+
+class _Rescorer:
+    def __init__(self, folder: Path, settings: Rescoring, threads: int) -> None:
+        limit_torch(1)  # each of our threads takes a batch of its own
+        self._models = [load_model(folder / name) for name in settings.models]
+        self._expansion = Expansion.from_saved(settings.expansion) if settings.expansion else None
+        search = folder / files.SEARCH_WEIGHTS
+        self._search_weights = read_weights(search) if search.exists() else None
+        self._weights = read_weights(folder / files.FINAL_WEIGHTS)
+        self._left_out, self._threads = settings.left_out, threads
+
+    def choose(self, lists: list[NbestList], sources: list[Sentence]) -> list[str]:
+        batches = (Batch(lists[part], sources[part]) for part in slices(len(lists), LISTS_AT_ONCE))
+        models, guides = self._models, expansion_guides(self._models)
+        rescored = rescore(
+            batches, models, self._expansion, guides, self._threads, self._search_weights
+        )
+        table = Table.of(rescored).without(self._left_out)
+        return best_texts(table, self._weights, Scoring([[""]], tokenizer="none"))

@@ -1,0 +1,88 @@
+import csv
+import io
+
+import pytest
+
+from mtcore.errors import LopsideError
+from mtcore.formats.bitext import read_bitext, read_translations
+from mtcore.formats.links import read_user_links
+
+SOURCE, TARGET = ["a b", 'c "d", e', "f & g"], ["u v", "w x", "y z"]
+
+
+@pytest.fixture
+def saved(tmp_path):
+    def saved(text, name="corpus"):
+        (tmp_path / name).write_text(text)
+        return tmp_path / name
+
+    return saved
+
+
+@pytest.mark.parametrize("quoting", [csv.QUOTE_MINIMAL, csv.QUOTE_ALL])
+@pytest.mark.parametrize("name", ["c.tsv", "c.csv"])
+@pytest.mark.parametrize(
+    "header", [None, ("id", "German", "English"), ("no", "source", "target"), ("", "de_DE", "eng")]
+)
+def test_a_spreadsheet_comes_back_as_it_was_saved(saved, quoting, name, header):
+    text, rows = io.StringIO(), list(zip(range(3), SOURCE, TARGET, strict=True))
+    writer = csv.writer(text, delimiter="," if "csv" in name else "\t", quoting=quoting)
+    writer.writerows([header, *rows] if header else rows)
+    assert read_bitext(saved(text.getvalue(), name), None, languages=("de", "en")) == (
+        SOURCE,
+        TARGET,
+    )
+
+
+@pytest.mark.parametrize(
+    "lines", [['"Ja."\t"Yes."', "a b\tc d"], ['"Ja\tyes', 'nein"\tno'], ["no\tso", "a b\tc d"]]
+)
+def test_text_that_only_looks_like_a_spreadsheet_stays_text(saved, lines):
+    sides = read_bitext(saved("\n".join(lines)), None, languages=("de", "en"))
+    assert list(map("\t".join, zip(*sides, strict=True))) == lines
+
+
+def test_an_unknown_header_gets_a_warning(saved, caplog):
+    assert len(read_bitext(saved("left\tright\na b\tc d\n"), None)[0]) == 2
+    assert "If it is a header" in caplog.text
+
+
+def test_a_stray_tab_is_refused_with_its_line(saved):
+    with pytest.raises(LopsideError, match="line 3: expected 2 fields"):
+        read_bitext(saved("a b\tc\nd\te\nf\tg\th\n"), None)
+
+
+def test_a_third_language_needs_a_choice(saved):
+    path = saved('{"id": "7", "translation": {"de": "a", "en": "b", "fr": null}}\n')
+    assert read_bitext(path, None, languages=("fr", "de")) == ([""], ["a"])
+    with pytest.raises(LopsideError, match=r"de, en, fr\. Name the source's language"):
+        read_bitext(path, None)
+
+
+def test_no_external_entity_is_read(saved):
+    secret = saved("secret", "other")
+    units = '<tuv lang="de"><seg>&x;</seg></tuv><tuv lang="en"><seg>b</seg></tuv>'
+    doctype = f'<!DOCTYPE tmx [<!ENTITY x SYSTEM "{secret.as_uri()}">]>'
+    with pytest.raises(LopsideError, match=r"line 2: not well-formed XML \(undefined entity"):
+        read_bitext(saved(f"{doctype}\n<tmx><body><tu>{units}</tu></body></tmx>"), None)
+    named = f'<!DOCTYPE tmx SYSTEM "tmx14.dtd"><tmx><tu>{units.replace("&x;", "a")}</tu></tmx>'
+    assert read_bitext(saved(named), None) == (["a"], ["b"])
+
+
+def test_each_translator_is_a_reference(saved):
+    def part(tag, language, text):
+        return f'<{tag} lang="{language}"><p><seg id="1">{text}</seg></p></{tag}>'
+
+    whole = part("src", "de", "s") + part("ref", "en", "a") + part("ref", "en", "b")
+    xml = saved(f"<dataset><doc>{whole}</doc><doc>{part('src', 'de', 'suite')}</doc></dataset>")
+    assert read_translations([xml]) == [["a"], ["b"]]
+    assert read_bitext(xml, None) == (["s"], ["a"])
+    documents = (f'<DOC docid=1 sysid="{n}">\n<seg id=1> {n} & <x> </seg>\n</DOC>\n' for n in "ab")
+    sgml = saved(f'<refset setid="x">\n{"".join(documents)}</refset>')
+    assert read_translations([sgml]) == [["a & <x>"], ["b & <x>"]]
+
+
+def test_giza_links_of_the_other_direction_are_turned_round(saved):
+    path = saved("# Sentence pair (1) source length 2\nx y z\nNULL ({ 2 }) a ({ 3 }) b ({ 1 })\n")
+    assert read_user_links(path, source=["ab"]) == ["0-2 1-0"]
+    assert read_user_links(path, source=["xyz"]) == ["0-1 2-0"]

@@ -1,0 +1,108 @@
+import unicodedata
+from pathlib import Path
+
+import pytest
+import sacrebleu
+from sacremoses import MosesTokenizer
+
+import lopside
+from mtcore.errors import LopsideError
+from mtcore.io.reading import read_lines
+from mtcore.text.languages import language_of
+from third_party.moses_tokenizer import detokenize, splitter
+from third_party.preprocessor import Preprocessor
+from third_party.sacrebleu_scoring import Scoring
+
+CASES = Path(__file__).parents[2] / "reference/cases"
+
+
+@pytest.mark.parametrize("code", ["fra", "fre", "FR", "fr-CA", "fr_CA", "fra_Latn", "French"])
+def test_any_code_of_french_gets_its_rules(code, caplog):
+    assert splitter(code)("L'homme, M. Roy.") == ["L'", "homme", ",", "M.", "Roy", "."]
+    assert not caplog.text
+
+
+def test_an_unknown_code_says_what_is_used(caplog):
+    language_of.cache_clear()
+    assert detokenize(splitter("xx")("l'homme, oui"), "xx") == "l'homme, oui"
+    assert caplog.text.count("general rules") == 1
+
+
+@pytest.mark.parametrize("language", ["de", "en", "fr", "hi", "xx"])
+@pytest.mark.parametrize(
+    "word",
+    [unicodedata.normalize("NFD", word) for word in ("Bäcker", "한국어", "Việt")]
+    + ["Bä\xadcker", "क्\u200dष", "किताबें", "می\u200cخوانیم", "שָׁלוֹם", "ꯃꯤꯇꯩ", "𞤀𞤣𞤤𞤢𞤥", "👩\u200d🔬"],
+)
+def test_no_word_is_cut_inside(language, word):
+    assert splitter(language)(f"({word}, {word})") == ["(", word, ",", word, ")"]
+
+
+@pytest.mark.parametrize(
+    ("language", "line"),
+    [
+        ("en", "It’s the dogs’ “best” day, ‘they’ say, isn't it?"),
+        ("fr", "C’est l’homme qu'on a vu, l’e\u0301te\u0301."),
+        ("uk", "Моя сім'я та п’ять котів."),
+        ("tr", "İstanbul'da, değil mi?"),
+        ("ca", "El col·legi d'aquí."),
+        ("ja", "私は東京でPythonの本を読みます。"),
+        ("zh", "我今天在北京读了3本书。"),
+    ],
+)
+def test_a_line_comes_back_as_it_went_in(language, line):
+    tokens = splitter(language)(line)
+    assert len(tokens) > len(line.split()) and detokenize(tokens, language) == line
+
+
+def test_plain_text_is_cut_as_sacremoses_cuts_it(random):
+    pieces = [*'aZé1 ,.-"(€…\t\xa0\x01я', "Mr.", "...", "it's", " ", " "]
+    for language in ("en", "fr"):
+        theirs = MosesTokenizer(language)
+        for _ in range(300):
+            line = "".join(random.choice(pieces, 12))
+            assert splitter(language)(line) == theirs.tokenize(line, escape=False)
+
+
+def test_text_without_spaces_is_segmented_or_refused(monkeypatch):
+    assert splitter("ja")("猫が好き。") == ["猫", "が", "好き", "。"]
+    assert splitter("ja")("東京都 に 行く") == ["東京都", "に", "行く"]
+    with pytest.raises(LopsideError, match=r"no segmenter for th\. Segment the text"):
+        splitter("tha")((CASES / "words.th").read_text().replace(" ", ""))
+
+
+@pytest.mark.parametrize("language", ["tr", "aze"])
+def test_turkish_has_its_own_letter_case(tmp_path, language):
+    (line,) = read_lines(CASES / "words.tr")
+    lowered = Preprocessor(tmp_path / "side", "lower", language).recase(line.split())
+    assert lowered == ["izmir", "ırmağı", "ılık", "ve", "ince", "akar"]
+    scores = Scoring([[line]], True, "13a", language).statistics([" ".join(lowered)], ["ter"])
+    assert scores["ter"].tolist() == [[0, 6]]
+    Preprocessor.train([["Bu", "ince", "ve", "ılık"]], tmp_path / "side", "true", 0, language)
+    cased = Preprocessor(tmp_path / "side", "true", language)
+    for first, true in (("İnce", "ince"), ("Ilık", "ılık")):
+        assert (cased.recase([first]), cased.decode([true])) == ([true], [first])
+
+
+@pytest.mark.parametrize(
+    ("language", "reference", "output"),
+    [
+        ("zho", "我今天在北京读了三本书。", "我昨天在北京读了三本书。"),
+        ("ja", "私は東京で本を読みます。", "私は東京で本を買います。"),
+    ],
+)
+def test_bleu_follows_the_target_language(language, reference, output, caplog):
+    (row,) = lopside.compare([reference], {"a": [output]}, target_lang=language)
+    expected = sacrebleu.BLEU(trg_lang=language[:2]).corpus_score([output], [[reference]]).score
+    assert row["bleu"]["score"] == pytest.approx(expected) and expected > 30
+    lopside.compare([reference], {"a": [output]})
+    assert "--target-lang" in caplog.text
+
+
+def test_compare_takes_several_references_and_runs():
+    first, second = ["a b c d"], ["w x y z"]
+    (row,) = lopside.compare([first, second], {"a": [first, second]})
+    assert row["bleu"]["runs"] == pytest.approx([100, 100])
+    for reference, systems in [("a", {"a": first}), (first, [first]), (first, {"a": [None]})]:
+        with pytest.raises(LopsideError, match="Give"):
+            lopside.compare(reference, systems)
