@@ -46,6 +46,10 @@ class NeuralTrainer(WordModelTrainer):
         """How many last words stand for the model's state, when hypotheses recombine."""
         return 3
 
+    def fewest_passes(self, tokens: int) -> int:
+        """Over a text of this size, whatever the budget."""
+        return 2
+
     def oriented(self, text: TrainingText) -> TrainingText:
         """What the network writes, and what it reads."""
         return text

@@ -1,6 +1,7 @@
 """`seq2seq`: generates a sentence from its source.
 
-With the `mixture` softmax it is Lopside's design, and otherwise that of Bahdanau et al. (2015).
+With the `coverage` or `mixture` softmax it is Lopside's design, and otherwise that of Bahdanau et
+al. (2015).
 """
 
 from typing import Any, ClassVar
@@ -8,18 +9,27 @@ from typing import Any, ClassVar
 from mtcore.errors import LopsideError
 from mtcore.settings import setting
 from rescoring.models.alphabet import Symbols
-from rescoring.models.neural_trainer import LARGE, PAPER, QUICK, SOFTMAX_HELP, NeuralTrainer
+from rescoring.models.neural_trainer import (
+    FULL_BUDGET,
+    LARGE,
+    PAPER,
+    QUICK,
+    SOFTMAX_HELP,
+    NeuralTrainer,
+)
 
-_DEFAULT = dict(softmax="mixture", width=192, embedding=192)
+_DEFAULT = dict(softmax="coverage", width=192, embedding=192)
 _PAPER = PAPER | dict(width=1000, embedding=620, dropout=0.3)
 
 
 class Seq2seqTrainer(NeuralTrainer):
-    softmax: str = setting("nce", SOFTMAX_HELP, choices=("mixture", "nce", "full"))
+    softmax: str = setting("nce", SOFTMAX_HELP, choices=("coverage", "mixture", "nce", "full"))
 
     presets: ClassVar = {
         "default": _DEFAULT,
-        "quick": _DEFAULT | QUICK | dict(width=160, embedding=160, budget=3_000_000, dropout=0.1),
+        "quick": _DEFAULT
+        | QUICK
+        | dict(width=160, embedding=160, budget=FULL_BUDGET, dropout=0.15),
         "large": _DEFAULT | LARGE | dict(width=320, embedding=320),
         "paper-wmt": _PAPER,
         "paper-ptb": _PAPER,
@@ -28,19 +38,25 @@ class Seq2seqTrainer(NeuralTrainer):
 
     @property
     def is_published(self) -> bool:
-        return self.softmax != "mixture"
+        return self.softmax not in ("coverage", "mixture")
 
     @property
     def can_translate(self) -> bool:
         return self.goes_left_to_right and not (self.is_published or self.pieces)
+
+    def fewest_passes(self, tokens: int) -> int:
+        """Rescoring gains most from this model, so it may take twice its budget to make four."""
+        return max(min(2 * self.budget // tokens, 4), super().fewest_passes(tokens))
 
     def check(self) -> None:
         if self.width % 2:  # half for each direction of the encoder
             raise LopsideError(f"The width is {self.width}. Give an even number.")
 
     def build_network(self, target: Symbols, source: Symbols | None) -> Any:
+        from rescoring.networks.coverage_seq2seq import CoverageSeq2seq
         from rescoring.networks.mixture_seq2seq import MixtureSeq2seq
         from rescoring.networks.published_attention import PublishedSeq2seq
 
-        network = PublishedSeq2seq if self.is_published else MixtureSeq2seq
+        ours = {"coverage": CoverageSeq2seq, "mixture": MixtureSeq2seq}
+        network = ours.get(self.softmax, PublishedSeq2seq)
         return network(self, target.unigrams, len((source or target).vocabulary))

@@ -1,4 +1,4 @@
-"""The default seq2seq, in which attention mixes the source words' own translation tables.
+"""A seq2seq model in which attention mixes the source words' own translation tables.
 
 A word's score is the decoder's logit for it, plus the log of the attention-weighted mean of what
 each source word gives it. As in the IBM models, that sum over alignments lets a lexicon and an
@@ -16,15 +16,23 @@ from torch.nn import functional
 from mtcore.engine.ngram.automaton import BEGIN
 from mtcore.kernels.arrays import Array
 from rescoring.models.neural_trainer import NeuralTrainer
-from rescoring.networks.network import EXCLUDED, Parallel, bidirectional, lstm_step, shift_right
+from rescoring.networks.network import (
+    EXCLUDED,
+    Memory,
+    Parallel,
+    State,
+    bidirectional,
+    lstm_step,
+    shift_right,
+)
 from rescoring.networks.word_vectors import Embedded, Words, nce_loss
 
-_MAX_OFFSET = 20
+MAX_OFFSET = 20
 """Attention has a learnt bias for each distance from the diagonal, up to this one."""
 _LARGEST_SCORE, _SMALLEST = 30.0, 1e-20
 
 
-class _Predictor(NamedTuple):
+class Predictor(NamedTuple):
     """The inputs of the output layer at each place of a row: a prefix, or a target position."""
 
     queries: Tensor  # [row, place, width]
@@ -45,6 +53,12 @@ class _Predictor(NamedTuple):
 
 def _odds(scores: Tensor) -> Tensor:
     return scores.clamp(max=_LARGEST_SCORE).exp()
+
+
+def by_distance(table: Tensor, positions: Tensor, size: int) -> Tensor:
+    """[..., size]: the table's entry for the distance from each position to each source word."""
+    distances = positions[..., None] - torch.arange(size, device=positions.device)
+    return table[distances.clamp(-MAX_OFFSET, MAX_OFFSET) + MAX_OFFSET]
 
 
 class _Memory(NamedTuple):
@@ -71,10 +85,10 @@ class MixtureSeq2seq(Embedded, Parallel):
         self.norm = nn.LayerNorm(width)
         self.key, self.sense = nn.Linear(width, width), nn.Linear(width, width)
         self.decoder = nn.LSTM(width, width, batch_first=True)
-        self.nearness = nn.Parameter(-0.25 * torch.arange(-_MAX_OFFSET, _MAX_OFFSET + 1).abs())
+        self.nearness = nn.Parameter(-0.25 * torch.arange(-MAX_OFFSET, MAX_OFFSET + 1).abs())
         self.readout = nn.Linear(2 * width, width)
 
-    def encode(self, contexts: Tensor) -> _Memory:
+    def encode(self, contexts: Tensor) -> Memory:
         vectors, mask = self.dropout(self.source(contexts.clamp(min=0))), contexts >= 0
         read = bidirectional(self.onward, self.backward, vectors, mask.sum(dim=1))
         annotations = self.norm(vectors + read)
@@ -86,42 +100,55 @@ class MixtureSeq2seq(Embedded, Parallel):
         scores = self.encode(contexts).tables @ self.embedding.weight.mT + self.bias
         return scores.topk(min(count, scores.shape[-1])).indices
 
-    def start(self, memory: _Memory, length: int) -> _State:
-        zeros = torch.zeros_like(memory.annotations[:, None, :1])
-        begins = torch.full(zeros.shape[:2], BEGIN, device=zeros.device)
-        return self.step(memory, _State(zeros, zeros, torch.full_like(begins, -1)), begins)
+    def start(self, memory: Memory, length: int) -> State:
+        state = self.initial_state(memory)
+        return self.step(memory, state, torch.full_like(state.position, BEGIN))
 
-    def step(self, memory: _Memory, state: _State, tokens: Tensor) -> _State:
+    def initial_state(self, memory: Memory) -> State:
+        """The state before `<s>`."""
+        zeros = torch.zeros_like(memory.annotations[:, None, :1])
+        return _State(zeros, zeros, torch.full(zeros.shape[:2], -1, device=zeros.device))
+
+    def step(self, memory: Memory, state: State, tokens: Tensor) -> State:
         hidden, cell = lstm_step(self.decoder, self._embed(tokens), state.hidden, state.cell)
         return _State(hidden, cell, state.position + 1)
 
-    def scores(self, memory: _Memory, state: _State, tokens: Tensor) -> Tensor:
+    def scores(self, memory: Memory, state: State, tokens: Tensor) -> Tensor:
         words = Words(self._embed(tokens), self.bias[tokens][:, None])
-        return self._attend(memory, state.hidden[:, :, 0], state.position).score_all(words)
+        return self.predict(memory, state).score_all(words)
 
-    def score_whole(self, memory: _Memory, tokens: Tensor) -> Tensor:
+    def predict(self, memory: Memory, state: State) -> Predictor:
+        return self._attend(memory, state.hidden[:, :, 0], state.position)
+
+    def score_whole(self, memory: Memory, tokens: Tensor) -> Tensor:
         words = Words(self._embed(tokens), self.bias[tokens])
-        return (self._read(memory, tokens).score_each(words) * (tokens >= 0)).sum(dim=1)
+        return (self.read(memory, tokens).score_each(words) * (tokens >= 0)).sum(dim=1)
 
     def loss(self, contexts: Tensor, tokens: Tensor) -> Tensor:
-        predictor, is_word = self._read(self.encode(contexts), tokens), tokens >= 0
+        predictor, is_word = self.read(self.encode(contexts), tokens), tokens >= 0
         if not self.training:
             scores = predictor.score_all(Words(self.embedding.weight, self.bias))
             return functional.cross_entropy(scores[is_word], tokens[is_word], reduction="sum")
+        return self.sampled_loss(predictor, tokens)
+
+    def sampled_loss(self, predictor: Predictor, tokens: Tensor) -> Tensor:
+        is_word = tokens >= 0
         flat, noise = self._with_noise(tokens.clamp(min=0).flatten())
         data = Words(*(part.unflatten(0, tokens.shape) for part in flat))
         return nce_loss(predictor.score_each(data)[is_word], predictor.score_all(noise)[is_word])
 
-    def _read(self, memory: _Memory, tokens: Tensor) -> _Predictor:
+    def read(self, memory: Memory, tokens: Tensor) -> Predictor:
         hidden, _ = self.decoder(self._embed(shift_right(tokens)))
         return self._attend(memory, hidden, torch.arange(tokens.shape[1], device=tokens.device))
 
-    def _attend(self, memory: _Memory, hidden: Tensor, positions: Tensor) -> _Predictor:
-        annotations, keys, tables, padding = memory
-        distances = positions[..., None] - torch.arange(keys.shape[1], device=keys.device)
-        offsets = distances.clamp(-_MAX_OFFSET, _MAX_OFFSET) + _MAX_OFFSET
-        bias = self.nearness[offsets] + padding[:, None]
-        scale = 2 * hidden.shape[-1] ** -0.5
+    def bias_toward(self, memory: Memory, positions: Tensor) -> Tensor:
+        """[row, place, source word]: the preference for the diagonal, and none for padding."""
+        size = memory.padding.shape[1]
+        return by_distance(self.nearness, positions, size) + memory.padding[:, None]
+
+    def _attend(self, memory: Memory, hidden: Tensor, positions: Tensor) -> Predictor:
+        annotations, keys, tables, _ = memory
+        bias, scale = self.bias_toward(memory, positions), 2 * hidden.shape[-1] ** -0.5
         attention = torch.baddbmm(bias, hidden, keys.mT, alpha=scale).softmax(dim=-1)
         queries = self.readout(torch.cat([hidden, attention @ annotations], dim=-1)).tanh()
-        return _Predictor(self.dropout(queries), attention, tables)
+        return Predictor(self.dropout(queries), attention, tables)

@@ -30,7 +30,6 @@ from rescoring.networks.neural_word_model import NeuralWordModel
 from rescoring.wordmodel import Sources, Traits
 
 _CAPACITY = {"cpu": 2048, "cuda": 16_384}
-_FEWEST_PASSES = 2
 _SMALL_TEXT = 500_000  # a text of fewer tokens gets no more passes than one of this size
 _STEPS, _BATCH_TOKENS = 4000, (512, 4096)
 _SUGGESTIONS, _COMMONEST, _COPIES = 10, 80, 6  # of a shortlist
@@ -131,7 +130,7 @@ def _plan_passes(text: _Encoded, trainer: NeuralTrainer) -> list[list[Array]]:
     """
     tokens = len(text.tokens.values)
     passes, full_passes = (
-        trainer.passes or max(budget // max(tokens, _SMALL_TEXT), _FEWEST_PASSES)
+        trainer.passes or max(budget // max(tokens, _SMALL_TEXT), trainer.fewest_passes(tokens))
         for budget in (trainer.budget, FULL_BUDGET)
     )
     size = int(np.clip(full_passes * tokens // _STEPS, *_BATCH_TOKENS))

@@ -45,12 +45,17 @@ class Embedded(Network):
     def _embed(self, tokens: Tensor) -> Tensor:
         return self.dropout(self.embedding(tokens.clamp(min=0)))
 
+    def draw_noise(self) -> tuple[Tensor, Tensor]:
+        """A sample of words, and the log of each word's expected count in it."""
+        shares = (0.75 * self.unigrams).softmax(dim=0)  # flattened, so rare words are drawn too
+        drawn = torch.multinomial(shares, self.noise, replacement=True)
+        return drawn, shares.log() + math.log(self.noise)
+
     def _with_noise(self, tokens: Tensor) -> tuple[Words, Words]:
         """The tokens, and one sample of noise for them all, with biases that give log-odds."""
-        noise = (0.75 * self.unigrams).softmax(dim=0)  # flattened, so rare words are drawn too
-        drawn = torch.cat([tokens, torch.multinomial(noise, self.noise, replacement=True)])
-        sizes = [len(tokens), self.noise]
-        offsets = self.bias.index_select(0, drawn) - noise[drawn].log() - math.log(self.noise)
+        noise, log_counts = self.draw_noise()
+        drawn, sizes = torch.cat([tokens, noise]), [len(tokens), self.noise]
+        offsets = self.bias.index_select(0, drawn) - log_counts[drawn]
         data, samples = map(Words, self._vectors(drawn).split(sizes), offsets.split(sizes))
         return data, samples
 

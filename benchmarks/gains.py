@@ -1,0 +1,86 @@
+"""Run the experiments behind one table of BLEU gains, and print each one's results.
+
+DATA holds the folders de-en, ja-en and kyoto, each with train, dev and test files, and gold/de-en
+and gold/kyoto with their .links. A corpus' experiments share a work directory, so a rerun is quick.
+"""
+
+import argparse
+import json
+import subprocess
+import sys
+from collections import defaultdict
+from pathlib import Path
+
+from measure import show
+
+CORPORA = {
+    "de-en": "--source-lang de --gold {data}/gold/de-en",
+    "ja-en": "--source-lang ja",
+    "kyoto": "--source-lang ja --gold {data}/gold/kyoto",
+}
+REORDERING = "--systems reordered-msd --seeds 3"
+LSTM = f"{REORDERING} --scorer lstm"
+KYOTO = "--max-pairs 100000 --seeds 3"
+
+TABLES = {
+    "setups": [
+        ("de-en", REORDERING),
+        ("de-en", f"{REORDERING} --aligner neural"),
+        ("de-en", f"{LSTM} --label-aligner neural"),
+        ("de-en", f"{LSTM} --aligner neural"),
+        ("de-en", f"{LSTM} --aligner neural --source-orders 10"),
+    ],
+    "corpora": [
+        ("ja-en", REORDERING),
+        ("kyoto", f"{KYOTO} --systems reordered-msd"),
+        ("kyoto", f"{KYOTO} --systems reordered-msd --label-aligner neural --label-pairs 20000"),
+    ],
+    "rescoring": [
+        ("ja-en", "--systems reordered-msd,original-rescored,rescored --seeds 3"),
+        ("de-en", "--systems reordered-msd,rescored --seeds 3"),
+        ("kyoto", f"{KYOTO} --systems reordered-msd,rescored"),
+    ],
+    "moses": [
+        (corpus, f"{REORDERING} --engine moses --tuning-iterations 5")
+        for corpus in ("ja-en", "de-en")
+    ],
+    "scale": [
+        ("kyoto", "--systems reordered-msd --max-pairs 40000"),
+        ("kyoto", "--systems reordered-msd"),
+    ],
+}
+
+
+def run(corpus: str, options: str, data: Path, work: Path) -> None:
+    words = [word.format(data=data) for word in f"{CORPORA[corpus]} {options}".split()]
+    splits = [f"--{split}={data / corpus / split}" for split in ("train", "dev", "test")]
+    luigi = [sys.executable, "-m", "luigi", "--module", "pipeline", "FullExperiment"]
+    print(f"\n{corpus}: {options}", flush=True)
+    subprocess.run([*luigi, *splits, *words, f"--work-dir={work / corpus}"], check=True)
+    results = json.loads((work / corpus / "results.json").read_bytes())
+    if gold := results["reordering"].get("gold"):
+        show("By people's links", uncrossed=gold["uncrossed"])
+    seconds, megabytes = defaultdict(float), defaultdict(float)
+    for stage in results["stages"]:
+        kind = stage["name"].partition("-")[0]
+        seconds[kind] = max(seconds[kind], stage["seconds"])
+        megabytes[kind] = max(megabytes[kind], stage["megabytes"])
+    for kind in seconds:
+        show(f"Slowest {kind}", seconds=seconds[kind], gigabytes=megabytes[kind] / 1024)
+    show("All stages", minutes=sum(stage["seconds"] for stage in results["stages"]) / 60)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("table", choices=TABLES)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("--work", type=Path, default=Path("work/benchmarks"))
+    parser.add_argument("--rows", type=int, nargs="+", help="only these, counted from 1")
+    options = parser.parse_args()
+    for number, (corpus, flags) in enumerate(TABLES[options.table], 1):
+        if number in (options.rows or [number]):
+            run(corpus, flags, options.data.resolve(), options.work)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,113 @@
+"""The default seq2seq: the mixture model, told which source words it has translated.
+
+Once a target word is known, the translation tables say softly which source word it came from. That
+alignment needs no decoder state, so training still has no loop. It gives the decoder that source
+word, and gives attention a jump model as in the HMM aligner, and coverage (Tu et al. 2016). The
+output layer also sees a summary of the words that are left, which tells it when to stop.
+"""
+
+import math
+from typing import NamedTuple
+
+import torch
+from torch import Tensor, nn
+
+from mtcore.kernels.arrays import Array
+from rescoring.models.neural_trainer import NeuralTrainer
+from rescoring.networks.mixture_seq2seq import MAX_OFFSET, MixtureSeq2seq, Predictor, by_distance
+from rescoring.networks.network import EXCLUDED, lstm_step, shift_right
+from rescoring.networks.word_vectors import Words
+
+_NORMALISER_WEIGHT = 0.3
+
+
+class _Memory(NamedTuple):
+    annotations: Tensor  # [row, source word, width], as are the next three
+    keys: Tensor
+    tables: Tensor
+    link_keys: Tensor  # times a target word's vector, the score of a link between the two
+    padding: Tensor  # [row, source word], as are the next two
+    repulsion: Tensor  # how much attention avoids the word once it is covered
+    importance: Tensor  # its weight in the summary of what is left
+
+
+class _State(NamedTuple):
+    hidden: Tensor  # [row, prefix, 1, width], as is `cell`
+    cell: Tensor
+    position: Tensor  # [row, prefix]: of the next word
+    links: Tensor  # [row, prefix, source word]: of the last word
+    coverage: Tensor  # the sum of all the words' links
+
+
+class CoverageSeq2seq(MixtureSeq2seq):
+    def __init__(self, settings: NeuralTrainer, unigrams: Array, source_words: int) -> None:
+        super().__init__(settings, unigrams, source_words)
+        width = settings.width
+        self.nearness.data *= 0.4
+        self.link_key, self.feed = nn.Linear(width, width), nn.Linear(width, width)
+        self.weigh = nn.Linear(width, 2)
+        self.jumps = nn.Parameter(torch.zeros(2 * MAX_OFFSET + 1))
+        self.readout = nn.Linear(3 * width, width)
+        self.feedforward = nn.Sequential(
+            nn.LayerNorm(width), nn.Linear(width, 2 * width), nn.ReLU(), nn.Linear(2 * width, width)
+        )
+        self.output_norm = nn.LayerNorm(width)
+        nn.init.constant_(self.output_norm.weight, 0.7)
+
+    def encode(self, contexts: Tensor) -> _Memory:
+        annotations, keys, tables, padding = super().encode(contexts)
+        repulsion, importance = self.weigh(annotations).float().unbind(dim=-1)
+        is_word, link_keys = contexts >= 0, tables + 0.1 * self.link_key(annotations)
+        importance = importance.sigmoid() * is_word * is_word.sum(dim=1, keepdim=True) ** -0.5
+        return _Memory(annotations, keys, tables, link_keys, padding, 1 + repulsion, importance)
+
+    def initial_state(self, memory: _Memory) -> _State:
+        no_links = torch.zeros_like(memory.padding[:, None])
+        return _State(*super().initial_state(memory), no_links, no_links)
+
+    def step(self, memory: _Memory, state: _State, tokens: Tensor) -> _State:
+        inputs, links = self._with_links(memory, tokens, state.position + 1)
+        hidden, cell = lstm_step(self.decoder, inputs, state.hidden, state.cell)
+        return _State(hidden, cell, state.position + 1, links, state.coverage + links)
+
+    def predict(self, memory: _Memory, state: _State) -> Predictor:
+        return self._predict(memory, state.hidden[:, :, 0], *state[2:])
+
+    def read(self, memory: _Memory, tokens: Tensor) -> Predictor:
+        positions = torch.arange(tokens.shape[1], device=tokens.device)
+        inputs, links = self._with_links(memory, shift_right(tokens), positions)
+        return self._predict(memory, self.decoder(inputs)[0], positions, links, links.cumsum(dim=1))
+
+    def sampled_loss(self, predictor: Predictor, tokens: Tensor) -> Tensor:
+        """A sampled softmax, whose normaliser is pulled toward 1 so that a search can omit it."""
+        words, (drawn, log_counts) = tokens.clamp(min=0), self.draw_noise()
+        ids, sizes = torch.cat([words.flatten(), drawn]), [words.numel(), len(drawn)]
+        vectors, biases = self.embedding(ids).split(sizes), self.bias[ids].split(sizes)
+        data = Words(vectors[0].unflatten(0, words.shape), biases[0].view(words.shape))
+        scores = predictor.score_each(data).float()
+        rivals = predictor.score_all(Words(vectors[1], biases[1] - log_counts[drawn])).float()
+        rivals = rivals.masked_fill(drawn == words[..., None], EXCLUDED)
+        normalisers = torch.logaddexp(rivals.logsumexp(dim=-1), scores)
+        losses = normalisers - scores + _NORMALISER_WEIGHT * normalisers.square()
+        return (losses * (tokens >= 0)).sum()
+
+    def _with_links(self, memory: _Memory, tokens: Tensor, positions: Tensor) -> tuple[Tensor, ...]:
+        """The decoder's input for each token, and the token's links."""
+        vectors = self._embed(tokens)
+        links = (vectors @ memory.link_keys.mT + self.bias_toward(memory, positions)).softmax(-1)
+        return vectors + self.dropout(0.3 * self.feed(links @ memory.annotations)), links
+
+    def _predict(
+        self, memory: _Memory, hidden: Tensor, positions: Tensor, links: Tensor, coverage: Tensor
+    ) -> Predictor:
+        size = links.shape[-1]
+        jumps = by_distance(3 * self.jumps, torch.arange(size, device=links.device), size)
+        bias = self.bias_toward(memory, positions) + links @ jumps
+        bias = bias - memory.repulsion[:, None] * coverage.clamp(max=2)
+        scale = 2 / math.sqrt(hidden.shape[-1])
+        attention = torch.baddbmm(bias, hidden, memory.keys.mT, alpha=scale).softmax(dim=-1)
+        left = (-2 * coverage).exp() * memory.importance[:, None]
+        contexts = (weights @ memory.annotations for weights in (attention, left))
+        queries = self.readout(torch.cat([hidden, *contexts], dim=-1))
+        queries = self.output_norm(queries + self.dropout(self.feedforward(queries)))
+        return Predictor(self.dropout(queries), attention, memory.tables)
