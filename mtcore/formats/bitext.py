@@ -133,8 +133,10 @@ def _columns(lines: list[str], path: Path, languages: list[str]) -> list[Column]
 
 def _table_suffix(lines: list[str], path: Path) -> str | None:
     suffixes = [suffix.lower() for suffix in path.suffixes[-2:]]
-    marks = {".tsv": "\t", ".csv": ","} if "\t" not in _first(lines) else {".tsv": "\t"}
-    return next((s for s in marks if s in suffixes and marks[s] in _first(lines)), None)
+    marks = set("".join(lines[:_LINES_TO_TELL_BY]))
+    if "\t" in _first(lines) or (".tsv" in suffixes and "\t" in marks):
+        return ".tsv" if ".tsv" in suffixes else None
+    return ".csv" if ".csv" in suffixes and marks & {",", ";"} else None
 
 
 def _first(lines: list[str]) -> str:

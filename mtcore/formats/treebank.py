@@ -116,7 +116,7 @@ def read_tags(path: Path, encoding: str = "utf-8") -> list[Sentence]:
 def read_trees(lines: Iterable[str], name: object, first_line: int = 1) -> Iterator[Tree]:
     for is_blank, group in groupby(enumerate(lines, first_line), lambda pair: not pair[1].strip()):
         if not is_blank:
-            yield _tree(list(group), name)
+            yield _tree([(number, line.rstrip(" ")) for number, line in group], name)
 
 
 def _tree(lines: list[tuple[int, str]], name: object) -> Tree:

@@ -11,6 +11,7 @@ from mtcore.kernels.arrays import Array
 from reorder.lop.solver import MAX_ITEMS
 
 _SEPARATOR = re.compile(r" *[,;\t] *| +")
+_NUMBER = re.compile(r"[-+]?([0-9.]+(e[-+]?[0-9]+)?|nan|inf)", re.IGNORECASE)
 
 
 def read_matrix(path: Path, encoding: str = "utf-8") -> Array:
@@ -23,6 +24,8 @@ def read_matrix(path: Path, encoding: str = "utf-8") -> Array:
     has_gaps = any(np.isnan(row[: len(part)]).any() for row, part in zip(rows, filled, strict=True))
     if rows and len(numbers) < sum(map(len, rows)):
         grid = np.nan_to_num([np.pad(row, (0, width - len(row))) for row in rows])
+        if width == len(grid) + 1 and all(np.isnan(row[-1]) for row in rows):  # a last separator
+            return grid[:, :-1]
         if has_size and grid[0, 0] == width == len(grid) - 1:
             return grid[1:]
         if len(grid) == width and not (has_size and not has_gaps and _is_counted(numbers)):
@@ -43,16 +46,15 @@ def _is_counted(numbers: Array) -> bool:
 def _read_rows(path: Path, encoding: str) -> list[Array]:
     """An empty cell is NaN."""
     rows, count = list[Array](), 0
-    lines = (pair for pair in enumerate(stream_lines(path, encoding), 1) if pair[1].strip(" "))
-    for index, (number, line) in enumerate(lines):
+    for number, line in enumerate(stream_lines(path, encoding), 1):
         cells = _SEPARATOR.split(line.strip(" ").replace('"', ""))
+        if not line.strip(" ") or (not rows and _is_title(cells)):
+            continue
         try:
             row = np.array([cell or "nan" for cell in cells], float)
         except ValueError:
-            if index == 0:  # a title
-                continue
-            row = np.array([np.inf])
-        if (np.abs(row) < 1e100).sum() != sum(map(bool, cells)) or np.isinf(row).any():
+            row = np.zeros(0)
+        if (np.abs(row) < 1e100).sum() != sum(map(bool, cells)):
             raise line_error(path, number, "expected finite numbers. Give n, then the n×n matrix.")
         rows.append(row)
         count += len(row)
@@ -61,3 +63,9 @@ def _read_rows(path: Path, encoding: str) -> list[Array]:
             problem = f"the matrix has over {MAX_ITEMS} rows"
             raise line_error(path, number, f"{problem}. Give a smaller one.")
     return rows
+
+
+def _is_title(cells: list[str]) -> bool:
+    """Whether half of what the line has, or more, is words."""
+    words = [not _NUMBER.fullmatch(cell) for cell in cells if cell]
+    return any(words) and 2 * sum(words) >= len(words)

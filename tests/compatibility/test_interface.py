@@ -6,6 +6,9 @@ from pathlib import Path
 
 import pytest
 
+from lopside import LopsideError, Translator
+from mtcore.io.reading import read_lines
+from tasks.export.export_system import export_system
 from tests.compatibility import interface
 
 RELEASED = json.loads((Path(__file__).with_name("format_1") / "interface.json").read_text())
@@ -73,7 +76,15 @@ def test_clean_keeps_the_stages_of_an_old_work_directory(folder):
 def test_an_experiment_runs_in_an_old_work_directory_and_leaves_its_stages_whole(folder):
     before = files_in(folder / "work/stages")
     shutil.copy(folder / "work/results.json", folder / "work/results-old.json")
+    with pytest.raises(LopsideError, match="command again"):
+        export_system(folder / "work", folder / "system")
     keys = interface.run_task("FullExperiment", folder, "work")
+    export_system(folder / "work", folder / "system")
+    results = json.loads((folder / "work/results.json").read_text())
+    (best,) = (row for row in results["systems"] if row["name"] == results["best_on_dev"])
+    source = read_lines(folder / f"{results['settings']['test']}.de")
+    scored = read_lines(folder / "work" / best["translations"][0])
+    assert Translator(folder / "system").translate(source) == scored
     assert set(RELEASED["results"]["FullExperiment"]) <= set(keys)
     interface.run_command(f"clean {folder}/work --delete")
     assert before.items() <= files_in(folder / "work/stages").items()

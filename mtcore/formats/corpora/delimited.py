@@ -10,6 +10,7 @@ from mtcore.formats.corpora.columns import Column, one_line, side_of
 from mtcore.text.languages import find_language, is_same_language
 
 _BARS = re.compile(r"(?:^|(?<=[ \t]))\|\|\|(?=[ \t]|$)")
+_TAB = re.compile("\t")
 _QUOTED = r'"(?:[^"]|"")*+"'
 _NO_TEXT = re.compile(r"\s*([-+]?[0-9.]+(e[-+]?[0-9]+)?|https?://\S+)?\s*")  # an id, score or URL
 
@@ -21,26 +22,37 @@ def read_delimited(
     lines: Sequence[str], name: object, languages: Sequence[str], is_csv: bool = False
 ) -> list[Column]:
     """With no header, the two sides are the first two columns that hold text."""
-    has_bars = sum(1 for line in lines if _BARS.search(line)) > sum("\t" in line for line in lines)
-    is_quoted = not has_bars and (is_csv or _is_quoted(lines))
-    if is_quoted:
-        rows = _unquoted(lines, name, "," if is_csv else "\t")
-    else:
-        split = _BARS.split if has_bars else lambda line: line.split("\t")
-        rows = [(k, split(line) if line.strip(" ") else []) for k, line in enumerate(lines, 1)]
-    labels = {} if has_bars or not rows else _header(rows, name, languages)
+    if sum(1 for line in lines if _BARS.search(line)) > sum("\t" in line for line in lines):
+        return list(map(Column, _cells(_split(lines, _BARS), [0, 1], 2, name)))
+    is_quoted = is_csv or _is_quoted(lines)
+    delimiter = max(",;", key=lines[0].count) if is_csv else "\t"
+    rows = _unquoted(lines, name, delimiter) if is_quoted else _split(lines, _TAB)
+    width = max([2, *(size for size, _ in Counter(len(r) for _, r in rows if r).most_common(1))])
+    labels, rows = _without_header(rows, name, languages)
+    places = list(labels) or _text_columns(rows, width, name)
     if labels or is_quoted:  # a spreadsheet's empty rows are no sentences
-        rows = [row for row in rows[bool(labels) :] if any(map(str.strip, row[1]))]
-    sizes = Counter(len(cells) for _, cells in rows if cells)
-    width = 2 if has_bars else max([2, *(size for size, _ in sizes.most_common(1))])
-    places = list(labels) or _text_columns(rows, width)
+        rows = [
+            row for row in rows if any(cell.strip() for k, cell in enumerate(row[1]) if k in places)
+        ]
+    texts = _cells(rows, places, max(width, places[-1] + 1), name)
+    return list(map(Column.labelled, texts, labels.values()) if labels else map(Column, texts))
+
+
+def _split(lines: Sequence[str], separator: re.Pattern[str]) -> list[_Row]:
+    return [
+        (k, separator.split(line) if line.strip(" ") else []) for k, line in enumerate(lines, 1)
+    ]
+
+
+def _cells(rows: list[_Row], places: list[int], width: int, name: object) -> list[list[str]]:
     for number, cells in rows:
-        if cells and not places[-1] < len(cells) <= max(width, places[-1] + 1):
-            problem = f"expected {width} fields, as on the other lines, but found {len(cells)}"
-            remedy = "Separate a source and a target by one tab or one ' ||| ', or give two files"
+        if cells and not places[-1] < len(cells) <= width:
+            problem = f"expected {width} fields, with a source and a target, but found {len(cells)}"
+            remedy = (
+                "Separate them by one tab or one ' ||| ', name a CSV file .csv, or give two files"
+            )
             raise line_error(name, number, f"{problem}. {remedy}.")
-    texts = {place: [cells[place] if cells else "" for _, cells in rows] for place in places}
-    return [Column.labelled(texts[k], labels[k]) if labels else Column(texts[k]) for k in places]
+    return [[cells[place] if cells else "" for _, cells in rows] for place in places]
 
 
 def _is_quoted(lines: Sequence[str]) -> bool:
@@ -68,35 +80,47 @@ def _unquoted(lines: Sequence[str], name: object, delimiter: str) -> list[_Row]:
     return rows
 
 
-def _header(rows: Sequence[_Row], name: object, languages: Sequence[str]) -> dict[int, str]:
-    """The headings that name a language or a side, by their places."""
+def _without_header(
+    rows: list[_Row], name: object, languages: Sequence[str]
+) -> tuple[dict[int, str], list[_Row]]:
+    """Any headings by their places, and the rows below them. Titles may stand above them."""
+    filled = (sum(bool(cell.strip()) for cell in cells) for _, cells in rows)
+    start = next((k for k, count in enumerate(filled) if count > 1), 0)
+    cells = rows[start][1] if rows else []
+    if labels := _labels(cells, languages):
+        return labels, rows[start + 1 :]
+    phrases = [" " in "".join(row).strip() for _, row in rows[1:100]]
+    has_names = bool(cells) and all(re.fullmatch(r"[\w-]*", cell) for cell in cells)
+    if (start and rows[0][1]) or (has_names and 2 * sum(phrases) > len(phrases)):
+        message = "%s, line 1: %r is read as text. If it is a header, name the languages in it."
+        log.warning(message, name, " ".join(rows[0][1]).strip())
+    return {}, rows
+
+
+def _labels(cells: list[str], languages: Sequence[str]) -> dict[int, str]:
+    """The cells that name a language or a side, if they make the row a header."""
 
     def is_expected(cell: str) -> bool:
         return bool(side_of(cell)) or any(is_same_language(cell, code) for code in languages)
 
-    def is_label(cell: str) -> bool:
-        return is_expected(cell) or len(find_language(cell) or "") == 2
-
-    cells = rows[0][1]
-    if not cells or any(" " in cell.strip() for cell in cells[:2]):
+    if any(" " in cell.strip() for cell in cells[:2]):
         return {}
-    labels = {place: cell.strip() for place, cell in enumerate(cells) if is_label(cell)}
+    named = enumerate(map(str.strip, cells))
+    labels = {
+        k: cell for k, cell in named if is_expected(cell) or len(find_language(cell) or "") == 2
+    }
     if len(labels) > 2:  # `id` is also the code of Indonesian
-        labels = {
-            k: cell for k, cell in labels.items() if cell.lower() != "id" or is_expected(cell)
-        }
-    if len(set(labels.values())) > 1 and (not languages or any(map(is_expected, labels.values()))):
-        return labels
-    others = [" " in "".join(cells).strip() for _, cells in rows[1:100]]
-    if 2 * sum(others) > len(others) and all(re.fullmatch(r"[\w-]*", cell) for cell in cells):
-        message = "%s, line 1: %r is read as text. If it is a header, name the languages in it."
-        log.warning(message, name, " ".join(cells))
-    return {}
+        labels = {k: c for k, c in labels.items() if c.lower() != "id" or is_expected(c)}
+    is_header = not languages or any(map(is_expected, labels.values()))
+    return labels if is_header and len(set(labels.values())) > 1 else {}
 
 
-def _text_columns(rows: Sequence[_Row], width: int) -> list[int]:
+def _text_columns(rows: Sequence[_Row], width: int, name: object) -> list[int]:
     def has_text(place: int) -> bool:
         return any(not _NO_TEXT.fullmatch(row[place]) for _, row in rows[1:] or rows if row[place:])
 
-    places = list(filter(has_text, range(width)))[:2] if width > 2 else []
-    return places if len(places) == 2 else [0, 1]
+    places = list(filter(has_text, range(width))) if width > 2 else []
+    if len(places) > 2:
+        message = "%s: the sides are columns %d and %d. A header of languages can choose others."
+        log.info(message, name, places[0] + 1, places[1] + 1)
+    return places[:2] if len(places) > 1 else [0, 1]

@@ -1,6 +1,7 @@
 """Hugging Face's JSON lines: `{"translation": {"de": ..., "en": ...}}`, or with no outer key."""
 
 import json
+from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
@@ -21,24 +22,25 @@ def is_json_lines(lines: Sequence[str]) -> bool:
 
 def read_json_lines(lines: Sequence[str], name: object) -> list[Column]:
     """The columns are in the order of the first line's keys. A null is an empty sentence."""
-    texts: dict[str, list[str]] = {}
-    for number, line in enumerate(lines, 1):
-        if not line.strip():
-            continue
-        record = _record(line)
-        texts = texts or {key: [] for key in _text_keys(record)}
-        if not texts or not all(isinstance(record.get(key, 0), str | None) for key in texts):
+    records = {number: _record(line) for number, line in enumerate(lines, 1) if line.strip()}
+    keys = _text_keys(list(records.values()))
+    for number, record in records.items():
+        if not keys or not all(isinstance(record.get(key, 0), str | None) for key in keys):
             raise line_error(name, number, f"expected JSON such as {_EXAMPLE}. Fix the line.")
-        for key, column in texts.items():
-            column.append(one_line(record[key] or ""))
-    return [Column.labelled(column, key) for key, column in texts.items()]
+    return [
+        Column.labelled([one_line(r[key] or "") for r in records.values()], key) for key in keys
+    ]
 
 
-def _text_keys(record: dict[str, Any]) -> list[str]:
-    keys = [key for key, value in record.items() if isinstance(value, str | None)]
-    if len(keys) > 2:  # `id` is also the code of Indonesian
-        return [key for key in keys if key != "id" and (side_of(key) or find_language(key))]
-    return keys
+def _text_keys(records: list[dict[str, Any]]) -> list[str]:
+    """Of more than two, those that most lines have, and that name a side or a language."""
+    counts = Counter(
+        k for record in records for k, v in record.items() if isinstance(v, str | None)
+    )
+    if len(counts) <= 2:
+        return list(counts)
+    usual = (key for key, count in counts.items() if 2 * count > len(records))
+    return [key for key in usual if key != "id" and (side_of(key) or find_language(key))]
 
 
 def _record(line: str) -> dict[str, Any]:

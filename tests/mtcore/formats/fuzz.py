@@ -13,14 +13,19 @@ import numpy as np
 
 from mtcore.errors import LopsideError
 from mtcore.formats.arpa import load_arpa
+from mtcore.formats.bitext import read_bitext, read_translations
 from mtcore.formats.links import check_links, read_links
 from mtcore.formats.moses_ini import read_ini
 from mtcore.formats.nbest_files import read_nbest
 from mtcore.formats.phrase_table import read_table
+from mtcore.formats.treebank import read_trees
+from mtcore.io.reading import read_lines
 from mtcore.kernels.hashing import SEED, build_index, hash_span, mix
 from reorder.lop.matrix_files import read_matrix
+from reorder.lop.problem import Problem
 from reorder.oracle import oracle_orders
 from reorder.reorderer import Reorderer
+from reorder.stream.tree_orders import TreeOrders
 from rescoring.models.model_files import load_model
 from rescoring.nbest.feature_matrix import Table
 
@@ -59,7 +64,28 @@ def table(path):
     read_table(path, build_index(np.array([wanted])), 2)
 
 
+def corpus(path):
+    source, target = read_bitext(path, None, languages=("de", "en"))
+    assert len(source) == len(target) and not any("\n" in line for line in source + target)
+
+
+def treebank(path):
+    for tree in read_trees(read_lines(path), path):
+        problem = Problem(np.triu(-np.ones((len(tree.words),) * 2, "f"), 1), np.zeros((0, 0), "f"))
+        tree.lines(TreeOrders(tree, problem, 1).free())
+
+
+def case(name):
+    return (Path(__file__).parents[2] / "reference/cases" / name).read_bytes()
+
+
 SAMPLES = {
+    **{name: (lists, case(name)) for name in ("fairseq.out", "cdec.nbest", "nematus.nbest")},
+    **{name: (corpus, case(name)) for name in ("pairs.tmx", "pairs.jsonl", "pairs.A3.final")},
+    **{name: (corpus, case(name)) for name in ("pairs-spreadsheet.tsv", "reference.xml")},
+    "SGML": (lambda path: read_translations([path]), case("reference.sgm")),
+    "CSV": (read_matrix, case("blank-cells.csv")),
+    "CoNLL-U": (treebank, case("sentences.conllu")),
     "links": (links, b"0-0 1-2 3?1\n2-1 3p3\n"),
     "n-best": (lists, b"0 ||| a b ||| d: 0 -1 LM0= -2 x_y= 1 ||| -3 ||| 0=0\n1||| c ||| LM0= 1\n"),
     "JSON lines": (lists, b'{"id": 0, "text": "a", "score": -1, "features": {"F": [1, 2]}}\n'),

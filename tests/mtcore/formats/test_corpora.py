@@ -47,6 +47,11 @@ def test_an_unknown_header_gets_a_warning(saved, caplog):
     assert "If it is a header" in caplog.text
 
 
+def test_titles_above_a_header_and_notes_beside_it_are_no_text(saved):
+    path = saved("My corpus;;\n;;\nde;en;note\na, b;c;x\n;;y\n", "c.csv")
+    assert read_bitext(path, None) == (["a, b"], ["c"])
+
+
 def test_a_stray_tab_is_refused_with_its_line(saved):
     with pytest.raises(LopsideError, match="line 3: expected 2 fields"):
         read_bitext(saved("a b\tc\nd\te\nf\tg\th\n"), None)

@@ -127,3 +127,13 @@ def test_runs_shows_what_differs_and_tests_what_is_paired(
     assert "test set differs: other" in lopside("runs same other")
     assert "| casing |" in lopside("runs same cased --format markdown")
     assert "same has no system 'rescored'" in lopside("runs same --system rescored", status=1)
+
+
+def test_a_moses_system_gives_the_scored_lines(moses_root, build, raw_corpus, lopside, tmp_path):
+    build(tmp_path / "work", engine="moses", systems="rescored", rescore_models="")
+    expected = scored(tmp_path / "work")
+    for name in expected:
+        lopside(f"export work --system {name} -o {name}")
+    shutil.rmtree("work")
+    for name, lines in expected.items():
+        assert Translator(name).translate(read_lines(raw_corpus / "test.de")) == lines

@@ -155,6 +155,10 @@ def test_the_report_can_be_searched_and_sorted_and_needs_no_network(results, fol
         assert page.inner_text(".sentence").count("<script>alert(1)</script>") >= 9
         page.set_viewport_size({"width": 360, "height": 640})
         assert page.evaluate("document.documentElement.scrollWidth") == 360
+        overflows = (
+            "tables => tables.map(table => table.scrollWidth > table.parentNode.clientWidth)"
+        )
+        assert set(page.eval_on_selector_all("table.wide", overflows)) == {False}
     assert (len(requests), surprises) == (1, [])
 
 
