@@ -1,7 +1,8 @@
 """A synthetic German-English corpus from a small grammar, so that the experiment needs no download.
 
-It has verb-final clauses, participles, separable verbs and fronted objects. Some German words have
-two translations, chosen at random, so no system can be perfect.
+It has verb-final clauses, participles, separable verbs and fronted objects. A reflexive's
+translation depends on a subject that is too far away for a phrase, which leaves work for rescoring.
+Some German words have two translations, chosen at random, so no system can be perfect.
 """
 
 import zlib
@@ -42,6 +43,11 @@ _ADJECTIVES = _table(
     berühmt famous; ruhig quiet; fremd foreign; wichtig important; freundlich friendly"""
 )
 _TIMES = _table("heute today; wieder again; oft often; am_Montag on_Monday; im_Winter in_winter")
+# Smoothing needs some words that follow only two or three others.
+_SPANS = _table(
+    """bis_Montag until_Monday; seit_dem_Winter since_winter; am_Freitag on_Friday;
+    bis_Freitag until_Friday; seit_Freitag since_Friday"""
+)
 _VERBS = _table(
     """kauft - kaufen gekauft buys buy bought; sucht - suchen gesucht seeks seek sought;
     findet - finden gefunden finds find found; sieht - sehen gesehen sees see seen;
@@ -61,6 +67,7 @@ _OPENINGS = _table(
     """wir_wissen_,_dass we_know_that; ich_frage_,_ob I_ask_whether;
     sie_lachen_,_weil they_laugh_because"""
 )
+_REFLEXIVES = {"der": "himself", "die": "herself", "das": "itself"}
 # The definite article and the adjective's ending, by case and gender.
 _DECLENSION = {
     "nominative": {"m": ("der", "e"), "f": ("die", "e"), "n": ("das", "e")},
@@ -83,7 +90,7 @@ class _Verb(NamedTuple):
 
 def write_demo(parent: Path) -> Path:
     """Write disjoint `train`, `dev` and `test` sets to a folder named by their checksum."""
-    everything = generate(sum(SIZES.values()))
+    everything = generate(sum(SIZES.values()), is_full=True)
     folder = parent / f"demo-{zlib.crc32(repr(everything).encode()):08x}"
     pairs = iter(everything)
     for split, size in SIZES.items():
@@ -96,11 +103,11 @@ def write_demo(parent: Path) -> Path:
     return folder
 
 
-def generate(count: int, seed: int = 1) -> list[tuple[str, str]]:
-    """Tokenised pairs with distinct German sides."""
+def generate(count: int, seed: int = 1, is_full: bool = False) -> list[tuple[str, str]]:
+    """Tokenised pairs with distinct German sides. The full grammar has reflexives and `_SPANS`."""
     random, pairs = Random(seed), dict[str, str]()
     while len(pairs) < count:
-        german, english = (_finish(side, random) for side in _sentence(random))
+        german, english = (_finish(side, random) for side in _sentence(random, is_full))
         pairs[german] = english
     return list(pairs.items())
 
@@ -110,14 +117,18 @@ def _finish(text: str, random: Random) -> str:
     return f"{line[0].upper()}{line[1:]} ."
 
 
-def _sentence(random: Random) -> _Phrase:
+def _sentence(random: Random, is_full: bool) -> _Phrase:
     subject, verb = _noun_phrase(random, _PEOPLE, "nominative"), _verb(random)
     thing = _noun_phrase(random, _THINGS, "accusative")
-    time = _Phrase(*random.choice(_TIMES)) if random.random() < 0.4 else _Phrase("", "")
+    times = _TIMES + _SPANS * is_full
+    time = _Phrase(*random.choice(times)) if random.random() < 0.4 else _Phrase("", "")
     place = _modifier(random, "in", "in", _PLACES)
     company = _modifier(random, "mit", "with", _PEOPLE)
     middle = f"{time.german} {company.german} {place.german}"
     english = " ".join(part.english for part in (subject, verb, thing, place, company, time))
+    if is_full and random.random() < 0.6:
+        middle += " für sich"
+        english += f" for {_REFLEXIVES[subject.german.split()[0]]}"
     shape = random.random()
     if shape < 0.35:
         opening = _Phrase(*random.choice(_OPENINGS))

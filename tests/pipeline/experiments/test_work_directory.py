@@ -9,6 +9,7 @@ import sys
 import luigi
 import pytest
 
+from mtcore.engine.ngram.kneser_ney import estimate
 from mtcore.errors import LopsideError
 from mtcore.io.reading import read_lines
 from mtcore.io.writing import write_lines
@@ -200,3 +201,9 @@ def test_luigi_cfg_takes_yes_and_a_percent_sign(folder):
     (folder / "luigi.cfg").write_text("[FullExperiment]\ntokenize = yes\ntrain = a%20b\ndev = c%%d")
     code = "from pipeline import FullExperiment as F; print(F().tokenize, F().train, F().dev)"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "True a%20b c%d\n"
+
+
+def test_the_demo_is_rich_enough_for_its_language_model(tmp_path, caplog):
+    lines = read_lines(write_demo(tmp_path) / "train.en")
+    estimate([line.lower().split() for line in lines], 5)
+    assert not caplog.text
