@@ -84,7 +84,7 @@ def compare_files(
     """`compare` for systems that are each one file, or their runs' files separated by commas."""
     paths = [[name] if Path(name).exists() else name.split(",") for name in systems]
     outputs = {
-        path: read_side(Path(path), "target", encoding, scoring.language)
+        path: read_side(Path(path), "output", encoding, scoring.language)
         for runs in paths
         for path in runs
     }

@@ -14,6 +14,7 @@ from mtcore.formats.corpora.delimited import read_delimited
 from mtcore.formats.corpora.giza import giza_columns, is_giza
 from mtcore.formats.corpora.json_lines import is_json_lines, read_json_lines
 from mtcore.formats.corpora.xml_corpora import read_markup, root_of
+from mtcore.io.locations import COMPRESSIONS
 from mtcore.io.reading import name_of, read_batches, read_lines
 
 Languages = tuple[str | None, str | None]
@@ -95,9 +96,10 @@ def side_in_batches(
             yield from batches
 
 
-def require_sentences(first_lines: list[str], name: object) -> None:
-    """For a filter, which could not write such a corpus back."""
-    if _is_structured(first_lines):
+def require_sentences(first_lines: list[str], name: str, is_raw: bool) -> None:
+    """For a filter, which could not write such a corpus back. SGML is markup to it, unless raw."""
+    is_table = _table_suffix(first_lines, Path(name))
+    if _is_structured(first_lines) or is_table or (is_raw and _root(first_lines)):
         problem = f"{name} is a structured corpus, and not a sentence on each line"
         raise LopsideError(f"{problem}. Give the text of one side, or --plain to take it as text.")
 
@@ -132,11 +134,11 @@ def _columns(lines: list[str], path: Path, languages: list[str]) -> list[Column]
 
 
 def _table_suffix(lines: list[str], path: Path) -> str | None:
-    suffixes = [suffix.lower() for suffix in path.suffixes[-2:]]
+    suffix = Path(path.stem if path.suffix in COMPRESSIONS else path.name).suffix.lower()
     marks = set("".join(lines[:_LINES_TO_TELL_BY]))
-    if "\t" in _first(lines) or (".tsv" in suffixes and "\t" in marks):
-        return ".tsv" if ".tsv" in suffixes else None
-    return ".csv" if ".csv" in suffixes and marks & {",", ";"} else None
+    if suffix == ".csv" and "\t" in _first(lines):
+        return ".tsv"
+    return suffix if marks.intersection({".tsv": "\t", ".csv": ",;"}.get(suffix, "")) else None
 
 
 def _first(lines: list[str]) -> str:

@@ -17,7 +17,8 @@ from mtcore.text.tokens import Sentence, split_lines
 OLD_ID = "OldId"
 
 _ID = re.compile(r"[0-9]{1,6}(?:[-.][0-9]{1,6})?")
-_STARTS = re.compile(r"# *(sent_id *=|newdoc\b|global\.columns *=)")
+_STARTS = re.compile(r"# *(sent_id *=|newdoc( id *=|$)|global\.columns *=)")
+_FIRST_ROW = re.compile(r"(1|1-[0-9]+|0\.1)\t")
 _TEXT = re.compile(r"# *text *=")
 _NO_SPACE = "SpaceAfter=No"
 
@@ -100,7 +101,9 @@ def is_treebank(lines: Sequence[str]) -> bool:
     first = next((line for line in lines if line.strip() and line[0] != "#"), None)
     if first is None:
         return any(map(_STARTS.match, lines))
-    return first.count("\t") == 9 and bool(re.match(r"(1|1-[0-9]+|0\.1)\t", first))
+    return bool(_FIRST_ROW.match(first)) and (
+        first.count("\t") == 9 or any(map(_STARTS.match, lines[:50]))
+    )
 
 
 def read_tags(path: Path, encoding: str = "utf-8") -> list[Sentence]:
@@ -164,7 +167,7 @@ def _renumbered(row: Row, ids: dict[str, str]) -> Row:
             (ids[head], label) for head, _, label in (d.partition(":") for d in deps.split("|"))
         ]
         arcs.sort(key=lambda arc: list(map(int, arc[0].split("."))))
-        deps = "|".join(f"{head}:{label}" for head, label in arcs)
+        deps = "|".join(f"{head}:{label}".removesuffix(":") for head, label in arcs)
     copies = {f"CopyOf={old}": f"CopyOf={new}" for old, new in ids.items() if "CopyOf" in row.misc}
     notes = [copies.get(note, note) for note in row.notes if not note.startswith(f"{OLD_ID}=")]
     moved = row._replace(id=ids[row.id], head=ids.get(row.head, row.head), deps=deps)

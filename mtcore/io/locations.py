@@ -12,7 +12,7 @@ from mtcore.io.download import download, download_member, is_url, sha256_of
 from mtcore.io.reading import regular_file
 from mtcore.settings import Settings
 
-_COMPRESSIONS = ("", ".gz", ".bz2", ".xz", ".zst")
+COMPRESSIONS = ("", ".gz", ".bz2", ".xz", ".zst")
 _NAMES = ("{}.{}", "{}.{}.sgm", "{}-src.{}.sgm", "{}-ref.{}.sgm", "{}.{}.conllu")  # as in WMT
 
 
@@ -39,7 +39,7 @@ class Location:
         if is_url(prefix):
             address = prefix.replace("{}", suffix) if "{}" in prefix else f"{prefix}.{suffix}"
             return cls(address, f"{address} {sha256}", sha256)
-        for name, compression in product(_NAMES, _COMPRESSIONS):
+        for name, compression in product(_NAMES, COMPRESSIONS):
             if (path := Path(name.format(prefix, suffix) + compression).expanduser()).exists():
                 return cls.of_file(path, sha256)
         raise LopsideError(

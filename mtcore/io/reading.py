@@ -82,7 +82,7 @@ def _whole_lines(path: Path | None, encoding: str, errors: str) -> Iterator[tupl
             end = rest.rfind("\n") + 1
             if (rest.find("\n") if end else len(rest)) > _MAX_LINE_LENGTH:
                 _refuse_cr_ends(path, line, rest)
-                problem = "the line is over 1 MB. Give one sentence on each line."
+                problem = "the line is over 1 MB. Give one sentence, or XML element, on each line."
                 raise line_error(name_of(path), line, problem)
             if end:
                 yield rest[:end], line

@@ -9,7 +9,7 @@ UNKNOWN = "und"
 WITH_DOTLESS_I = ("tr", "az")
 
 _FILE_SUFFIXES = ("src", "tgt", "trg")  # which are also the codes of small languages
-_THREE_LETTERS = ("mni", "tdt", "yue")  # the tokeniser has rules for these
+_THREE_LETTERS = ("mni", "tdt")  # the tokeniser has rules for these
 
 
 @cache
@@ -38,6 +38,7 @@ def is_same_language(label: str, other: str) -> bool:
 def language_of(code: str) -> str:
     """The language whose rules apply to text with this code, or `UNKNOWN`."""
     language = find_language(code)
+    language = "zh" if language == "yue" else language
     if language and (len(language) == 2 or language in _THREE_LETTERS):
         return language
     log.warning(

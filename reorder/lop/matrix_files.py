@@ -22,7 +22,7 @@ def read_matrix(path: Path, encoding: str = "utf-8") -> Array:
     has_size = bool(rows) and len(filled[0]) == 1
     width = max(map(len, rows), default=0)
     has_gaps = any(np.isnan(row[: len(part)]).any() for row, part in zip(rows, filled, strict=True))
-    if rows and len(numbers) < sum(map(len, rows)):
+    if rows and len(rows[0]) > 1 and len(numbers) < sum(map(len, rows)):
         grid = np.nan_to_num([np.pad(row, (0, width - len(row))) for row in rows])
         if width == len(grid) + 1 and all(np.isnan(row[-1]) for row in rows):  # a last separator
             return grid[:, :-1]
@@ -66,6 +66,6 @@ def _read_rows(path: Path, encoding: str) -> list[Array]:
 
 
 def _is_title(cells: list[str]) -> bool:
-    """Whether half of what the line has, or more, is words."""
+    """Whether half of what the line has, or more, is words, or it starts with a long one."""
     words = [not _NUMBER.fullmatch(cell) for cell in cells if cell]
-    return any(words) and 2 * sum(words) >= len(words)
+    return any(words) and (2 * sum(words) >= len(words) or (words[0] and len(cells[0]) > 6))

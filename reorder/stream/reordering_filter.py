@@ -59,7 +59,7 @@ class Filter:
         if self.projective and start:
             raise LopsideError(f"{name_of(text)} has no trees. Give CoNLL-U, or no --projective.")
         if start and not self.conventions.plain:
-            require_sentences(start[0], name_of(text))
+            require_sentences(start[0], name_of(text), bool(self.raw_language))
         return self._run_on_lines(chain(start, batches), name_of(text), tag_file, chunk_file)
 
     def _run_on_lines(

@@ -46,7 +46,7 @@ def _read_system(
     has_lists, lines = peek_for_lists(stream_lines(path, encoding))
     if has_lists:
         return True, map(_with_gaps, parse_nbest(lines, path, lone_score))
-    if not (texts := side_of_lines(list(lines), path, "target")):
+    if not (texts := side_of_lines(list(lines), path, "output")):
         raise LopsideError(f"{path} is empty. Give a line or a list for each sentence.")
     return False, ([(text.strip(" \t"), 0.0)] for text in texts)
 

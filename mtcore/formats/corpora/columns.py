@@ -3,14 +3,16 @@
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
-from mtcore.errors import LopsideError
+from mtcore.errors import LopsideError, log
 from mtcore.text.languages import find_language, is_same_language
 
-Side = Literal["source", "target"]
+Side = Literal["source", "target", "output"]
+"""`output` is a system's translation. It and `target` stand in for each other."""
 
 _SIDE_OF_LABEL: dict[str, Side] = {
     **dict.fromkeys(("source", "src", "original"), "source"),
-    **dict.fromkeys(("target", "tgt", "trg", "reference", "ref", "translation"), "target"),
+    **dict.fromkeys(("target", "tgt", "trg", "reference", "ref"), "target"),
+    **dict.fromkeys(("translation", "hypothesis", "output"), "output"),
 }
 
 
@@ -39,18 +41,31 @@ def choose_columns(
     columns: Sequence[Column], side: Side, language: str | None, name: object
 ) -> list[Column]:
     """Those in the language, or else those of the side. Several are several references."""
-    named = [column for column in columns if column.language]
-    if language and named:
-        if spelt := [column for column in named if column.language == language]:
-            return spelt
-        if same := [c for c in named if is_same_language(c.language or "", language)]:
-            return same[:1] if same[0].side is None else same
-    if (marked := [c for c in columns if c.side == side]) and not (language and marked[0].language):
-        return marked
-    if len(columns) == 1 and not (language and named):
+    languages = dict.fromkeys(column.language for column in columns if column.language)
+    if language and languages:
+        if found := _in_language(columns, language):
+            return _of_side(found, side) or found[:1]
+    elif found := _of_side(columns, side):
+        return found
+    elif len(columns) == 1:
+        if columns[0].side == "source":
+            log.warning("%s holds only a source, which is read as the %s", name, side)
         return list(columns)
-    if not (language and named) and (len(columns) == 2 or not named):
-        return [columns[side == "target"]]
-    languages = ", ".join(dict.fromkeys(column.language or "" for column in named))
-    problem = f"{name} has text in {languages}{f', but none in {language}' if language else ''}"
-    raise LopsideError(f"{problem}. Name the {side}'s language with --{side}-lang.")
+    elif len(columns) == 2 or not languages:
+        return [columns[side != "source"]]
+    problem = f"{name} has text in {', '.join(languages)}"
+    problem += f", but none in {language}" if language else ""
+    role = "source" if side == "source" else "target"
+    raise LopsideError(f"{problem}. Name the {role}'s language with --{role}-lang.")
+
+
+def _in_language(columns: Sequence[Column], language: str) -> list[Column]:
+    """Those of its region too, if there are any."""
+    same = [c for c in columns if c.language and is_same_language(c.language, language)]
+    code = language.lower().replace("_", "-")
+    return [c for c in same if (c.language or "").lower().replace("_", "-") == code] or same
+
+
+def _of_side(columns: Sequence[Column], side: Side) -> list[Column]:
+    stand_ins = (c for c in columns if side != "source" and c.side in ("target", "output"))
+    return [column for column in columns if column.side == side] or list(stand_ins)[:1]

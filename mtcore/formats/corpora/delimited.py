@@ -12,7 +12,8 @@ from mtcore.text.languages import find_language, is_same_language
 _BARS = re.compile(r"(?:^|(?<=[ \t]))\|\|\|(?=[ \t]|$)")
 _TAB = re.compile("\t")
 _QUOTED = r'"(?:[^"]|"")*+"'
-_NO_TEXT = re.compile(r"\s*([-+]?[0-9.]+(e[-+]?[0-9]+)?|https?://\S+)?\s*")  # an id, score or URL
+_NO_TEXT = re.compile(r"\s*(\S*([0-9]|\w[./]\w+[./])\S*)?\s*")  # an id, a score or a URL
+_LONG_HEADING = re.compile(r"([^\W\d_]{4,})[ _](\(.*\)|[^\W\d_]+)")  # German (Austria)
 
 _Row = tuple[int, list[str]]
 """The number of its first line, and its cells."""
@@ -65,7 +66,9 @@ def _is_quoted(lines: Sequence[str]) -> bool:
     if '"' in rest or any("\t" in inside and "\n" in inside for inside in quoted):
         return False
     has_reasons = all(re.search(r'["\t\n]|^\S.*[,;]', inside) for inside in quoted)
-    return has_reasons or not any(map(str.isalpha, rest))
+    return (
+        has_reasons or any('""' in inside for inside in quoted) or not any(map(str.isalpha, rest))
+    )
 
 
 def _unquoted(lines: Sequence[str], name: object, delimiter: str) -> list[_Row]:
@@ -87,7 +90,7 @@ def _without_header(
     filled = (sum(bool(cell.strip()) for cell in cells) for _, cells in rows)
     start = next((k for k, count in enumerate(filled) if count > 1), 0)
     cells = rows[start][1] if rows else []
-    if labels := _labels(cells, languages):
+    if labels := _labels(cells, rows[start + 1 :], languages):
         return labels, rows[start + 1 :]
     phrases = [" " in "".join(row).strip() for _, row in rows[1:100]]
     has_names = bool(cells) and all(re.fullmatch(r"[\w-]*", cell) for cell in cells)
@@ -97,29 +100,40 @@ def _without_header(
     return {}, rows
 
 
-def _labels(cells: list[str], languages: Sequence[str]) -> dict[int, str]:
+def _labels(cells: list[str], below: list[_Row], languages: Sequence[str]) -> dict[int, str]:
     """The cells that name a language or a side, if they make the row a header."""
 
-    def is_expected(cell: str) -> bool:
-        return bool(side_of(cell)) or any(is_same_language(cell, code) for code in languages)
+    def is_expected(label: str) -> bool:
+        return bool(side_of(label)) or any(is_same_language(label, code) for code in languages)
 
-    if any(" " in cell.strip() for cell in cells[:2]):
+    if any(cell.count(" ") > 2 for cell in cells):
         return {}
-    named = enumerate(map(str.strip, cells))
+    longer = [_LONG_HEADING.fullmatch(cell.strip()) for cell in cells]
+    names = (match[1] if match else cell.strip() for cell, match in zip(cells, longer, strict=True))
     labels = {
-        k: cell for k, cell in named if is_expected(cell) or len(find_language(cell) or "") == 2
+        place: name
+        for place, name in enumerate(names)
+        if (is_expected(name) or len(find_language(name) or "") == 2)
+        and not any(row[place : place + 1] == [cells[place]] for _, row in below[:1])
+        and (len(cells) == 2 or _has_text(below, place))
     }
-    if len(labels) > 2:  # `id` is also the code of Indonesian
-        labels = {k: c for k, c in labels.items() if c.lower() != "id" or is_expected(c)}
+    # A first pair may begin with the name of one language, in both of its own.
+    meanings = {find_language(name) or name if any(longer) else name for name in labels.values()}
     is_header = not languages or any(map(is_expected, labels.values()))
-    return labels if is_header and len(set(labels.values())) > 1 else {}
+    return labels if is_header and len(meanings) > 1 else {}
+
+
+def _has_text(rows: Sequence[_Row], place: int) -> bool:
+    """Whether a column holds neither ids, scores and URLs, nor one label over and over."""
+    cells = [row[place] for _, row in rows[:1000] if place < len(row) and row[place].strip()]
+    is_label = len(cells) > 1 and len(set(cells)) == 1 and " " not in cells[0]
+    return not is_label and 2 * sum(not _NO_TEXT.fullmatch(cell) for cell in cells) >= max(
+        len(cells), 1
+    )
 
 
 def _text_columns(rows: Sequence[_Row], width: int, name: object) -> list[int]:
-    def has_text(place: int) -> bool:
-        return any(not _NO_TEXT.fullmatch(row[place]) for _, row in rows[1:] or rows if row[place:])
-
-    places = list(filter(has_text, range(width))) if width > 2 else []
+    places = [place for place in range(width) if width > 2 and _has_text(rows, place)]
     if len(places) > 2:
         message = "%s: the sides are columns %d and %d. A header of languages can choose others."
         log.info(message, name, places[0] + 1, places[1] + 1)

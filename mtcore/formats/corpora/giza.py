@@ -8,7 +8,7 @@ from mtcore.errors import line_error
 from mtcore.formats.corpora.columns import Column
 
 _COMMENT = re.compile(r"# Sentence pair \(([0-9]{1,12})\)")
-_WORD = re.compile(r"(\S+) \(\{((?: [0-9]{1,6})*) \}\)(?: +|$)")
+_WORD = re.compile(r"([^ ]+) \(\{((?: [0-9]{1,6})*) \}\)(?: +|$)")
 
 
 class AlignedPair(NamedTuple):

@@ -1,6 +1,7 @@
 """Hugging Face's JSON lines: `{"translation": {"de": ..., "en": ...}}`, or with no outer key."""
 
 import json
+import re
 from collections import Counter
 from collections.abc import Sequence
 from typing import Any
@@ -9,15 +10,14 @@ from mtcore.errors import line_error
 from mtcore.formats.corpora.columns import Column, one_line, side_of
 from mtcore.text.languages import find_language
 
+_OPENING = re.compile(r'\s*\{\s*"')
 _EXAMPLE = '{"translation": {"de": "ja", "en": "yes"}}'
 
 
 def is_json_lines(lines: Sequence[str]) -> bool:
     """Plain text may have a line of JSON too, but seldom two at its start."""
     first = [line for line in lines[:10] if line.strip()][:2]
-    return (
-        bool(first) and all(line.lstrip()[0] == "{" for line in first) and bool(_record(first[0]))
-    )
+    return bool(first) and all(_OPENING.match(line) for line in first) and bool(_record(first[0]))
 
 
 def read_json_lines(lines: Sequence[str], name: object) -> list[Column]:
@@ -33,14 +33,17 @@ def read_json_lines(lines: Sequence[str], name: object) -> list[Column]:
 
 
 def _text_keys(records: list[dict[str, Any]]) -> list[str]:
-    """Of more than two, those that most lines have, and that name a side or a language."""
+    """Of the keys that most lines have: the languages, or else the sides, or else all."""
     counts = Counter(
         k for record in records for k, v in record.items() if isinstance(v, str | None)
     )
-    if len(counts) <= 2:
-        return list(counts)
-    usual = (key for key, count in counts.items() if 2 * count > len(records))
-    return [key for key in usual if key != "id" and (side_of(key) or find_language(key))]
+    keys = [key for key in counts if 2 * counts[key] > len(records) or len(counts) <= 2]
+    values = [record.get("id") or "" for record in records]
+    if "id" in keys and not any(" " in str(value) for value in values):  # or it is Indonesian
+        keys.remove("id")
+    languages = [key for key in keys if find_language(key) and not side_of(key)]
+    sides = list(filter(side_of, keys))
+    return next((found for found in (languages, sides) if len(found) > 1), keys)
 
 
 def _record(line: str) -> dict[str, Any]:

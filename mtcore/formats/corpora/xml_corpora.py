@@ -2,7 +2,7 @@
 
 import html
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
@@ -13,15 +13,18 @@ from mtcore.formats.corpora.columns import Column, Side, one_line
 from mtcore.text.languages import find_language
 
 _ROOT = re.compile(
-    r"\s*+(?:<[?!][^\[>]*+(?:\[.*?\]\s*)?>\s*+)*+<(tmx|dataset|mteval|(?:src|ref|tst)set)[\s>]",
+    r"\s*+(?:<[?!][^\[>]*+(?:\[.*?\]\s*)?>\s*+)*+<(tmx|dataset|mteval|(?:src|ref|tst)set)"
+    r"(?:\s[^<>]*)?>\s*(?:<|$)",
     re.DOTALL | re.IGNORECASE,
 )
 _SGML = re.compile(
     r"<(doc|(?:src|ref|tst)set)\b([^>]*)>|<seg\b[^>]*?(?:/>|>(.*?)</seg>)", re.S | re.I
 )
-_ATTRIBUTE = re.compile(r"""(\w+)\s*=\s*["']?([^"'\s>]*)""")
+_ATTRIBUTE = re.compile(r"""(\w+)\s*=\s*("[^"]*"|'[^']*'|[^\s>]*)""")
 _ENTITY = re.compile(r"&#?\w+;")
 _LANGUAGE = "{http://www.w3.org/XML/1998/namespace}lang"
+_SIDES: dict[str, Side] = {"src": "source", "ref": "target", "hyp": "output"}
+_SETS: dict[str, Side] = {"srcset": "source", "refset": "target", "tstset": "output"}
 _FORMATTING = ("bpt", "ept", "it", "ph", "ut")  # TMX elements that hold the original's markup
 
 
@@ -57,19 +60,26 @@ def _parse(text: str, name: object) -> Element:
 def _tmx(root: Element, name: object) -> list[Column]:
     """The header's source language comes first. A unit that lacks a language has an empty line."""
 
-    def language(code: str) -> str:
-        return find_language(code) or code
-
     units = [
-        {language(v.get(_LANGUAGE) or v.get("lang", "")): v.find("seg") for v in unit.iter("tuv")}
+        {v.get(_LANGUAGE) or v.get("lang", ""): v.find("seg") for v in unit.iter("tuv")}
         for unit in root.iter("tu")
     ]
-    source = [language(header.get("srclang", "")) for header in root.iter("header")]
-    codes = dict.fromkeys(code for unit in units for code in unit)
+    labels = _labels({tuple(unit) for unit in units})
+    units = [{labels[code]: segment for code, segment in unit.items()} for unit in units]
+    source = [labels.get(header.get("srclang", "")) for header in root.iter("header")]
+    found = dict.fromkeys(label for unit in units for label in unit)
     return [
-        Column([one_line("".join(_words(unit.get(code)))) for unit in units], code)
-        for code in sorted(codes, key=lambda code: code not in source)
+        Column([one_line("".join(_words(unit.get(label)))) for unit in units], label)
+        for label in sorted(found, key=lambda label: label not in source)
     ]
+
+
+def _labels(code_sets: set[tuple[str, ...]]) -> dict[str, str]:
+    """Each code's language. Regional variants stay apart if any unit has two of them."""
+    languages = {code: find_language(code) or code for codes in code_sets for code in codes}
+    counts = (Counter(map(languages.get, codes)) for codes in code_sets)
+    varied = {language for count in counts for language in count if count[language] > 1}
+    return {code: code if language in varied else language for code, language in languages.items()}
 
 
 def _words(element: Element | None) -> Iterator[str]:
@@ -81,7 +91,7 @@ def _words(element: Element | None) -> Iterator[str]:
 
 
 def _wmt_xml(root: Element, name: object) -> list[Column]:
-    """The source, and each translator's reference. Documents that lack references are left out."""
+    """The source, the references and any systems' outputs, of the documents that have them."""
     documents = list(root.iter("doc"))
     kind = next((tag for tag in ("ref", "hyp") if root.find(f".//{tag}") is not None), "src")
     kept = [document for document in documents if document.find(kind) is not None]
@@ -92,31 +102,32 @@ def _wmt_xml(root: Element, name: object) -> list[Column]:
     columns = defaultdict[tuple[str | None, Side, int], list[str]](list)
     for document in kept:
         ids = [seg.get("id") for seg in next(iter(document.findall("src") or document)).iter("seg")]
-        for tag in dict.fromkeys(("src", kind)):
+        for tag, side in _SIDES.items():
             for rank, part in enumerate(document.findall(tag)):
                 texts = {
                     seg.get("id"): one_line("".join(seg.itertext())) for seg in part.iter("seg")
                 }
-                side: Side = "source" if tag == "src" else "target"
                 columns[part.get("lang"), side, rank] += [texts.get(key, "") for key in ids]
     size = max(map(len, columns.values()), default=0)
     return [Column(lines, *key[:2]) for key, lines in columns.items() if len(lines) == size]
 
 
 def _sgml(text: str, name: object) -> list[Column]:
-    """A column for each `sysid`. These files are seldom well-formed: `&` and `<` may be text."""
-    columns, system = defaultdict[tuple[str, str], list[str]](list), {"refid": "", "sysid": ""}
+    """A column for each version of the documents. `&` and `<` are often text in these files."""
+    columns, versions = defaultdict[tuple[Side, int], list[str]](list), Counter[object]()
+    side: Side = "target"
+    version = 0
     for match in _SGML.finditer(text):
-        if match[1]:
-            system |= dict(_ATTRIBUTE.findall(match[2].lower()))
+        if match[1] and match[1].lower() in _SETS:
+            side = _SETS[match[1].lower()]
+        elif match[1]:
+            labels = dict(_ATTRIBUTE.findall(match[2].lower()))
+            document = side, labels.get("docid", match.start())
+            version, versions[document] = versions[document], versions[document] + 1
         elif "<seg " in (segment := match[3] or ""):
             line = text.count("\n", 0, match.start()) + 1
             raise line_error(name, line, "a <seg> is never closed. Add its </seg>.")
         else:
             plain = _ENTITY.sub(lambda entity: html.unescape(entity[0]), segment)
-            columns[system["refid"], system["sysid"]].append(one_line(plain))
-    if len(set(map(len, columns.values()))) > 1:  # each document has its own translator
-        return [Column([line for lines in columns.values() for line in lines])]
-    return [
-        Column(lines, side="target" if len(columns) > 1 else None) for lines in columns.values()
-    ]
+            columns[side, version].append(one_line(plain))
+    return [Column(lines, side=key[0]) for key, lines in columns.items()]

@@ -4,7 +4,7 @@ import io
 import pytest
 
 from mtcore.errors import LopsideError
-from mtcore.formats.bitext import read_bitext, read_translations
+from mtcore.formats.bitext import read_bitext, read_side, read_translations
 from mtcore.formats.links import read_user_links
 
 SOURCE, TARGET = ["a b", 'c "d", e', "f & g"], ["u v", "w x", "y z"]
@@ -91,3 +91,49 @@ def test_giza_links_of_the_other_direction_are_turned_round(saved):
     path = saved("# Sentence pair (1) source length 2\nx y z\nNULL ({ 2 }) a ({ 3 }) b ({ 1 })\n")
     assert read_user_links(path, source=["ab"]) == ["0-2 1-0"]
     assert read_user_links(path, source=["xyz"]) == ["0-1 2-0"]
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("c", "deu\teng\tEr kam.\tHe came.\ndeu\teng\tJa\tYes"),
+        ("c", "doc1-s1\tEr kam.\tHe came.\ndoc1-s2\tJa\tYes"),
+        ("c", "a.de/x\thttp://a.org/y\tEr kam.\tHe came.\na.de/z\ta.org/w\tJa\tYes"),
+        ("c", "English (US)\tGerman (Germany)\nHe came.\tEr kam.\nYes\tJa"),
+        ("c.csv", "English sentence,German sentence\nHe came.,Er kam.\nYes,Ja"),
+        ("c", '{"id": "1", "source": "web", "de": "Er kam.", "en": "He came."}'),
+    ],
+)
+def test_labels_ids_and_urls_are_no_sentences(saved, name, text):
+    source, target = read_bitext(saved(text, name), None, languages=("de", "en"))
+    assert (source[0], target[0]) == ("Er kam.", "He came.")
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("c.csv.de", "Ja, gut.\nNein, danke."),
+        ("c", '{"a": "b"}\n{name} has joined'),
+        ("c", "<dataset> is a placeholder"),
+        ("c", "# newdoc is a comment"),
+    ],
+)
+def test_plain_text_is_taken_for_no_other_format(saved, name, text):
+    assert read_translations([saved(text, name)]) == [text.split("\n")]
+
+
+def test_regional_variants_stay_apart(saved):
+    texts = {"en-US": "dragon", "zh-CN": "龙", "zh-TW": "龍"}
+    unit = "".join(f'<tuv lang="{code}"><seg>{text}</seg></tuv>' for code, text in texts.items())
+    path = saved(f"<tmx><tu>{unit}</tu></tmx>")
+    for code in ("zh-CN", "zh-TW"):
+        assert read_bitext(path, None, languages=("en", code.replace("-", "_")))[1] == [texts[code]]
+
+
+def test_a_systems_output_is_not_the_reference_beside_it(saved):
+    xml = "".join(f'<{tag}><seg id="1">{tag}</seg></{tag}>' for tag in ("src", "ref", "hyp"))
+    sets = {"srcset": "src", "refset": "ref", "tstset": "hyp"}
+    sgml = "".join(f'<{s}><doc docid="a"><seg>{tag}</seg></doc></{s}>' for s, tag in sets.items())
+    for text in (f"<dataset><doc>{xml}</doc></dataset>", f"<mteval>{sgml}</mteval>"):
+        found = [read_side(saved(text), side) for side in ("source", "target", "output")]
+        assert found == [["src"], ["ref"], ["hyp"]]

@@ -45,6 +45,12 @@ def test_no_word_is_cut_inside(language, word):
         ("fr", "C’est l’homme qu'on a vu, l’e\u0301te\u0301."),
         ("uk", "Моя сім'я та п’ять котів."),
         ("tr", "İstanbul'da, değil mi?"),
+        ("it", "Un po’ di più."),
+        ("en", "Back in the ’90s."),
+        ("uz", "Men o‘zbek tilida."),
+        ("hi", "यह किताब है।"),
+        ("fa", "سلام، خوبی؟"),
+        ("ja", "太郎は東京へ行く。"),
         ("ca", "El col·legi d'aquí."),
         ("ja", "私は東京でPythonの本を読みます。"),
         ("zh", "我今天在北京读了3本书。"),
@@ -64,8 +70,9 @@ def test_plain_text_is_cut_as_sacremoses_cuts_it(random):
             assert splitter(language)(line) == theirs.tokenize(line, escape=False)
 
 
-def test_text_without_spaces_is_segmented_or_refused(monkeypatch):
+def test_text_without_spaces_is_segmented_or_refused():
     assert splitter("ja")("猫が好き。") == ["猫", "が", "好き", "。"]
+    assert splitter("ja")("山田 太郎は行く")[:3] == ["山田", "太郎", "は"]
     assert splitter("ja")("東京都 に 行く") == ["東京都", "に", "行く"]
     with pytest.raises(LopsideError, match=r"no segmenter for th\. Segment the text"):
         splitter("tha")((CASES / "words.th").read_text().replace(" ", ""))
