@@ -6,6 +6,7 @@ from pathlib import Path
 
 from mtcore.errors import LopsideError
 from mtcore.formats.bitext import stream_side
+from mtcore.formats.treebank import stream_tags
 from mtcore.io.reading import name_of
 from mtcore.text.tokens import Sentence, split_tokens
 
@@ -19,9 +20,13 @@ class ParallelReader:
         text: Path | None,
         encoding: str,
         split: Callable[[str], Sentence] = split_tokens,
+        has_labels: bool = False,
     ) -> None:
+        """The file is a source text or, with `has_labels`, a label for each token."""
         self.path, self._text, self._split, self._taken = path, name_of(text), split, 0
-        self._lines = stream_side(path, "source", encoding)
+        self._lines = (
+            stream_tags(path, encoding) if has_labels else stream_side(path, "source", encoding)
+        )
 
     def take(self, count: int) -> list[Sentence] | None:
         """The next lines, or None if there is no file."""

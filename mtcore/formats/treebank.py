@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from mtcore.errors import line_error
-from mtcore.io.reading import read_lines
+from mtcore.io.reading import read_batches
 from mtcore.text.tokens import Sentence, split_lines
 
 OLD_ID = "OldId"
@@ -107,13 +107,15 @@ def is_treebank(lines: Sequence[str]) -> bool:
 
 
 def read_tags(path: Path, encoding: str = "utf-8") -> list[Sentence]:
-    """A treebank's UPOS, or any other file's tokens."""
-    lines = read_lines(path, encoding)
-    return (
-        [tree.tags for tree in read_trees(lines, path)]
-        if is_treebank(lines)
-        else split_lines(lines)
-    )
+    return split_lines(stream_tags(path, encoding))
+
+
+def stream_tags(path: Path | None, encoding: str = "utf-8") -> Iterator[str]:
+    """A line of UPOS for each tree of a treebank, or any other file's own lines."""
+    batches = read_batches(path, encoding)
+    first = next(batches, [])
+    lines = chain(first, chain.from_iterable(batches))
+    yield from (" ".join(t.tags) for t in read_trees(lines, path)) if is_treebank(first) else lines
 
 
 def read_trees(lines: Iterable[str], name: object, first_line: int = 1) -> Iterator[Tree]:

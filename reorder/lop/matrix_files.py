@@ -19,28 +19,29 @@ def read_matrix(path: Path, encoding: str = "utf-8") -> Array:
     rows = _read_rows(path, encoding)
     filled = [row[~np.isnan(row)] for row in rows]
     numbers = np.concatenate([np.zeros(0), *filled])
-    has_size = bool(rows) and len(filled[0]) == 1
-    width = max(map(len, rows), default=0)
+    size = numbers[0] if len(numbers) else 0.0
+    is_counted = size >= 1 and size.is_integer() and len(numbers) == size**2 + 1
     has_gaps = any(np.isnan(row[: len(part)]).any() for row, part in zip(rows, filled, strict=True))
-    if rows and len(rows[0]) > 1 and len(numbers) < sum(map(len, rows)):
-        grid = np.nan_to_num([np.pad(row, (0, width - len(row))) for row in rows])
-        if width == len(grid) + 1 and all(np.isnan(row[-1]) for row in rows):  # a last separator
-            return grid[:, :-1]
-        if has_size and grid[0, 0] == width == len(grid) - 1:
-            return grid[1:]
-        if len(grid) == width and not (has_size and not has_gaps and _is_counted(numbers)):
-            return grid
-    if _is_counted(numbers) and (has_size or not has_gaps):
-        return numbers[1:].reshape(int(numbers[0]), -1)
-    if rows and not has_gaps and all(len(row) == len(rows) for row in filled):
-        return np.array(filled)
+    if is_counted and (len(rows[0]) == 1 or not has_gaps):
+        return numbers[1:].reshape(int(size), -1)
+    has_empty_cells = len(numbers) < sum(map(len, rows))
+    if rows and (has_empty_cells or len(numbers) == max(map(len, rows)) ** 2):
+        cells = _as_grid(rows)
+        if len(cells) == len(cells[0]):
+            return cells
     problem = f"{path} has {len(numbers)} numbers, which is no square"
     raise LopsideError(f"{problem}. Give n, then n×n numbers.")
 
 
-def _is_counted(numbers: Array) -> bool:
-    size = numbers[0] if len(numbers) else 0.0
-    return size >= 1 and size.is_integer() and len(numbers) == size**2 + 1
+def _as_grid(rows: list[Array]) -> Array:
+    """Without any first row that has only n, or any column that a last separator made."""
+    width = max(map(len, rows))
+    grid = np.array([np.pad(row, (0, width - len(row)), constant_values=np.nan) for row in rows])
+    if grid[0, 0] == width == len(grid) - 1 and np.isnan(grid[0, 1:]).all():
+        grid = grid[1:]
+    elif width == len(grid) + 1 and np.isnan(grid[:, -1]).all():
+        grid = grid[:, :-1]
+    return np.nan_to_num(grid)
 
 
 def _read_rows(path: Path, encoding: str) -> list[Array]:

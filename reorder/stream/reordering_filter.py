@@ -46,7 +46,9 @@ class Filter:
         encoding: str = "utf-8",
     ) -> Iterator[list[str]]:
         """Batches of output lines. `tags` and `chunks` have a label for each token of the text."""
-        tag_file, chunk_file = (ParallelReader(path, text, encoding) for path in (tags, chunks))
+        tag_file, chunk_file = (
+            ParallelReader(path, text, encoding, has_labels=True) for path in (tags, chunks)
+        )
         batches = read_batches(text, encoding)
         start = list(islice(batches, 1))
         if any(map(is_treebank, start)) and not self.conventions.plain:

@@ -69,7 +69,7 @@ class Translator:
         self, path: Path | None, tags: Path | None = None, encoding: str = "utf-8"
     ) -> Iterator[list[str]]:
         """Batches of translations of a file or of standard input, as soon as their lines come."""
-        tag_file, done = ParallelReader(tags, path, encoding), 0
+        tag_file, done = ParallelReader(tags, path, encoding, has_labels=True), 0
         for arrived in side_in_batches(path, "source", encoding, self._manifest.languages[0]):
             for lines in batched(arrived, _LINES_AT_ONCE):
                 text = Text(list(map(self._split, lines)), tag_file.take(len(lines)))

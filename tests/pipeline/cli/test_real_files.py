@@ -153,7 +153,13 @@ def test_matrices(lopside, name, value):
 
 
 @pytest.mark.parametrize(
-    "text", ["\t2\t1\n\t\t7\n4\t3\t\n", "3,,\n,2,1\n,,7\n4,3,\n", "a;b;c\n;2;1\n;;7\n4;3\n"]
+    "text",
+    [
+        "\t2\t1\n\t\t7\n4\t3\t\n",
+        "3,,\n,2,1\n,,7\n4,3,\n",
+        "a;b;c\n;2;1\n;;7\n4;3\n",
+        "3\n\t0\t2\t1\n\t0\t0\t7\n\t4\t3\t0\n",
+    ],
 )
 def test_other_spreadsheets_with_empty_cells(lopside, tmp_path, text):
     (tmp_path / "matrix").write_text(text)

@@ -148,6 +148,8 @@ def test_train_reads_a_treebank_and_its_tags(lopside, corpus, files, tmp_path):
     )
     expected = [" ".join(map(str, order)) for order in model.orders(corpus[0], tags).rows()]
     assert lopside("apply lop -i de.conllu --format order").splitlines() == expected
+    plain = lopside(f"apply lop -i {files}/train.de --tags de.conllu --format order")
+    assert plain.splitlines() == expected
     assert "line 1: the heads" in lopside("apply lop -i de.conllu --projective", status=1)
 
 
