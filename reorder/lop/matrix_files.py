@@ -24,8 +24,7 @@ def read_matrix(path: Path, encoding: str = "utf-8") -> Array:
     has_gaps = any(np.isnan(row[: len(part)]).any() for row, part in zip(rows, filled, strict=True))
     if is_counted and (len(rows[0]) == 1 or not has_gaps):
         return numbers[1:].reshape(int(size), -1)
-    has_empty_cells = len(numbers) < sum(map(len, rows))
-    if rows and (has_empty_cells or len(numbers) == max(map(len, rows)) ** 2):
+    if has_gaps or len(set(map(len, rows))) == 1:  # a spreadsheet may drop a row's last empty cells
         cells = _as_grid(rows)
         if len(cells) == len(cells[0]):
             return cells
