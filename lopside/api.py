@@ -8,7 +8,7 @@ from typing import Any, TypeVar, cast
 from mtcore.align.aligner_protocol import align
 from mtcore.errors import LopsideError, require_same_length
 from mtcore.formats.links import check_links, parse_links
-from mtcore.formats.nbest_files import read_nbest, write_nbest
+from mtcore.formats.nbest_files import LoneScore, read_nbest, write_nbest
 from mtcore.formats.weights import Weights
 from mtcore.io.writing import protect_inputs
 from mtcore.settings import with_setting_arguments
@@ -121,11 +121,12 @@ def rescore(
     weights: Weights | None = None,
     tokenize: str | None = None,
     tokenize_source: str | None = None,
+    lone_score: LoneScore = None,
     **settings: Any,
 ) -> None:
     """Write the lists with a feature for each model, and with `expand` also new hypotheses."""
     protect_inputs(Path(output), [Path(source) if source else None])
-    batches = _batches(lists, source, tokenize, tokenize_source)
+    batches = _batches(lists, source, RawLanguages(tokenize, tokenize_source), lone_score)
     expansion = Expansion.from_options(settings) if expand else None
     rescored = score_and_expand.rescore(batches, models, expansion, search_weights=weights)
     write_nbest(Path(output), rescored)
@@ -140,45 +141,61 @@ def tune_search(
     metric: str = Reranking.metric,
     tokenize: str | None = None,
     tokenize_source: str | None = None,
+    lone_score: LoneScore = None,
 ) -> Weights:
     """The `weights` for `rescore` with `bag="list"`."""
-    batches, paths = _batches(lists, source, tokenize, tokenize_source), list(map(Path, references))
-    scoring, files = (
-        read_references(paths, tokenizer=bleu_tokenizer_for(tokenize), language=tokenize),
-        (Path(lists), paths[0]),
-    )
+    batches = _batches(lists, source, RawLanguages(tokenize, tokenize_source), lone_score)
+    scoring, files = _scoring(references, tokenize), (Path(lists), Path(references[0]))
     return search_tuning.tune_search(
         batches, models, scoring, Expansion(beam=beam).beam, Reranking(metric), 1, files
     )
 
 
-def _batches(lists: str | Path, source: str | Path | None, *raw: str | None) -> Iterator[Batch]:
-    return read_list_batches(Path(lists), Path(source) if source else None, raw=RawLanguages(*raw))
+def _scoring(references: Sequence[str | Path], raw_language: str | None) -> Scoring:
+    paths, tokenizer = list(map(Path, references)), bleu_tokenizer_for(raw_language)
+    return read_references(paths, tokenizer=tokenizer, language=raw_language)
 
 
-def pool(files: Sequence[str | Path], output: str | Path) -> None:
+def _batches(
+    lists: str | Path, source: str | Path | None, raw: RawLanguages, lone_score: LoneScore
+) -> Iterator[Batch]:
+    return read_list_batches(
+        Path(lists), Path(source) if source else None, "utf-8", raw, lone_score
+    )
+
+
+def pool(files: Sequence[str | Path], output: str | Path, *, lone_score: LoneScore = None) -> None:
     """Write one list for each sentence from several systems' outputs or lists."""
     protect_inputs(Path(output), paths := list(map(Path, files)))
-    write_nbest(Path(output), pooling.pool(paths))
+    write_nbest(Path(output), pooling.pool(paths, lone_score=lone_score))
 
 
 @_takes(Reranking)
 def tune(
-    lists: str | Path, *references: str | Path, tokenize: str | None = None, **settings: Any
+    lists: str | Path,
+    *references: str | Path,
+    tokenize: str | None = None,
+    lone_score: LoneScore = None,
+    **settings: Any,
 ) -> Weights:
     """Weights by feature name, for the best bleu, chrf or ter against the reference files."""
-    tuning, paths = Reranking.from_options(settings), list(map(Path, references))
-    scoring = read_references(paths, tokenizer=bleu_tokenizer_for(tokenize), language=tokenize)
-    table = Table.of(read_nbest(Path(lists)), tuning.feature)
-    return reranking.tune_weights(table, scoring, tuning, files=(Path(lists), paths[0]))
+    tuning, scoring = Reranking.from_options(settings), _scoring(references, tokenize)
+    table = Table.of(read_nbest(Path(lists), lone_score=lone_score), tuning.feature)
+    return reranking.tune_weights(table, scoring, tuning, files=(Path(lists), Path(references[0])))
 
 
 def rerank(
-    lists: str | Path, weights: Weights | None = None, *, tokenize: str | None = None
+    lists: str | Path,
+    weights: Weights | None = None,
+    *,
+    tokenize: str | None = None,
+    lone_score: LoneScore = None,
 ) -> list[str]:
     """The best line of each list. With no weights, that is the decoder's."""
     scoring = Scoring([[""]], tokenizer=bleu_tokenizer_for(tokenize), language=tokenize)
-    ranked = reranking.rerank(read_nbest(Path(lists)), weights, scoring=scoring)
+    ranked = reranking.rerank(
+        read_nbest(Path(lists), lone_score=lone_score), weights, scoring=scoring
+    )
     return list(map(reranking.first_text, ranked))
 
 
