@@ -63,7 +63,8 @@ class CoverageSeq2seq(MixtureSeq2seq):
 
     def initial_state(self, memory: _Memory) -> _State:
         no_links = torch.zeros_like(memory.padding[:, None])
-        return _State(*super().initial_state(memory), no_links, no_links)
+        hidden, cell, position = super().initial_state(memory)
+        return _State(hidden, cell, position, no_links, no_links)
 
     def step(self, memory: _Memory, state: _State, tokens: Tensor) -> _State:
         inputs, links = self._with_links(memory, tokens, state.position + 1)
