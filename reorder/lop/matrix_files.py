@@ -1,11 +1,12 @@
 """Read a square matrix as LOLIB or a spreadsheet writes it."""
 
 import re
+from itertools import dropwhile
 from pathlib import Path
 
 import numpy as np
 
-from mtcore.errors import LopsideError, line_error
+from mtcore.errors import LopsideError, line_error, log
 from mtcore.io.reading import stream_lines
 from mtcore.kernels.arrays import Array
 from reorder.lop.solver import MAX_ITEMS
@@ -15,7 +16,7 @@ _NUMBER = re.compile(r"[-+]?([0-9.]+(e[-+]?[0-9]+)?|nan|inf)", re.IGNORECASE)
 
 
 def read_matrix(path: Path, encoding: str = "utf-8") -> Array:
-    """n and then n² numbers, or just n rows, after any title. An empty cell of a row is 0."""
+    """n and then n² numbers, or just n rows, after any title or labels. An empty cell is 0."""
     rows = _read_rows(path, encoding)
     filled = [row[~np.isnan(row)] for row in rows]
     numbers = np.concatenate([np.zeros(0), *filled])
@@ -26,8 +27,11 @@ def read_matrix(path: Path, encoding: str = "utf-8") -> Array:
         return numbers[1:].reshape(int(size), -1)
     if has_gaps or len(set(map(len, rows))) == 1:  # a spreadsheet may drop a row's last empty cells
         cells = _as_grid(rows)
+        if _is_numbered(cells):
+            log.warning("%s: the first row and column are read as the numbers of the items", path)
+            cells = cells[1:, 1:]
         if len(cells) == len(cells[0]):
-            return cells
+            return np.nan_to_num(cells)
     problem = f"{path} has {len(numbers)} numbers, which is no square"
     raise LopsideError(f"{problem}. Give n, then n×n numbers.")
 
@@ -40,15 +44,27 @@ def _as_grid(rows: list[Array]) -> Array:
         grid = grid[1:]
     elif width == len(grid) + 1 and np.isnan(grid[:, -1]).all():
         grid = grid[:, :-1]
-    return np.nan_to_num(grid)
+    return grid
+
+
+def _is_numbered(grid: Array) -> bool:
+    """As pandas writes a table. A blank corner is no sign of that in a blank diagonal."""
+    is_blank, steps = np.isnan(grid.diagonal()), np.arange(len(grid) - 1)
+    edges = [grid[0, 1:].tolist(), grid[1:, 0].tolist()]
+    counts = ([(steps + first).tolist()] * 2 for first in (0, 1))
+    return bool(is_blank[0] and not is_blank.all() and edges in counts)
 
 
 def _read_rows(path: Path, encoding: str) -> list[Array]:
     """An empty cell is NaN."""
-    rows, count = list[Array](), 0
+    rows, count, headings = list[Array](), 0, set[str]()
     for number, line in enumerate(stream_lines(path, encoding), 1):
         cells = _SEPARATOR.split(line.strip(" ").replace('"', ""))
-        if not line.strip(" ") or (not rows and _is_title(cells)):
+        cells = list(dropwhile(headings.__contains__, cells))  # the label of a row
+        if not (cells and line.strip(" ")):
+            continue
+        if not rows and _is_title(cells):
+            headings = {cell for cell in cells if cell and not _NUMBER.fullmatch(cell)}
             continue
         try:
             row = np.array([cell or "nan" for cell in cells], float)

@@ -113,21 +113,29 @@ def _wmt_xml(root: Element, name: object) -> list[Column]:
 
 
 def _sgml(text: str, name: object) -> list[Column]:
-    """A column for each version of the documents. `&` and `<` are often text in these files."""
-    columns, versions = defaultdict[tuple[Side, int], list[str]](list), Counter[object]()
+    """A column for each version of the documents, which come in the order of their first mention.
+
+    `&` and `<` are often text in these files.
+    """
+    documents = defaultdict[object, dict[tuple[Side, int], list[str]]](dict)
     side: Side = "target"
-    version = 0
+    segments = None
     for match in _SGML.finditer(text):
         if match[1] and match[1].lower() in _SETS:
-            side = _SETS[match[1].lower()]
+            side, segments = _SETS[match[1].lower()], None
         elif match[1]:
-            labels = dict(_ATTRIBUTE.findall(match[2].lower()))
-            document = side, labels.get("docid", match.start())
-            version, versions[document] = versions[document], versions[document] + 1
+            name_in_file = dict(_ATTRIBUTE.findall(match[2].lower())).get("docid", match.start())
+            versions, segments = documents[name_in_file], []
+            versions[side, sum(other == side for other, _ in versions)] = segments
         elif "<seg " in (segment := match[3] or ""):
             line = text.count("\n", 0, match.start()) + 1
             raise line_error(name, line, "a <seg> is never closed. Add its </seg>.")
         else:
-            plain = _ENTITY.sub(lambda entity: html.unescape(entity[0]), segment)
-            columns[side, version].append(one_line(plain))
-    return [Column(lines, side=key[0]) for key, lines in columns.items()]
+            if segments is None:  # a set with no <doc>
+                segments = documents[match.start()][side, 0] = []
+            segments.append(one_line(_ENTITY.sub(lambda found: html.unescape(found[0]), segment)))
+    columns = defaultdict[tuple[Side, int], list[str]](list)
+    for versions in documents.values():
+        for key, lines in versions.items():
+            columns[key] += lines
+    return [Column(lines, side=key[0]) for key, lines in columns.items() if lines]

@@ -87,6 +87,12 @@ def test_each_translator_is_a_reference(saved):
     assert read_translations([sgml]) == [["a & <x>"], ["b & <x>"]]
 
 
+def test_sgml_references_may_list_their_documents_in_different_orders(saved):
+    documents = (f'<doc docid="{d}"><seg>{d}{n}</seg></doc>' for d, n in ("a1", "b1", "b2", "a2"))
+    sgml = saved(f"<refset>{''.join(documents)}</refset>")
+    assert read_translations([sgml]) == [["a1", "b1"], ["a2", "b2"]]
+
+
 def test_giza_links_of_the_other_direction_are_turned_round(saved):
     path = saved("# Sentence pair (1) source length 2\nx y z\nNULL ({ 2 }) a ({ 3 }) b ({ 1 })\n")
     assert read_user_links(path, source=["ab"]) == ["0-2 1-0"]

@@ -158,6 +158,8 @@ def test_matrices(lopside, name, value):
         "\t2\t1\n\t\t7\n4\t3\t\n",
         "3,,\n,2,1\n,,7\n4,3,\n",
         "a;b;c\n;2;1\n;;7\n4;3\n",
+        ",0,1,2\n0,0,2,1\n1,0,0,7\n2,4,3,0\n",
+        '"",Agriculture,Iron ore,c\nAgriculture,,2,1\nIron ore,,,7\nc,4,3,\n',
         "3\n\t0\t2\t1\n\t0\t0\t7\n\t4\t3\t0\n",
     ],
 )
