@@ -93,11 +93,12 @@ class ScoreText(Scored):
     references: tuple[File, ...] = Value()
     lowercase: bool = Value(default=False)
     tokenizer: str = Value(default="none")
+    language: str | None = Value(default=None)
     metrics: tuple[str, ...] = Value(default=METRICS)
 
     def build(self, folder: Path) -> None:
         paths, lines = [file.path for file in self.references], read_lines(self.output_file.path)
-        scoring = read_references(paths, self.lowercase, self.tokenizer)
+        scoring = read_references(paths, self.lowercase, self.tokenizer, language=self.language)
         require_same_length(("the output", len(lines)), (paths[0], len(scoring.references[0])))
         self._write(folder, list(map(plain_text, lines)), scoring, self.metrics)
 

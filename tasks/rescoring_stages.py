@@ -48,13 +48,15 @@ class References(NamedTuple):
     files: tuple[File, ...]
     lowercase: bool = False
     tokenizer: str = "none"
+    language: str | None = None
 
     @property
     def first(self) -> Path:
         return self.files[0].path
 
     def read(self) -> Scoring:
-        return read_references([file.path for file in self.files], self.lowercase, self.tokenizer)
+        paths = [file.path for file in self.files]
+        return read_references(paths, self.lowercase, self.tokenizer, language=self.language)
 
 
 class TuneSearch(Stage):

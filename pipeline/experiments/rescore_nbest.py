@@ -39,7 +39,7 @@ class RescoreNbest(shared.RescoringExperiment):
     bleu_tokenizer = option("none", "sacrebleu's tokeniser for BLEU; with tokenize, the language's")
     tokenize = option(False, "all the text is raw: tokenise it for the models")
     source_lang = option("de", "language of the source, for tokenize and for a file with several")
-    target_lang = option("en", "language of the lists, likewise")
+    target_lang = option("en", "language of the lists, for those and for scoring")
     lone_score = option(
         "", "what the third of three fields is, if not inferred", choices=("cost", "score")
     )
@@ -126,7 +126,7 @@ class RescoreNbest(shared.RescoringExperiment):
         if self.tokenize and tokenizer == "none":
             tokenizer = bleu_tokenizer_for(self.target_lang)
         files = tuple(self._text(name, "target", False) for name in names_in(names))
-        return References(files, self.lowercase, tokenizer)
+        return References(files, self.lowercase, tokenizer, self.target_lang)
 
     def _text(self, name: str, side: Side, is_raw: bool) -> File:
         file, language = _location(name), getattr(self, f"{side}_lang")

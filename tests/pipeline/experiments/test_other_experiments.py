@@ -86,6 +86,15 @@ def test_rescore_nbest_needs_no_model_for_raw_lists_whose_errors_differ(folder):
     assert "tok:13a" in results["signatures"]["bleu"]
 
 
+def test_rescore_nbest_ignores_letter_case_by_the_rules_of_the_language(folder):
+    write_lines(folder / "tr", ["İZMİR IRMAĞI ILIK AKAR"])
+    write_lines(folder / "lists", ["0 ||| izmir ırmağı ılık akar ||| F= 0 ||| 0"])
+    files = dict(dev_nbest="lists", test_nbest="lists", dev_reference="tr", test_reference="tr")
+    plain = dict(rescore_bag="hypothesis", rescore_mbr=False, trials=10)
+    results = results_of(RescoreNbest(**files, **plain, lowercase=True, target_lang="tr"))
+    assert results["ablation"][0]["bleu"]["score"] == pytest.approx(100)
+
+
 @pytest.mark.parametrize(
     ("changes", "message"),
     [
