@@ -9,16 +9,21 @@ output layer also sees a summary of the words that are left, which tells it when
 import math
 from typing import NamedTuple
 
+import numpy as np
 import torch
 from torch import Tensor, nn
+from torch.nn.functional import embedding
 
-from mtcore.kernels.arrays import Array
+from mtcore.kernels.arrays import Array, Ragged
+from mtcore.training import tensors
 from rescoring.models.neural_trainer import NeuralTrainer
 from rescoring.networks.mixture_seq2seq import MAX_OFFSET, MixtureSeq2seq, Predictor, by_distance
 from rescoring.networks.network import EXCLUDED, lstm_step, shift_right
+from rescoring.networks.prefix_tree import PrefixTree
 from rescoring.networks.word_vectors import Words
 
 _NORMALISER_WEIGHT = 0.3
+_SCORING_TOKENS = 8192
 
 
 class _Memory(NamedTuple):
@@ -79,6 +84,20 @@ class CoverageSeq2seq(MixtureSeq2seq):
         inputs, links = self._with_links(memory, shift_right(tokens), positions)
         return self._predict(memory, self.decoder(inputs)[0], positions, links, links.cumsum(dim=1))
 
+    def score_rows(self, contexts: Ragged, context_of: Array, rows: Ragged) -> Array:
+        """Each batch has all the rows of some sources, and computes a shared prefix once."""
+        totals, sizes = np.zeros(rows.size), np.bincount(context_of, rows.lengths).astype(int)
+        for sources in map(np.sort, tensors.batches_by_length(sizes, _SCORING_TOKENS)):
+            batch = np.flatnonzero(np.isin(context_of, sources))
+            owners, sentences = np.searchsorted(sources, context_of[batch]), rows.take(batch)
+            memory = self.encode(tensors.padded(contexts.take(sources), -1))
+            tree = PrefixTree.of(sentences, owners)
+            *by_prefix, tables = self._read_tree(memory, tree)
+            queries, attention = (embedding(tree.cells, part.flatten(0, 1)) for part in by_prefix)
+            predictor = Predictor(queries, attention, tables[tensors.tensor(owners)])
+            totals[batch] = self.total(predictor, tensors.padded(sentences, -1)).cpu().numpy()
+        return totals
+
     def sampled_loss(self, predictor: Predictor, tokens: Tensor) -> Tensor:
         """A sampled softmax, whose normaliser is pulled toward 1 so that a search can omit it."""
         words, (drawn, log_counts) = tokens.clamp(min=0), self.draw_noise()
@@ -91,6 +110,21 @@ class CoverageSeq2seq(MixtureSeq2seq):
         normalisers = torch.logaddexp(rivals.logsumexp(dim=-1), scores)
         losses = normalisers - scores + _NORMALISER_WEIGHT * normalisers.square()
         return (losses * (tokens >= 0)).sum()
+
+    def _read_tree(self, memory: _Memory, tree: PrefixTree) -> Predictor:
+        inputs, links = self._with_links(memory, tree.last_tokens, tree.lengths)
+        outputs, coverage = torch.zeros_like(inputs), links.clone()
+        flat_inputs, flat_outputs, flat_coverage = (
+            part.flatten(0, 1) for part in (inputs, outputs, coverage)
+        )
+        hidden, cell, covered = (torch.zeros_like(part[:, 0]) for part in (inputs, inputs, links))
+        for cells, parents in tree.levels:
+            before = hidden.index_select(0, parents), cell.index_select(0, parents)
+            words = flat_inputs.index_select(0, cells)
+            hidden, cell = torch.lstm_cell(words, before, *self.decoder.all_weights[0])
+            covered = covered[parents] + flat_coverage[cells]
+            flat_outputs[cells], flat_coverage[cells] = hidden, covered
+        return self._predict(memory, outputs, tree.lengths, links, coverage)
 
     def _with_links(self, memory: _Memory, tokens: Tensor, positions: Tensor) -> tuple[Tensor, ...]:
         """The decoder's input for each token, and the token's links."""

@@ -121,8 +121,12 @@ class MixtureSeq2seq(Embedded, Parallel):
         return self._attend(memory, state.hidden[:, :, 0], state.position)
 
     def score_whole(self, memory: Memory, tokens: Tensor) -> Tensor:
+        return self.total(self.read(memory, tokens), tokens)
+
+    def total(self, predictor: Predictor, tokens: Tensor) -> Tensor:
+        """[row]: the sum of the scores of each row's tokens."""
         words = Words(self._embed(tokens), self.bias[tokens])
-        return (self.read(memory, tokens).score_each(words) * (tokens >= 0)).sum(dim=1)
+        return (predictor.score_each(words) * (tokens >= 0)).sum(dim=1)
 
     def loss(self, contexts: Tensor, tokens: Tensor) -> Tensor:
         predictor, is_word = self.read(self.encode(contexts), tokens), tokens >= 0

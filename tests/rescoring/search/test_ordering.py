@@ -176,6 +176,17 @@ def test_the_mixture_s_perplexity_is_that_of_its_step_scores(word_models, corpus
     assert network.loss(source, tokens).item() == pytest.approx(expected, rel=1e-4)
 
 
+@pytest.mark.slow
+def test_a_prefix_tree_scores_as_each_sentence_does_alone(word_models, corpus, random, monkeypatch):
+    monkeypatch.setattr("rescoring.networks.coverage_seq2seq._SCORING_TOKENS", 200)
+    model, rows = word_models("seq2seq"), random.integers(12, size=80)
+    sentences = [[w for w in corpus[1][row] if random.random() < 0.8] for row in rows] + [[]]
+    sources = [corpus[0][row] for row in rows] + [[]]
+    memory = model.network.encode(padded(model.contexts(sentences, sources), -1))
+    alone = model.network.score_whole(memory, padded(model.alphabet.sentences(sentences), -1))
+    assert model.score(sentences, sources) == pytest.approx(alone.tolist(), abs=1e-3)
+
+
 @pytest.mark.parametrize("name", [name for name in NEURAL if name != "seq2seq"])
 @pytest.mark.slow
 def test_shared_prefixes_score_as_the_training_loss_does(word_models, corpus, name):
