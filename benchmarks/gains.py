@@ -21,6 +21,7 @@ CORPORA = {
 REORDERING = "--systems reordered-msd --seeds 3"
 LSTM = f"{REORDERING} --scorer lstm"
 KYOTO = "--max-pairs 100000 --seeds 3"
+MOSES = f"{REORDERING} --engine moses --optimiser mira"
 SEQ2SEQ_ONLY = "--systems reordered-msd,rescored --rescore-models seq2seq --rescore-bag list"
 
 TABLES = {
@@ -39,11 +40,11 @@ TABLES = {
     "rescoring": [
         ("ja-en", "--systems reordered-msd,original-rescored,rescored --seeds 3"),
         ("de-en", f"{SEQ2SEQ_ONLY} --seeds 3"),
-        ("kyoto", f"{SEQ2SEQ_ONLY} --max-pairs 100000"),
+        ("kyoto", f"{SEQ2SEQ_ONLY} {KYOTO}"),
     ],
     "moses": [
-        ("ja-en", f"{REORDERING} --engine moses --tuning-iterations 5"),
-        ("de-en", f"{REORDERING} --engine moses --tuning-iterations 4 --pop-limit 100"),
+        ("ja-en", f"{MOSES} --tuning-iterations 5"),
+        ("de-en", f"{MOSES} --tuning-iterations 4 --pop-limit 100"),
     ],
     "scale": [
         ("kyoto", "--systems reordered-msd --max-pairs 40000"),

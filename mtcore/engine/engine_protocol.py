@@ -76,6 +76,8 @@ class Engine(Variant):
 class PhraseBasedEngine(Engine):
     """An engine whose steps Lopside runs one by one, so that systems can share them."""
 
+    default_optimiser: ClassVar[str] = Tuning.optimiser
+
     def train_language_model(self, text: Path, order: int, job: Job) -> None:
         """Write `LANGUAGE_MODEL`."""
         raise NotImplementedError

@@ -13,7 +13,7 @@ from mtcore.io.locations import Location, SplitFiles
 from mtcore.text.corpus import Cleaning
 from mtcore.text.languages import UNKNOWN, WITH_DOTLESS_I, language_of
 from pipeline.experiments.demo_corpus import write_demo
-from pipeline.experiments.rescoring_experiment import RescoringExperiment
+from pipeline.experiments.rescoring_experiment import RescoringExperiment, models_option
 from pipeline.experiments.system_stages import SystemStages
 from pipeline.experiments.systems import SYSTEMS, SystemDesign, choose_systems
 from pipeline.report import full_report
@@ -68,8 +68,14 @@ class FullExperiment(RescoringExperiment):
     lm_order = option(5, "order of the language model", low=2, high=6)
     distortion_limit = option(6, "longest jump of the decoder", high=62)
     pop_limit = option(400, "hypotheses scored for each stack", low=1, high=100_000)
+    optimiser = parameter_of(
+        Tuning.options()["optimiser"]._replace(
+            default=None, help="optimiser of the decoder's weights, if not the engine's own"
+        )
+    )
     source_orders = option(1, "orders of each sentence to translate", low=1, high=100)
     rescore_nbest = option(100, "size of the lists that are rescored", low=1, high=10_000)
+    rescore_models = models_option("bag2seq", "seq2seq")  # beside seq2seq, rnnlm adds nothing
     model_preset = parameter_of(WORD_MODELS.options()["preset"]._replace(default="quick"))
     bleu_tokenizer = option("", "sacrebleu's tokeniser for BLEU; by default the target language's")
     one_based = option(False, "your links, and those of gold, count from 1")

@@ -17,7 +17,10 @@ from tasks.rescoring_stages import Lists, Oracle, References, Rerank, Rescore, T
 from tasks.word_model_stages import MODEL, OUTPUT, Model, TextFiles, TrainWordModel
 
 _NEURAL_KINDS = tuple(kind for kind in WORD_MODELS.names if not WORD_MODELS[kind].is_decoder_lm)
-_USUAL = ("bag2seq", "rnnlm", "seq2seq")
+
+
+def models_option(*default: str) -> Any:
+    return option(default, "models to train, separated by commas", choices=_NEURAL_KINDS)
 
 
 @with_settings(WORD_MODELS, "model_", omit="kind")
@@ -34,7 +37,7 @@ class WordModelExperiment(Experiment):
 @with_settings(Reranking, "rescore_")
 @with_settings(Expansion, "rescore_")
 class RescoringExperiment(WordModelExperiment):
-    rescore_models = option(_USUAL, "models to train, separated by commas", choices=_NEURAL_KINDS)
+    rescore_models = models_option("bag2seq", "rnnlm", "seq2seq")
     rescore_bag = parameter_of(Expansion.options()["bag"]._replace(default="both"))
     rescore_mbr = parameter_of(Reranking.options()["mbr"]._replace(default=True))
     seeds = option(1, "tuning runs of each system; use 3 to publish a figure", low=1, high=100)

@@ -3,7 +3,14 @@
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from mtcore.engine.engine_protocol import LANGUAGE_MODEL, NBEST, EndToEndEngine, Engine, Tuning
+from mtcore.engine.engine_protocol import (
+    LANGUAGE_MODEL,
+    NBEST,
+    EndToEndEngine,
+    Engine,
+    PhraseBasedEngine,
+    Tuning,
+)
 from mtcore.errors import LopsideError
 from pipeline.experiments.systems import SystemDesign, end_to_end_systems, phrase_based_systems
 from rescoring.models.ngram import NGRAM
@@ -72,6 +79,8 @@ class SystemStages:
 
 
 class PhraseBasedStages(SystemStages):
+    _engine: PhraseBasedEngine
+
     @property
     def designs(self) -> list[SystemDesign]:
         return phrase_based_systems(self._engine.has_lop_feature and not self._experiment.subwords)
@@ -80,6 +89,7 @@ class PhraseBasedStages(SystemStages):
         experiment = self._experiment
         text = experiment.preprocessing, experiment.orders if design.reordered else None
         corpus = *experiment.sides(*text), experiment.table_links(*text)
+        optimiser = experiment.optimiser or self._engine.default_optimiser
         return Tune(
             self._space,
             TrainTables(self._space, self._engine, *corpus),
@@ -88,7 +98,7 @@ class PhraseBasedStages(SystemStages):
             ordering=experiment.reorderer if design.lop_feature else None,
             distortion_limit=experiment.distortion_limit,
             pop_limit=experiment.pop_limit,
-            tuning=experiment.settings(Tuning, seed=seed),
+            tuning=experiment.settings(Tuning, optimiser=optimiser, seed=seed),
         )
 
     def _best(self, design: SystemDesign, seed: int, split: str) -> File:
