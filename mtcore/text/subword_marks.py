@@ -14,6 +14,9 @@ def later_pieces(tokens: Sequence[str]) -> list[bool]:
 
 def whole_words(tokens: Sequence[str], phrase_starts: Collection[int] = ()) -> list[str]:
     """Each word's pieces as one unit, separated by spaces. With `phrase_starts`, each phrase's."""
+    text = "".join(tokens)
+    if not (phrase_starts or WORD_START in text or CONTINUES in text):
+        return list(tokens)
     units: list[str] = []
     for k, (token, is_piece) in enumerate(zip(tokens, later_pieces(tokens), strict=True)):
         if units and (is_piece or (phrase_starts and k not in phrase_starts)):

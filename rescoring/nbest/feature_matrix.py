@@ -126,12 +126,7 @@ class Table:
         self, scoring: Scoring, metric: str, files: tuple[Path | None, Path] | None = None
     ) -> Candidates:
         """The hypotheses with their statistics, and as yet no features. An error names `files`."""
-        if self.size != len(scoring.references[0]):
-            lists, reference = map(name_of, files) if files else ("the input", "the reference")
-            raise LopsideError(
-                f"{lists} has lists for {self.size} sentences but {reference} has "
-                f"{len(scoring.references[0])} lines. Give a line for each id, counted from 0."
-            )
+        require_references(self.size, scoring, files)
         texts, sentences = list(map(plain_text, self.texts)), self.sentences
         if metric == "bleu":
             sides = [[scoring.tokens(metric, line) for line in side] for side in scoring.references]
@@ -143,6 +138,16 @@ class Table:
             statistics = np.array([scoring.measure(metric, *pair) for pair in pairs], np.float32)
         values = np.zeros((len(texts), 0), np.float32)
         return Candidates(values, statistics, self.offsets, METRICS.index(metric))
+
+
+def require_references(size: int, scoring: Scoring, files: tuple[Path | None, Path] | None) -> None:
+    """One for each of `size` lists. An error names `files`: the lists, and a reference."""
+    if size != len(scoring.references[0]):
+        lists, reference = map(name_of, files) if files else ("the input", "the reference")
+        raise LopsideError(
+            f"{lists} has lists for {size} sentences but {reference} has "
+            f"{len(scoring.references[0])} lines. Give a line for each id, counted from 0."
+        )
 
 
 def _sparse_features(

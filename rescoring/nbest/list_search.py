@@ -24,6 +24,8 @@ from rescoring.wordmodel import Sources, WordModel, kinds_of
 
 _SLACK = 0.2
 """How far a new sentence's length may lie outside those of its list, as a share."""
+_WIDENING = 3
+"""The search holds this many times the `beam` that it returns. More seldom finds a better one."""
 
 
 def list_guides(models: Sequence[WordModel]) -> dict[str, WordModel]:
@@ -36,6 +38,12 @@ def start_weights(guides: dict[str, WordModel]) -> Weights:
     """Where tuning starts. A model that reads the source counts for more."""
     models = {name: (1.0 if m.traits.reads == "source" else 0.2,) for name, m in guides.items()}
     return models | {POSTERIOR: (0.5,) * ORDER, UNLISTED: (-0.3,) * (ORDER - 1), LENGTH: (0.5,)}
+
+
+def cautious_weights(guides: dict[str, WordModel]) -> Weights:
+    """Another start, for models that are weaker than the decoder: it splices the list's phrases."""
+    posteriors, unlisted = (2.0,) + (1.0,) * (ORDER - 1), (-4.0,) * (ORDER - 1)
+    return start_weights(guides) | {POSTERIOR: posteriors, UNLISTED: unlisted, LENGTH: (1.0,)}
 
 
 def check_weights(weights: Weights, guides: dict[str, WordModel]) -> None:
@@ -60,7 +68,7 @@ class ListSearch:
         rows.sort(key=lambda row: -self._lengths[row].stop)
         totals = [np.array([entry.total for entry in entries]) for entries in lists]
         capacity = min((model.traits.capacity for model in guides.values()), default=1 << 14)
-        parts = (rows[part] for part in slices(len(rows), max(capacity // beam, 1)))
+        parts = (rows[part] for part in slices(len(rows), max(capacity // (_WIDENING * beam), 1)))
         self._batches = [
             (part, ListBags([units[row] for row in part], [totals[row] for row in part]))
             for part in parts
@@ -92,7 +100,7 @@ class ListSearch:
         scorers.append((bags.begin(np.array(weights[POSTERIOR] + weights[UNLISTED])), 1.0))
         history = max([ORDER - 1, *(model.traits.history for model in guides.values())])
         lengths = [self._lengths[row] for row in rows]
-        return search_parts(scorers, bags.firsts, lengths, history, self._beam)
+        return search_parts(scorers, bags.firsts, lengths, history, _WIDENING * self._beam)
 
     def _best(self, units: Sentence, beams: list[Beam], word_bonus: float) -> Iterator[Sentence]:
         sizes = np.array([unit.count(" ") + 1 for unit in units])

@@ -6,7 +6,7 @@ from operator import mul
 from pathlib import Path
 
 from mtcore.errors import LopsideError
-from mtcore.formats.nbest import Entry, Features, NbestList
+from mtcore.formats.nbest import Features, NbestList
 from mtcore.formats.nbest_files import LoneScore, write_nbest
 from mtcore.formats.weights import Weights
 from mtcore.io.reading import check_start
@@ -57,12 +57,14 @@ def rescore(
             return _with(lists, model_features(_sentences(lists), sources, named))
         search = ListSearch(*task[0], builders, expansion.beam)
         grown = list(map(_with_built, lists, search.build(weights)))
-        grown = _with(grown, search.features(_sentences(grown)))
-        grown = _with(grown, model_features(_sentences(grown), sources, named))
-        return [
-            [_marked(entry, k >= len(old), weights) for k, entry in enumerate(entries)]
-            for old, entries in zip(lists, grown, strict=True)
-        ]
+        sentences = _sentences(grown)
+        added = search.features(sentences)
+        scores = model_features(sentences, sources, named)
+        for row, old in enumerate(lists):
+            for k, (features, tokens) in enumerate(zip(added[row], sentences[row], strict=True)):
+                features |= scores[row][k]
+                features[BUILT] = [k >= len(old), _search_score(features, len(tokens), weights)]
+        return _with(grown, added)
 
     return chain.from_iterable(thread_map(enrich, tasks, threads))
 
@@ -129,7 +131,6 @@ def _with_built(entries: NbestList, sentences: list[Sentence]) -> NbestList:
     return entries + [entry for tokens, entry in built.items() if tokens not in seen]
 
 
-def _marked(entry: Entry, is_built: bool, weights: Weights) -> Entry:
-    features = entry.features | {LENGTH: [len(entry.tokens)]}
-    score = sum(sum(map(mul, values, features[name])) for name, values in weights.items())
-    return entry.with_features({BUILT: [is_built, score]})
+def _search_score(features: Features, length: int, weights: Weights) -> float:
+    features = features | {LENGTH: [length]}
+    return sum(sum(map(mul, values, features[name])) for name, values in weights.items())

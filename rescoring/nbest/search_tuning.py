@@ -2,18 +2,20 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import chain
 from pathlib import Path
 
+from mtcore.align.aligner_protocol import spread_sample
 from mtcore.errors import log
 from mtcore.formats.nbest import Entry, NbestList
 from mtcore.formats.weights import Weights
-from mtcore.kernels.threads import thread_map
+from mtcore.kernels.threads import slices, thread_map
 from mtcore.progress import progress
 from mtcore.text.tokens import Sentence
-from rescoring.nbest.feature_matrix import Table
-from rescoring.nbest.list_batches import Batch, model_features
-from rescoring.nbest.list_search import ListSearch, list_guides, start_weights
+from rescoring.nbest.feature_matrix import Table, require_references
+from rescoring.nbest.list_batches import LISTS_AT_ONCE, Batch, model_features
+from rescoring.nbest.list_search import ListSearch, cautious_weights, list_guides, start_weights
 from rescoring.nbest.nbest_settings import Reranking
 from rescoring.nbest.weight_tuning import tune_with_merit
 from rescoring.search.bag_search import require_sources
@@ -21,6 +23,7 @@ from rescoring.wordmodel import WordModel
 from third_party.sacrebleu_scoring import Scoring
 
 _ROUNDS = 5
+_MOST_LISTS = 500  # enough for a dozen weights, which the reranker then improves on
 
 
 class _Pool:
@@ -50,6 +53,20 @@ class _Pool:
         return self._batch.lists[k][0].unscored(tokens)
 
 
+def _sample(
+    batches: Iterable[Batch], scoring: Scoring, files: tuple[Path | None, Path] | None
+) -> tuple[list[Batch], Scoring]:
+    """Lists at even steps through the dev set, and their references."""
+    given = list(batches)
+    lists = [entries for batch in given for entries in batch.lists]
+    sources = [source for batch in given for source in batch.sources or []]
+    require_references(len(lists), scoring, files)
+    whole, rows = Batch(lists, sources or None), spread_sample(len(lists), _MOST_LISTS).tolist()
+    parts = (rows[part] for part in slices(len(rows), LISTS_AT_ONCE))
+    sample = [Batch([lists[row] for row in part], whole.sources_of(part)) for part in parts]
+    return sample, scoring.take(rows)
+
+
 def tune_search(
     batches: Iterable[Batch],
     models: Sequence[WordModel],
@@ -61,16 +78,24 @@ def tune_search(
 ) -> Weights:
     """The weights of the round whose sentences score best. An error names `files`."""
     guides = list_guides(models)
-    pools = [_Pool(batch, guides, beam) for batch in batches]
-    weights, tried = start_weights(guides), list[tuple[float, Weights]]()
-    settings = replace(settings, feature=tuple(weights), samples=0, restarts=0)
+    sample, scoring = _sample(batches, scoring, files)
+    pools = [_Pool(batch, guides, beam) for batch in sample]
+    starts, tried = [start_weights(guides), cautious_weights(guides)], list[tuple[float, Weights]]()
+    # MIRA seldom leaves a good start here, and MERT finds the right length exactly.
+    settings = replace(settings, optimiser="mert", feature=tuple(starts[0]), samples=0, restarts=0)
     for number in progress(range(1, _ROUNDS + 1), "Tuning the search", _ROUNDS):
-        found = thread_map(lambda pool: pool.grow(weights), pools, threads)  # noqa: B023
-        best = Table.of(chain.from_iterable(found)).candidates(scoring, settings.metric, files)
-        tried.append((best.merit_of(best.offsets[:-1]), weights))
-        log.info("Tuning the search, round %d: %s %.2f", number, settings.metric, abs(tried[-1][0]))
-        if number < _ROUNDS:
+        if starts:
+            weights = starts.pop(0)
+        else:
             table = Table.of(entries for pool in pools for entries in pool.lists)
             candidates = table.candidates(scoring, settings.metric)
-            weights = tune_with_merit(table, candidates, settings, weights, threads)[1]
+            weights = tune_with_merit(table, candidates, settings, _best(tried), threads)[1]
+        found = thread_map(partial(_Pool.grow, weights=weights), pools, threads)
+        best = Table.of(chain.from_iterable(found)).candidates(scoring, settings.metric)
+        tried.append((best.merit_of(best.offsets[:-1]), weights))
+        log.info("Tuning the search, round %d: %s %.2f", number, settings.metric, abs(tried[-1][0]))
+    return _best(tried)
+
+
+def _best(tried: list[tuple[float, Weights]]) -> Weights:
     return max(tried, key=lambda pair: pair[0])[1]

@@ -114,8 +114,11 @@ def test_weights_for_other_models_are_refused(word_models):
 
 
 @pytest.mark.slow
-def test_the_commands_build_what_no_hypothesis_has(lopside, word_models, corpus, tmp_path):
-    """Each hypothesis has a wrong word in another place."""
+def test_the_commands_build_what_no_hypothesis_has(
+    lopside, word_models, corpus, tmp_path, monkeypatch
+):
+    """Each hypothesis has a wrong word in another place. The search is tuned on a sample."""
+    monkeypatch.setattr("rescoring.nbest.search_tuning._MOST_LISTS", 60)
     references = corpus[1][1500:]
     write_sentences(tmp_path / "ref", references)
     word_models("ngram").save(tmp_path / "lm")
@@ -132,6 +135,8 @@ def test_the_commands_build_what_no_hypothesis_has(lopside, word_models, corpus,
     lopside("nbest tune ref -i grown -o weights")
     output = lopside("nbest rerank --weights weights -i grown").splitlines()
     assert sum(map(str.__eq__, output, read_lines(tmp_path / "ref"))) > 95
+    write_sentences(tmp_path / "short", references[1:])
+    assert "short has" in lopside("nbest tune-search short -m lm -i lists", status=1)
     assert "--bag list" in lopside("nbest expand -m lm --weights search -i lists", status=2)
 
 
