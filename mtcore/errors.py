@@ -20,13 +20,16 @@ def line_error(file: object, line: int, message: str) -> LopsideError:
     return LopsideError(f"{file}, line {line}: {message}")
 
 
+EMPTY_LINES_COUNT = "An empty line counts, at the end too."
+
+
 def require_same_length(*files: tuple[object, int]) -> None:
     """Refuse parallel files, given as (name, line count), whose counts differ."""
     first, expected = files[0]
     for name, count in files[1:]:
         if count != expected:
             raise LopsideError(
-                f"{first} has {expected} lines but {name} has {count}. "
+                f"{first} has {expected} lines but {name} has {count}. {EMPTY_LINES_COUNT} "
                 "Give files with one line for each sentence, in the same order."
             )
 

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from itertools import islice
 from pathlib import Path
 
-from mtcore.errors import LopsideError
+from mtcore.errors import EMPTY_LINES_COUNT, LopsideError
 from mtcore.formats.bitext import stream_side
 from mtcore.formats.treebank import stream_tags
 from mtcore.io.reading import name_of
@@ -44,4 +44,4 @@ class ParallelReader:
 
     def _mismatch(self, lines: int, sentences: object) -> LopsideError:
         problem = f"{self.path} has {lines} lines but {self._text} has {sentences} sentences"
-        return LopsideError(f"{problem}. Give one line for each.")
+        return LopsideError(f"{problem}. {EMPTY_LINES_COUNT} Give one line for each.")

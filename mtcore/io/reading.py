@@ -15,7 +15,7 @@ from typing import NamedTuple
 import webencodings
 from xopen import xopen
 
-from mtcore.errors import LopsideError, line_error
+from mtcore.errors import LopsideError, line_error, log
 
 _MAX_LINE_LENGTH = 1 << 20
 _BLOCK_BYTES = 1 << 18
@@ -60,8 +60,11 @@ def stream_lines(path: Path | None, encoding: str = "utf-8") -> Iterator[str]:
 
 def read_batches(path: Path | None, encoding: str = "utf-8") -> Iterator[list[str]]:
     """Lines in batches. A batch never waits for input that has not arrived."""
-    for text, _ in _whole_lines(path, encoding, "strict"):
+    has_warned = False
+    for text, first in _whole_lines(path, encoding, "strict"):
         lines = text[:-1].split("\n")
+        if "\xa0" in text and not has_warned:
+            has_warned = _warn_of_no_break_spaces(lines, path, first)
         if "\r" in text or "\ufeff" in text:  # files joined by `cat` have a mark in the middle
             lines = [line.rstrip("\r").removeprefix("\ufeff") for line in lines]
         yield lines
@@ -130,6 +133,17 @@ def _decode(chunks: Iterator[bytes], encoding: str, errors: str) -> Iterator[str
     yield decoder.decode(first, final=len(first) < 3 and first.endswith(b"\n"))
     yield from map(decoder.decode, chunks)
     yield decoder.decode(b"", final=True)
+
+
+def _warn_of_no_break_spaces(lines: list[str], path: Path | None, first: int) -> bool:
+    """Such a space may belong inside a token, but a line with no others would be one token."""
+    numbers = [
+        k for k, line in enumerate(lines, first) if line.count("\xa0") > 2 and " " not in line
+    ]
+    if numbers:
+        problem = "its spaces are no-break spaces, which do not separate tokens"
+        log.warning("%s, line %d: %s. Replace them.", name_of(path), numbers[0], problem)
+    return bool(numbers)
 
 
 def _refuse_cr_ends(path: Path | None, line: int, text: str) -> None:

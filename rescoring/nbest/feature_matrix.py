@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from mtcore.errors import LopsideError, log
+from mtcore.errors import EMPTY_LINES_COUNT, LopsideError, log
 from mtcore.formats.bitext import read_translations
 from mtcore.formats.moses_ini import UNKNOWN_PENALTY
 from mtcore.formats.nbest import Features, NbestList, Notation
@@ -146,7 +146,8 @@ def require_references(size: int, scoring: Scoring, files: tuple[Path | None, Pa
         lists, reference = map(name_of, files) if files else ("the input", "the reference")
         raise LopsideError(
             f"{lists} has lists for {size} sentences but {reference} has "
-            f"{len(scoring.references[0])} lines. Give a line for each id, counted from 0."
+            f"{len(scoring.references[0])} lines. {EMPTY_LINES_COUNT} "
+            "Give a line for each id, counted from 0."
         )
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from itertools import zip_longest
 from pathlib import Path
 
-from mtcore.errors import LopsideError
+from mtcore.errors import EMPTY_LINES_COUNT, LopsideError
 from mtcore.formats.bitext import side_of_lines
 from mtcore.formats.nbest import NbestList, entry_of
 from mtcore.formats.nbest_files import LoneScore, parse_nbest, peek_for_lists
@@ -30,7 +30,8 @@ def pool(
         if None in parts:
             short, long = paths[parts.index(None)], paths[[p is None for p in parts].index(False)]
             problem = f"{short} ends after {sentence} sentences, but {long} goes on"
-            raise LopsideError(f"{problem}. Give each system's output for the same text.")
+            remedy = "Give each system's output for the same text."
+            raise LopsideError(f"{problem}. {EMPTY_LINES_COUNT} {remedy}")
         entries = (
             entry_of(sentence, text, zeros | {name: [1.0, gap][: len(zeros[name])]}, gap)
             for name, part in zip(zeros, parts, strict=True)

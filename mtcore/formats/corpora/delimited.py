@@ -50,7 +50,8 @@ def _cells(rows: list[_Row], places: list[int], width: int, name: object) -> lis
         if cells and not places[-1] < len(cells) <= width:
             problem = f"expected {width} fields, with a source and a target, but found {len(cells)}"
             remedy = (
-                "Separate them by one tab or one ' ||| ', name a CSV file .csv, or give two files"
+                "Separate them by one tab or one ' ||| ', name a CSV file .csv, "
+                "give JSON as one record on each line, or give two files"
             )
             raise line_error(name, number, f"{problem}. {remedy}.")
     return [[cells[place] if cells else "" for _, cells in rows] for place in places]

@@ -48,6 +48,13 @@ def test_a_file_as_users_save_it_reads_as_the_clean_one(file, data):
     assert read_sentences(file(data)) == [["Das", "muß", "ich"], [], ["erst", "klären"]]
 
 
+def test_a_line_with_only_no_break_spaces_gets_a_warning(tmp_path, caplog):
+    (tmp_path / "text").write_text("1\xa0000\xa0000\xa0000 people\na\xa0b\xa0c\xa0d\n" * 2, "utf-8")
+    read_lines(tmp_path / "text")
+    (message,) = caplog.messages
+    assert "line 2" in message and "no-break" in message
+
+
 @pytest.mark.parametrize("character", "\r\u2028\x85\f\xa0\u3000")
 def test_only_lf_ends_a_line_and_only_space_or_tab_a_token(file, character):
     assert read_sentences(file(f"a{character}b c\nd\n")) == [[f"a{character}b", "c"], ["d"]]
