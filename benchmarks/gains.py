@@ -22,7 +22,8 @@ REORDERING = "--systems reordered-msd --seeds 3"
 LSTM = f"{REORDERING} --scorer lstm"
 KYOTO = "--max-pairs 100000 --seeds 3"
 MOSES = f"{REORDERING} --engine moses --optimiser mira"
-SEQ2SEQ_ONLY = "--systems reordered-msd,rescored --rescore-models seq2seq --rescore-bag list"
+LIST_BAG = "--systems reordered-msd,rescored --rescore-bag list"
+SEQ2SEQ_ONLY = f"{LIST_BAG} --rescore-models seq2seq"
 
 TABLES = {
     "setups": [
@@ -41,6 +42,7 @@ TABLES = {
         ("ja-en", "--systems reordered-msd,original-rescored,rescored --seeds 3"),
         ("de-en", f"{SEQ2SEQ_ONLY} --seeds 3"),
         ("kyoto", f"{SEQ2SEQ_ONLY} {KYOTO}"),
+        ("ja-en", f"{LIST_BAG} --rescore-models seq2seq,reverse,r2l --seeds 3"),
     ],
     "moses": [
         ("ja-en", f"{MOSES} --tuning-iterations 5"),
