@@ -119,7 +119,7 @@ def _sgml(text: str, name: object) -> list[Column]:
     """
     documents = defaultdict[object, dict[tuple[Side, int], list[str]]](dict)
     side: Side = "target"
-    segments = None
+    segments: list[str] | None = None
     for match in _SGML.finditer(text):
         if match[1] and match[1].lower() in _SETS:
             side, segments = _SETS[match[1].lower()], None
