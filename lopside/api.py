@@ -138,6 +138,7 @@ def tune_search(
     models: Sequence[WordModel],
     source: str | Path | None = None,
     beam: int = Expansion.beam,
+    drafts: int = Expansion.drafts,
     metric: str = Reranking.metric,
     tokenize: str | None = None,
     tokenize_source: str | None = None,
@@ -146,8 +147,9 @@ def tune_search(
     """The `weights` for `rescore` with `bag="list"`."""
     batches = _batches(lists, source, RawLanguages(tokenize, tokenize_source), lone_score)
     scoring, files = _scoring(references, tokenize), (Path(lists), Path(references[0]))
+    search = Expansion(beam=beam, drafts=drafts)
     return search_tuning.tune_search(
-        batches, models, scoring, Expansion(beam=beam).beam, Reranking(metric), 1, files
+        batches, models, scoring, search.beam, Reranking(metric), 1, files, search.drafts
     )
 
 

@@ -23,6 +23,8 @@ class Traits(NamedTuple):
     """How many prefixes it should hold at once."""
     goes_left_to_right: bool = True
     """Whether it can score a prefix. If not, it serves for rescoring and not in a search."""
+    can_translate: bool = False
+    """Whether it is a `Translator`."""
 
 
 class Prefixes(Protocol):
@@ -57,6 +59,11 @@ class WordModel(Protocol):
 
     def begin(self, bags: Sequence[Sentence], sources: Sources = None) -> Prefixes:
         """One empty prefix for each bag. The order of a bag says nothing."""
+
+
+class Translator(WordModel, Protocol):
+    def drafts(self, sources: Sequence[Sentence], count: int) -> list[list[Sentence]]:
+        """For each source, its greedy translation and then samples, less any unknown words."""
 
 
 def kinds_of(models: Sequence[WordModel]) -> list[str]:

@@ -24,7 +24,8 @@ from rescoring.nbest.reranking import oracle
 from rescoring.nbest.score_and_expand import expansion_guides, rescore
 from rescoring.nbest.search_tuning import tune_search
 from rescoring.nbest.weight_tuning import tune_with_merit
-from rescoring.search.translation import Translator, translate
+from rescoring.search.translation import translate
+from rescoring.wordmodel import Translator
 from tasks.framework.shards import Sharded, Share
 from tasks.framework.stage import File, Stage, Value
 from tasks.word_model_stages import OUTPUT, Model, load_models
@@ -67,13 +68,15 @@ class TuneSearch(Stage):
     models: tuple[Model, ...] = Value()
     beam: int = Value()
     tuning: Reranking = Value()
+    drafts: int = Value(default=0)
 
     uses_threads = uses_gpu = True
 
     def build(self, folder: Path) -> None:
         given = self.dev.read(), load_models(self.models), self.references.read()
         files = self.dev.nbest.path, self.references.first
-        weights = tune_search(*given, self.beam, self.tuning, self.workspace.threads, files)
+        threads = self.workspace.threads
+        weights = tune_search(*given, self.beam, self.tuning, threads, files, self.drafts)
         write_weights(folder / "weights", weights)
 
 

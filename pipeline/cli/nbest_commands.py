@@ -58,6 +58,7 @@ def tune_search(
     models: flags.Models,
     source: flags.Source = None,
     beam: int = Expansion.beam,
+    drafts: int = Expansion.drafts,
     metric: str = Reranking.metric,
     seed: int = Reranking.seed,
     tokenize: flags.RawLists = None,
@@ -93,9 +94,8 @@ def tune_search(
     raw = RawLanguages(tokenize, tokenize_source)
     batches = read_list_batches(input, source, encoding, raw, lone_score)
     loaded, tuning = list(map(load_model, models)), Reranking(metric, seed=seed)
-    files = input, references[0]
-    weights = search_tuning.tune_search(batches, loaded, scoring, beam, tuning, threads, files)
-    write_weights(output, weights)
+    given = batches, loaded, scoring, beam, tuning, threads
+    write_weights(output, search_tuning.tune_search(*given, (input, references[0]), drafts))
 
 
 @text_filter

@@ -39,6 +39,7 @@ class WordModelExperiment(Experiment):
 class RescoringExperiment(WordModelExperiment):
     rescore_models = models_option("bag2seq", "rnnlm", "seq2seq")
     rescore_bag = parameter_of(Expansion.options()["bag"]._replace(default="both"))
+    rescore_drafts = parameter_of(Expansion.options()["drafts"]._replace(default=8))
     rescore_mbr = parameter_of(Reranking.options()["mbr"]._replace(default=True))
     seeds = option(1, "tuning runs of each system; use 3 to publish a figure", low=1, high=100)
 
@@ -50,9 +51,11 @@ class RescoringExperiment(WordModelExperiment):
     def model_kinds(self) -> list[str]:
         return [kind for kind in WORD_MODELS.names if kind in names_in(self.rescore_models)]
 
-    def _expansion(self, has_models: bool) -> Expansion | None:
+    def _expansion(self, kinds: Sequence[str]) -> Expansion | None:
         expansion = self.settings(Expansion)
-        if expansion.repermutes and not (expansion.top and has_models):
+        if not (expansion.uses_list_bag and "seq2seq" in kinds):
+            expansion = replace(expansion, drafts=0)
+        if expansion.repermutes and not (expansion.top and kinds):
             return replace(expansion, bag="list") if expansion.uses_list_bag else None
         return expansion
 
@@ -65,11 +68,12 @@ class RescoringExperiment(WordModelExperiment):
         seed: int,
     ) -> Rerank:
         """All the steps of rescoring, tuned on `dev`. Each model comes with its kind."""
-        space, expansion, search = self.workspace, self._expansion(bool(models)), None
         kinds, files = tuple(kind for kind, _ in models), tuple(file for _, file in models)
+        space, expansion, search = self.workspace, self._expansion(kinds), None
         if expansion and expansion.uses_list_bag:
             tuning = Reranking(self.rescore_metric, seed=self.seed)
-            search = TuneSearch(space, dev, references, files, expansion.beam, tuning)
+            beam, drafts = expansion.beam, expansion.drafts
+            search = TuneSearch(space, dev, references, files, beam, tuning, drafts)
         rescored = (Rescore(space, lists, files, expansion, search) for lists in (dev, test))
         return Rerank(space, *rescored, references, kinds, self.settings(Reranking, seed=seed))
 

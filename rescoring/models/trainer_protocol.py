@@ -45,7 +45,7 @@ class WordModelTrainer(Variant):
 
     @property
     def can_translate(self) -> bool:
-        """Whether its model has the `shortlists` that translating alone needs."""
+        """Whether its model is a `Translator`."""
         return False
 
     def check_output(self, path: Path) -> None:

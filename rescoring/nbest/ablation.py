@@ -9,7 +9,7 @@ from mtcore.formats.weights import Weights
 from mtcore.progress import progress
 from mtcore.tuning.mert import Candidates
 from rescoring.models.model_table import feature_names, trainer_of
-from rescoring.nbest.added_features import BUILT, MOVED, POSTERIOR, UNLISTED
+from rescoring.nbest.added_features import BUILT, DRAFTED, MOVED, POSTERIOR, UNLISTED
 from rescoring.nbest.bayes_risk import tune_with_mbr
 from rescoring.nbest.feature_matrix import Table
 from rescoring.nbest.nbest_settings import Expansion, Reranking
@@ -49,7 +49,7 @@ def steps_of(kinds: Sequence[str], expansion: Expansion | None, with_mbr: bool) 
     mbr = [Step("+ MBR", with_mbr=True)] if with_mbr else []
     if not (expansion and expansion.uses_list_bag):
         return steps + mbr
-    list_bag = Step("+ list bag", (BUILT, UNLISTED), with_mbr)
+    list_bag = Step("+ list bag", (BUILT, UNLISTED, DRAFTED), with_mbr)
     return [*steps, Step("+ posteriors", (POSTERIOR,)), *mbr, list_bag]
 
 

@@ -17,10 +17,13 @@ POSTERIOR = "Posterior0"
 UNLISTED = "Unlisted0"
 """For n from 2 to 4, how many of its n-grams are in none of the decoder's hypotheses."""
 
+DRAFTED = "Drafted0"
+"""For n from 1 to 4, the sum of its n-grams' posteriors among a seq2seq model's drafts."""
+
 MBR = {"bleu": "MbrBleu0", "chrf": "MbrChrf0"}
 """Its expected gain by that metric, and its relative length. Tuning and reranking compute these."""
 
-_ADDED = (LENGTH, MOVED, BUILT, POSTERIOR, UNLISTED, *MBR.values())
+_ADDED = (LENGTH, MOVED, BUILT, POSTERIOR, UNLISTED, DRAFTED, *MBR.values())
 
 
 def is_added(name: str) -> bool:

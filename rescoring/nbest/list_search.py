@@ -2,25 +2,30 @@
 
 A sentence is any ordered part of the list's bag. Its score is a weighted sum of the models' scores,
 its n-grams' posteriors, the number of its n-grams that the list lacks, and its length.
+
+A seq2seq model may know words that the decoder's best lack. Its own translations, the drafts, can
+add theirs to the bag, and have n-gram posteriors of their own.
 """
 
 import math
 from collections.abc import Iterator, Sequence
+from operator import add
+from typing import NamedTuple, cast
 
 import numpy as np
 
-from mtcore.errors import LopsideError
+from mtcore.errors import LopsideError, log
 from mtcore.formats.nbest import Features, NbestList
 from mtcore.formats.weights import Weights
 from mtcore.kernels.threads import slices
 from mtcore.text.subword_marks import whole_words
 from mtcore.text.tokens import MAX_TOKENS, Sentence
 from rescoring.models.model_table import feature_names
-from rescoring.nbest.added_features import LENGTH, POSTERIOR, UNLISTED
+from rescoring.nbest.added_features import DRAFTED, LENGTH, POSTERIOR, UNLISTED
 from rescoring.search.batched_search import search_parts
 from rescoring.search.beam_step import Beam
-from rescoring.search.list_bags import ORDER, WIDTH, ListBags
-from rescoring.wordmodel import Sources, WordModel, kinds_of
+from rescoring.search.list_bags import ORDER, WIDTH, ListBags, Posteriors
+from rescoring.wordmodel import Sources, Translator, WordModel, kinds_of
 
 _SLACK = 0.2
 """How far a new sentence's length may lie outside those of its list, as a share."""
@@ -28,77 +33,117 @@ _WIDENING = 3
 """The search holds this many times the `beam` that it returns. More seldom finds a better one."""
 
 
-def list_guides(models: Sequence[WordModel]) -> dict[str, WordModel]:
-    """By feature name, those that can guide the search. One that reads a bag uses all of it."""
-    named = zip(feature_names(kinds_of(models)), models, strict=True)
-    return {n: m for n, m in named if m.traits.goes_left_to_right and m.traits.reads != "bag"}
+class Guides(NamedTuple):
+    """The models of a search, by feature name, and how many drafts the first translator adds."""
+
+    models: dict[str, WordModel]
+    drafts: int = 0
+
+    @classmethod
+    def among(cls, models: Sequence[WordModel], drafts: int = 0) -> "Guides":
+        """Those that can guide it. One that reads a bag uses all of it."""
+        if drafts and not any(model.traits.can_translate for model in models):
+            log.warning("Making no drafts: they need Lopside's own seq2seq model, of whole words")
+            drafts = 0
+        named = zip(feature_names(kinds_of(models)), models, strict=True)
+        usable = {n: m for n, m in named if m.traits.goes_left_to_right and m.traits.reads != "bag"}
+        return cls(usable, drafts)
+
+    def draft(self, sources: Sequence[Sentence]) -> list[list[Sentence]]:
+        model = next(model for model in self.models.values() if model.traits.can_translate)
+        drafts = cast(Translator, model).drafts(sources, self.drafts)
+        return [list(map(whole_words, sentences)) for sentences in drafts]
+
+    def start_weights(self) -> Weights:
+        """Where tuning starts. A model that reads the source counts for more."""
+        models = {n: (1.0 if m.traits.reads == "source" else 0.2,) for n, m in self.models.items()}
+        if not self.drafts:
+            lists = {POSTERIOR: (0.5,) * ORDER, UNLISTED: (-0.3,) * (ORDER - 1)}
+            return models | lists | {LENGTH: (0.5,)}
+        lists = {POSTERIOR: (1.5, 0.4, 0.4, 0.4), UNLISTED: (0.0,) * (ORDER - 1)}
+        return models | lists | {DRAFTED: (1.0, 0.3, 0.3, 0.3), LENGTH: (0.3,)}
+
+    def cautious_weights(self) -> Weights:
+        """Another start, for models that are weaker than the decoder: it splices phrases."""
+        posteriors, unlisted = (2.0,) + (1.0,) * (ORDER - 1), (-4.0,) * (ORDER - 1)
+        return self.start_weights() | {POSTERIOR: posteriors, UNLISTED: unlisted, LENGTH: (1.0,)}
+
+    def check(self, weights: Weights) -> None:
+        expected = self.start_weights()
+        if {n: len(v) for n, v in weights.items()} != {n: len(v) for n, v in expected.items()}:
+            raise LopsideError(
+                f"The weights are for {', '.join(weights)}, but this search has "
+                f"{', '.join(expected)}. Give what `lopside nbest tune-search` wrote for the same "
+                "models and --drafts."
+            )
 
 
-def start_weights(guides: dict[str, WordModel]) -> Weights:
-    """Where tuning starts. A model that reads the source counts for more."""
-    models = {name: (1.0 if m.traits.reads == "source" else 0.2,) for name, m in guides.items()}
-    return models | {POSTERIOR: (0.5,) * ORDER, UNLISTED: (-0.3,) * (ORDER - 1), LENGTH: (0.5,)}
-
-
-def cautious_weights(guides: dict[str, WordModel]) -> Weights:
-    """Another start, for models that are weaker than the decoder: it splices the list's phrases."""
-    posteriors, unlisted = (2.0,) + (1.0,) * (ORDER - 1), (-4.0,) * (ORDER - 1)
-    return start_weights(guides) | {POSTERIOR: posteriors, UNLISTED: unlisted, LENGTH: (1.0,)}
-
-
-def check_weights(weights: Weights, guides: dict[str, WordModel]) -> None:
-    expected = start_weights(guides)
-    if {n: len(v) for n, v in weights.items()} != {n: len(v) for n, v in expected.items()}:
-        raise LopsideError(
-            f"The weights are for {', '.join(weights)}, but this search has {', '.join(expected)}. "
-            "Give what `lopside nbest tune-search` wrote for the same models."
-        )
+class _Batch(NamedTuple):
+    rows: list[int]
+    bags: ListBags
+    listed: Posteriors
+    drafted: Posteriors | None
 
 
 class ListSearch:
     """The search over some lists. It passes over those that are empty or have over-long lines."""
 
     def __init__(
-        self, lists: Sequence[NbestList], sources: Sources, guides: dict[str, WordModel], beam: int
+        self, lists: Sequence[NbestList], sources: Sources, guides: Guides, beam: int
     ) -> None:
-        self._sources, self._guides, self._beam, self._size = sources, guides, beam, len(lists)
-        units = [[whole_words(entry.tokens) for entry in entries] for entries in lists]
-        self._lengths = list(map(_allowed_lengths, units))
+        self._lists, self._sources, self._guides, self._beam = lists, sources, guides, beam
+        self._units = [[whole_words(entry.tokens) for entry in entries] for entries in lists]
+        self._lengths = list(map(_allowed_lengths, self._units))
         rows = [row for row, lengths in enumerate(self._lengths) if lengths]
         rows.sort(key=lambda row: -self._lengths[row].stop)
-        totals = [np.array([entry.total for entry in entries]) for entries in lists]
-        capacity = min((model.traits.capacity for model in guides.values()), default=1 << 14)
-        parts = (rows[part] for part in slices(len(rows), max(capacity // (_WIDENING * beam), 1)))
-        self._batches = [
-            (part, ListBags([units[row] for row in part], [totals[row] for row in part]))
-            for part in parts
-        ]
+        capacity = min((m.traits.capacity for m in guides.models.values()), default=1 << 14)
+        parts = slices(len(rows), max(capacity // (_WIDENING * beam), 1))
+        self._batches = [self._batch(rows[part]) for part in parts]
 
     def build(self, weights: Weights) -> list[list[Sentence]]:
         """For each list, best first: the `beam` best sentences, and the best of each other length.
 
         The reranker is thus free to choose another length than the search would.
         """
-        found: list[list[Sentence]] = [[] for _ in range(self._size)]
-        for rows, bags in self._batches:
-            searched = self._search(rows, bags, weights)
-            for row, units, beams in zip(rows, bags.units, searched, strict=True):
+        found: list[list[Sentence]] = [[] for _ in self._lists]
+        for batch in self._batches:
+            searched = self._search(batch, weights)
+            for row, units, beams in zip(batch.rows, batch.bags.units, searched, strict=True):
                 found[row] = list(self._best(units, beams, weights[LENGTH][0]))
         return found
 
     def features(self, sentences: Sequence[Sequence[Sentence]]) -> list[list[Features]]:
-        """What each list's posteriors say of some sentences."""
-        values = [np.zeros((len(part), WIDTH)) for part in sentences]
-        for rows, bags in self._batches:
+        """What the posteriors of each list, and of its drafts, say of some sentences."""
+        values = [np.zeros((len(part), WIDTH + ORDER)) for part in sentences]
+        for rows, bags, listed, drafted in self._batches:
             for bag, row in enumerate(rows):
-                values[row] = bags.values(bag, list(map(whole_words, sentences[row])))
-        return [[{POSTERIOR: v[:ORDER], UNLISTED: v[ORDER:]} for v in p.tolist()] for p in values]
+                paths = bags.paths(bag, list(map(whole_words, sentences[row])))
+                values[row][:, :WIDTH] = listed.totals(bag, paths)
+                if drafted:
+                    values[row][:, WIDTH:] = drafted.totals(bag, paths)[:, :ORDER]
+        columns = {POSTERIOR: slice(ORDER), UNLISTED: slice(ORDER, WIDTH)}
+        columns |= {DRAFTED: slice(WIDTH, None)} if self._guides.drafts else {}
+        return [[{n: v[part] for n, part in columns.items()} for v in p.tolist()] for p in values]
 
-    def _search(self, rows: list[int], bags: ListBags, weights: Weights) -> list[list[Beam]]:
-        sources, guides = self._sources and [self._sources[row] for row in rows], self._guides
-        scorers = [(guides[name].begin(bags.units, sources), weights[name][0]) for name in guides]
-        scorers.append((bags.begin(np.array(weights[POSTERIOR] + weights[UNLISTED])), 1.0))
-        history = max([ORDER - 1, *(model.traits.history for model in guides.values())])
+    def _batch(self, rows: list[int]) -> _Batch:
+        lists = [self._units[row] for row in rows]
+        totals = [np.array([entry.total for entry in self._lists[row]]) for row in rows]
+        if not (self._guides.drafts and self._sources):
+            bags = ListBags(lists)
+            return _Batch(rows, bags, bags.posteriors(lists, totals), None)
+        drafts = self._guides.draft([self._sources[row] for row in rows])
+        bags = ListBags(list(map(add, lists, drafts)))
+        drafted = bags.posteriors(drafts, [np.zeros(self._guides.drafts)] * len(rows))
+        return _Batch(rows, bags, bags.posteriors(lists, totals), drafted)
+
+    def _search(self, batch: _Batch, weights: Weights) -> list[list[Beam]]:
+        (rows, bags, listed, drafted), models = batch, self._guides.models
+        sources = self._sources and [self._sources[row] for row in rows]
+        scorers = [(models[name].begin(bags.units, sources), weights[name][0]) for name in models]
+        scorers.append((listed.begin(np.array(weights[POSTERIOR] + weights[UNLISTED])), 1.0))
+        if drafted:
+            scorers.append((drafted.begin(np.pad(weights[DRAFTED], (0, WIDTH - ORDER))), 1.0))
+        history = max([ORDER - 1, *(model.traits.history for model in models.values())])
         lengths = [self._lengths[row] for row in rows]
         return search_parts(scorers, bags.firsts, lengths, history, _WIDENING * self._beam)
 

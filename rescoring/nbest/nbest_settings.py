@@ -15,6 +15,7 @@ class Expansion(Settings):
     phrases: bool = setting(False, "move the phrases of the list's segmentation as units")
     lm_feature: str = setting("LM0", "the decoder's feature that an n-gram model updates")
     bag: str = setting("hypothesis", _BAG_HELP, choices=("hypothesis", "list", "both"))
+    drafts: int = setting(0, "seq2seq translations whose words join the list bag", low=0, high=64)
 
     @property
     def repermutes(self) -> bool:

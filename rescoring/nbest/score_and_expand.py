@@ -22,7 +22,7 @@ from rescoring.nbest.list_batches import (
     model_features,
     read_list_batches,
 )
-from rescoring.nbest.list_search import ListSearch, check_weights, list_guides, start_weights
+from rescoring.nbest.list_search import Guides, ListSearch
 from rescoring.nbest.nbest_settings import Expansion
 from rescoring.nbest.repermutation import with_new_orders
 from rescoring.search.bag_search import require_sources
@@ -43,10 +43,11 @@ def rescore(
     orders of a hypothesis. The models and `search_weights` build sentences from the list's bag.
     """
     tasks = _with_names(batches, kinds_of(models), is_expanding=expansion is not None)
-    builders = list_guides(models)
+    drafts = expansion.drafts if expansion and expansion.uses_list_bag else 0
+    builders = Guides.among(models, drafts)
     guides = guides or [model for model in models if model.traits.goes_left_to_right]
-    weights = search_weights or start_weights(builders)
-    check_weights(weights, builders)
+    weights = search_weights or builders.start_weights()
+    builders.check(weights)
 
     def enrich(task: tuple[Batch, list[str]]) -> list[NbestList]:
         (lists, sources), named = task[0], dict(zip(task[1], models, strict=True))

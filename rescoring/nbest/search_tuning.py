@@ -15,7 +15,7 @@ from mtcore.progress import progress
 from mtcore.text.tokens import Sentence
 from rescoring.nbest.feature_matrix import Table, require_references
 from rescoring.nbest.list_batches import LISTS_AT_ONCE, Batch, model_features
-from rescoring.nbest.list_search import ListSearch, cautious_weights, list_guides, start_weights
+from rescoring.nbest.list_search import Guides, ListSearch
 from rescoring.nbest.nbest_settings import Reranking
 from rescoring.nbest.weight_tuning import tune_with_merit
 from rescoring.search.bag_search import require_sources
@@ -29,8 +29,8 @@ _MOST_LISTS = 500  # enough for a dozen weights, which the reranker then improve
 class _Pool:
     """All that the search has built from a batch of lists, with its features."""
 
-    def __init__(self, batch: Batch, guides: dict[str, WordModel], beam: int) -> None:
-        require_sources(list(guides.values()), batch.sources is not None)
+    def __init__(self, batch: Batch, guides: Guides, beam: int) -> None:
+        require_sources(list(guides.models.values()), batch.sources is not None)
         self._batch, self._guides = batch, guides
         self._search = ListSearch(batch.lists, batch.sources, guides, beam)
         self._seen: list[set[tuple[str, ...]]] = [set() for _ in batch.lists]
@@ -40,7 +40,7 @@ class _Pool:
         """Search again, and return each list's best sentence."""
         found = self._search.build(weights)
         new = [[s for s in part if tuple(s) not in self._seen[k]] for k, part in enumerate(found)]
-        scores = model_features(new, self._batch.sources, self._guides)
+        scores = model_features(new, self._batch.sources, self._guides.models)
         for k, posteriors in enumerate(self._search.features(new)):
             self._seen[k].update(map(tuple, new[k]))
             for tokens, *features in zip(new[k], posteriors, scores[k], strict=True):
@@ -75,12 +75,14 @@ def tune_search(
     settings: Reranking,
     threads: int = 1,
     files: tuple[Path | None, Path] | None = None,
+    drafts: int = 0,
 ) -> Weights:
     """The weights of the round whose sentences score best. An error names `files`."""
-    guides = list_guides(models)
+    guides = Guides.among(models, drafts)
     sample, scoring = _sample(batches, scoring, files)
     pools = [_Pool(batch, guides, beam) for batch in sample]
-    starts, tried = [start_weights(guides), cautious_weights(guides)], list[tuple[float, Weights]]()
+    starts = [guides.start_weights(), guides.cautious_weights()]
+    tried: list[tuple[float, Weights]] = []
     # MIRA seldom leaves a good start here, and MERT finds the right length exactly.
     settings = replace(settings, optimiser="mert", feature=tuple(starts[0]), samples=0, restarts=0)
     for number in progress(range(1, _ROUNDS + 1), "Tuning the search", _ROUNDS):

@@ -2,10 +2,10 @@
 
 import math
 import operator
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from functools import partial
+from itertools import takewhile
 from pathlib import Path
 from typing import NamedTuple, cast
 
@@ -32,7 +32,8 @@ from rescoring.wordmodel import Sources, Traits
 _CAPACITY = {"cpu": 2048, "cuda": 16_384}
 _SMALL_TEXT = 500_000  # a text of fewer tokens gets no more passes than one of this size
 _STEPS, _BATCH_TOKENS = 4000, (512, 4096)
-_SUGGESTIONS, _COMMONEST, _COPIES = 10, 80, 6  # of a shortlist
+_DRAFT_TOKENS = 512
+_DRAFT_SLACK = 10  # a draft stops this far past twice its source's length
 
 
 class _Encoded(NamedTuple):
@@ -87,18 +88,18 @@ class TrainedModel(NeuralWordModel):
         return super().score(*self.trainer.oriented(TrainingText(sentences, sources)))
 
     @torch.inference_mode()
-    def shortlists(self, sources: Sequence[Sentence]) -> list[Sentence]:
-        """The commonest words, and those that the default seq2seq's tables give for the source."""
+    def drafts(self, sources: Sequence[Sentence], count: int) -> list[list[Sentence]]:
         network, words = cast(MixtureSeq2seq, self.network), self.symbols["target"].vocabulary.words
-        contexts = tensors.padded(self.contexts(sources, sources), -1)
-        suggested, bags = network.likeliest_words(contexts, _SUGGESTIONS), []
-        for ids, is_word in zip(suggested, contexts >= 0, strict=True):
-            counts = Counter(
-                [*range(min(_COMMONEST, len(words))), *ids[is_word].flatten().tolist()]
-            )
-            copies = (words[k] for k in counts if k > END for _ in range(min(counts[k], _COPIES)))
-            bags.append(sorted(copies))
-        return bags
+        contexts, found = self.contexts(sources, sources), {}
+        longest = 2 * contexts.lengths + _DRAFT_SLACK
+        quantiles = _quantiles(longest.max(initial=0), count)
+        for rows in tensors.batches_by_length(contexts.lengths, _DRAFT_TOKENS):
+            batch = tensors.padded(contexts.take(rows), -1)
+            sampled = network.sample(batch, quantiles[: longest[rows].max()])
+            for row, samples in zip(rows, sampled.tolist(), strict=True):
+                ended = (takewhile(END.__ne__, ids[: longest[row]]) for ids in samples)
+                found[row] = [[words[k] for k in ids if k > END] for ids in ended]
+        return [found[row] for row in range(len(sources))]
 
     def save(self, path: str | Path) -> None:
         arrays, words = tensors.weights_of(self.network), {}
@@ -114,13 +115,24 @@ class TrainedModel(NeuralWordModel):
     ) -> "TrainedModel":
         target, source = symbols["target"], symbols.get("source")
         kind, capacity = WORD_MODELS.name_of(trainer), _CAPACITY[tensors.device().type]
-        traits = Traits(kind, trainer.reads, trainer.history, capacity, trainer.goes_left_to_right)
+        abilities = trainer.goes_left_to_right, trainer.can_translate
+        traits = Traits(kind, trainer.reads, trainer.history, capacity, *abilities)
         network = trainer.build_network(target, source).to(tensors.device()).eval()
         alphabets = target.alphabet, source.alphabet if source else None
         return cls(traits, network, *alphabets, trainer, symbols, history)
 
     def _encode(self, text: TrainingText) -> _Encoded:
         return _Encoded(self.contexts(*text), self.alphabet.sentences(text.sentences))
+
+
+def _quantiles(steps: int, count: int) -> torch.Tensor:
+    """[step, draft]: 0 for the first draft, and evenly spread in a random order for the others.
+
+    All sentences use the same ones, so that a draft does not depend on what is in its batch.
+    """
+    ranks = np.random.default_rng(0).random((steps, count - 1)).argsort()
+    spread = (ranks + 0.5) / max(count - 1, 1)
+    return tensors.tensor(np.pad(spread, ((0, 0), (1, 0))).astype(np.float32))
 
 
 def _plan_passes(text: _Encoded, trainer: NeuralTrainer) -> list[list[Array]]:

@@ -28,36 +28,45 @@ _ABSENT = -1  # the slot of a unit, or of one more copy, that the bag lacks
 _EDGE = -2  # stands for the units before a sentence, and for its end
 
 
-class _Posteriors(NamedTuple):
+class Posteriors(NamedTuple):
     firsts: Array  # [bag, slot]: the first slot that has the same unit; -1 for padding
     ngrams: Index  # those of all the lists
     values: Array
+
+    def totals(self, bag: int, paths: Ragged) -> Array:
+        """[path, `WIDTH`]: summed over the steps."""
+        return _totals(self, bag, paths)
+
+    def begin(self, weights: Array) -> "_Prefixes":
+        """The search's `Prefixes`, with a weight for each of the values."""
+        return _Prefixes(self, weights, np.zeros((len(self.firsts), 1, 0), np.int64))
+
+
+def bag_of(sentences: Sequence[Sentence]) -> Sentence:
+    """Sorted, with each unit as often as the sentence that has it most."""
+    return sorted(reduce(or_, map(Counter, sentences)).elements())
 
 
 class ListBags:
     """The bags of some lists. A path is the slots of a sentence's units, copies taken in turn."""
 
-    def __init__(self, lists: Sequence[Sequence[Sentence]], scores: Sequence[Array]) -> None:
-        """A hypothesis' probability is the softmax of its score. No list may be empty."""
-        counts = [reduce(or_, map(Counter, hypotheses)) for hypotheses in lists]
-        self.units = [sorted(count.elements()) for count in counts]
+    def __init__(self, lists: Sequence[Sequence[Sentence]]) -> None:
+        """No list may be empty."""
+        self.units = list(map(bag_of, lists))
         self._first_slots = [{u: k for k, u in reversed([*enumerate(bag)])} for bag in self.units]
         rows = zip(self.units, self._first_slots, strict=True)
         self.firsts = Ragged.from_rows([[first[u] for u in bag] for bag, first in rows]).grid(-1)
+
+    def posteriors(
+        self, lists: Sequence[Sequence[Sentence]], scores: Sequence[Array]
+    ) -> Posteriors:
+        """Over some hypotheses for each bag. Their probabilities are a softmax of `scores`."""
         owners = np.repeat(np.arange(len(lists)), list(map(len, lists)))
-        paths = Ragged.join(starmap(self._paths, enumerate(lists)))
+        paths = Ragged.join(starmap(self.paths, enumerate(lists)))
         shares = np.concatenate([np.exp(part - np.logaddexp.reduce(part)) for part in scores])
-        self._posteriors = _count(self.firsts, owners, paths, shares)
+        return _count(self.firsts, owners, paths, shares)
 
-    def values(self, bag: int, sentences: Sequence[Sentence]) -> Array:
-        """[sentence, `WIDTH`]: summed over the steps."""
-        return _totals(self._posteriors, bag, self._paths(bag, sentences))
-
-    def begin(self, weights: Array) -> "_Prefixes":
-        """The search's `Prefixes`, with a weight for each of the values."""
-        return _Prefixes(self._posteriors, weights, np.zeros((len(self.units), 1, 0), np.int64))
-
-    def _paths(self, bag: int, sentences: Sequence[Sentence]) -> Ragged:
+    def paths(self, bag: int, sentences: Sequence[Sentence]) -> Ragged:
         slot_of = self._first_slots[bag].get
         rows = Ragged.from_rows([[slot_of(unit, _ABSENT) for unit in units] for units in sentences])
         return _take_copies_in_turn(rows, self.firsts[bag])
@@ -65,7 +74,7 @@ class ListBags:
 
 @dataclass(frozen=True)
 class _Prefixes:
-    posteriors: _Posteriors
+    posteriors: Posteriors
     weights: Array
     paths: Array  # [bag, prefix, position]
 
@@ -110,7 +119,7 @@ def _fill_keys(firsts: Array, bag: int, before: Array, slot: int, keys: Array) -
 
 
 @kernel
-def _count(firsts: Array, owners: Array, paths: Ragged, shares: Array) -> _Posteriors:
+def _count(firsts: Array, owners: Array, paths: Ragged, shares: Array) -> Posteriors:
     steps = len(paths.values) + len(owners)
     keys, rows, step = np.empty((steps, ORDER), np.int64), np.empty(steps, np.int64), 0
     for row, bag in enumerate(owners):
@@ -125,11 +134,11 @@ def _count(firsts: Array, owners: Array, paths: Ragged, shares: Array) -> _Poste
         if last_row[ngram] != rows[k // ORDER]:
             last_row[ngram] = rows[k // ORDER]
             values[ngram] += shares[last_row[ngram]]
-    return _Posteriors(firsts, build_index(keys.ravel()[places]), values)
+    return Posteriors(firsts, build_index(keys.ravel()[places]), values)
 
 
 @inline_kernel
-def _add_step(posteriors: _Posteriors, keys: Array, values: Array) -> None:
+def _add_step(posteriors: Posteriors, keys: Array, values: Array) -> None:
     found = 0
     for n in range(ORDER):
         if found >= 0:  # a list that lacks an n-gram lacks the longer ones too
@@ -141,7 +150,7 @@ def _add_step(posteriors: _Posteriors, keys: Array, values: Array) -> None:
 
 
 @kernel
-def _totals(posteriors: _Posteriors, bag: int, paths: Ragged) -> Array:
+def _totals(posteriors: Posteriors, bag: int, paths: Ragged) -> Array:
     totals, keys = np.zeros((len(paths.offsets) - 1, WIDTH)), np.empty(ORDER, np.int64)
     for row in range(len(totals)):
         path = paths.values[paths.offsets[row] : paths.offsets[row + 1]]
@@ -153,7 +162,7 @@ def _totals(posteriors: _Posteriors, bag: int, paths: Ragged) -> Array:
 
 
 @kernel
-def _step_scores(posteriors: _Posteriors, weights: Array, paths: Array, slots: Array) -> Array:
+def _step_scores(posteriors: Posteriors, weights: Array, paths: Array, slots: Array) -> Array:
     scores = np.zeros((paths.shape[0], paths.shape[1], len(slots)))
     keys, values = np.empty(ORDER, np.int64), np.empty(WIDTH)
     for bag in range(len(paths)):

@@ -1,11 +1,10 @@
 """Translate with a seq2seq model alone, as a yardstick for what the n-best lists add to it.
 
-The beam search is the one over bags. A sentence's bag is the model's own shortlist of words.
+The beam search is the one over bags. A sentence's bag has the words of the model's drafts.
 """
 
 import math
 from collections.abc import Sequence
-from typing import Protocol
 
 import numpy as np
 
@@ -15,15 +14,11 @@ from mtcore.kernels.threads import slices
 from mtcore.progress import progress
 from mtcore.text.tokens import MAX_TOKENS, Sentence
 from rescoring.search.batched_search import search_parts
-from rescoring.wordmodel import WordModel
+from rescoring.search.list_bags import bag_of
+from rescoring.wordmodel import Translator
 
-_BEAM, _AT_ONCE = 5, 50
+_BEAM, _DRAFTS, _AT_ONCE = 5, 16, 50
 _SLACK = 0.4
-
-
-class Translator(WordModel, Protocol):
-    def shortlists(self, sources: Sequence[Sentence]) -> list[Sentence]:
-        """For each source, a sorted bag of the words that its translation may need."""
 
 
 def translate(model: Translator, sources: Sequence[Sentence], ratio: float) -> list[NbestList]:
@@ -33,7 +28,8 @@ def translate(model: Translator, sources: Sequence[Sentence], ratio: float) -> l
     parts = slices(len(rows), _AT_ONCE)
     for batch in (rows[part] for part in progress(parts, "Translating", len(parts))):
         texts = [sources[row][:MAX_TOKENS] for row in batch]
-        bags, lengths = model.shortlists(texts), [_around(ratio * len(words)) for words in texts]
+        bags = [bag_of(drafts) or [""] for drafts in model.drafts(texts, _DRAFTS)]
+        lengths = [_around(ratio * len(words)) for words in texts]
         firsts = Ragged.from_rows([np.searchsorted(bag, bag).tolist() for bag in bags]).grid(-1)
         scorers = [(model.begin(bags, texts), 1.0)]
         found = search_parts(scorers, firsts, lengths, model.traits.history, _BEAM)

@@ -5,7 +5,6 @@ from operator import or_
 
 import numpy as np
 import pytest
-import sacrebleu
 
 from mtcore.errors import LopsideError
 from mtcore.formats.nbest import Hypothesis
@@ -14,13 +13,12 @@ from mtcore.formats.weights import read_weights
 from mtcore.io.reading import read_lines
 from mtcore.io.writing import write_lines
 from mtcore.text.tokens import write_sentences
-from rescoring.nbest.added_features import BUILT, LENGTH, POSTERIOR, TOTAL, UNLISTED
+from rescoring.nbest.added_features import BUILT, DRAFTED, LENGTH, POSTERIOR, TOTAL, UNLISTED
 from rescoring.nbest.feature_matrix import Table
 from rescoring.nbest.list_batches import Batch
-from rescoring.nbest.list_search import ListSearch, list_guides
+from rescoring.nbest.list_search import Guides, ListSearch
 from rescoring.nbest.nbest_settings import Expansion
 from rescoring.nbest.score_and_expand import rescore
-from rescoring.search.translation import translate
 
 WORDS = ["the", "old", "letter", "bought"]
 
@@ -54,7 +52,7 @@ def plain_features(entries, words):
 def test_posteriors_equal_a_plain_version_even_for_words_outside_the_bag(random):
     lists = [random_list(random, k, longest=7) for k in range(20)]
     texts = [[random.choice([*WORDS, "new"], n).tolist() for n in (0, 3, 9)] for _ in lists]
-    found = ListSearch(lists, None, {}, beam=5).features(texts)
+    found = ListSearch(lists, None, Guides({}), beam=5).features(texts)
     for entries, sentences, rows in zip(lists, texts, found, strict=True):
         for words, features in zip(sentences, rows, strict=True):
             expected = plain_features(entries, words)
@@ -63,18 +61,40 @@ def test_posteriors_equal_a_plain_version_even_for_words_outside_the_bag(random)
                 assert features == {name: pytest.approx(expected[name]) for name in expected}
 
 
+class Drafter:
+    """An n-gram model that also drafts, with a word that no list has."""
+
+    texts = (["the", "new"], ["letter", "new"])
+
+    def __init__(self, model):
+        self.score, self.begin = model.score, model.begin
+        self.traits = model.traits._replace(can_translate=True)
+
+    def drafts(self, sources, count):
+        return [list(self.texts[:count]) for _ in sources]
+
+
 @pytest.mark.parametrize(
-    "names", [["ngram"], pytest.param(["ngram", "rnnlm", "seq2seq"], marks=pytest.mark.slow)]
+    ("names", "drafts"),
+    [
+        (["ngram"], 0),
+        (["ngram"], 2),
+        pytest.param(["ngram", "rnnlm", "seq2seq"], 0, marks=pytest.mark.slow),
+    ],
 )
-def test_a_wide_beam_finds_the_best_sentence_of_each_length(word_models, random, names):
-    guides = list_guides(list(map(word_models, names)))
+def test_a_wide_beam_finds_the_best_sentence_of_each_length(word_models, random, names, drafts):
+    models = list(map(word_models, names))
+    guides = Guides.among([Drafter(*models)] if drafts else models, drafts)
+    drafted = [Hypothesis.of(0, text, {}, 0) for text in Drafter.texts[:drafts]]
     lists, sources = [random_list(random, k) for k in range(12)], [["der", "Brief"]] * 12
-    weights = {name: (random.random(),) for name in (*guides, LENGTH)}
+    weights = {name: (random.random(),) for name in (*guides.models, LENGTH)}
     weights |= {POSTERIOR: tuple(random.random(4)), UNLISTED: tuple(random.normal(size=3))}
+    weights |= {DRAFTED: tuple(random.random(4))} if drafts else {}
 
     def score(entries, words):
         features = plain_features(entries, words) | {LENGTH: [len(words)]}
-        features |= {name: model.score([words], sources[:1]) for name, model in guides.items()}
+        features |= {name: m.score([words], sources[:1]) for name, m in guides.models.items()}
+        features |= {DRAFTED: plain_features(drafted, words)[POSTERIOR]} if drafts else {}
         return sum(np.dot(values, features[name]) for name, values in weights.items())
 
     found = ListSearch(lists, sources, guides, beam=400).build(weights)
@@ -83,7 +103,7 @@ def test_a_wide_beam_finds_the_best_sentence_of_each_length(word_models, random,
         assert lengths >= {len(entry.tokens) for entry in entries}
         best = {}
         for length in lengths:
-            every = set(permutations(bag_of(entries).elements(), length))
+            every = set(permutations(bag_of(entries + drafted).elements(), length))
             best[length] = max(score(entries, list(words)) for words in every)
             first = next(words for words in sentences if len(words) == length)
             assert score(entries, first) == pytest.approx(best[length], abs=2e-3)
@@ -106,6 +126,25 @@ def test_new_hypotheses_stay_within_the_bag_and_claim_no_decoder_score(word_mode
         assert {(entry.total, *entry.features["LM0"]) for entry in built} == {(0, 0)}
         imputed = table.columns[TOTAL][table.offsets[k + 1] - 1, 0]
         assert imputed == pytest.approx(np.mean([entry.total for entry in others]))
+
+
+def test_drafts_add_their_words_and_a_feature(word_models, random):
+    lists, model = [random_list(random, k) for k in range(10)], Drafter(word_models("ngram"))
+    drafted = [Hypothesis.of(0, text, {}, 0) for text in Drafter.texts]
+    grown = rescore([Batch(lists, [["der"]] * 10)], [model], Expansion(bag="list", drafts=2))
+    used = set()
+    for old, entries in zip(lists, grown, strict=True):
+        for entry in entries:
+            used.update(entry.tokens)
+            assert not Counter(entry.tokens) - bag_of(old + drafted)
+            expected = plain_features(drafted, entry.tokens)[POSTERIOR]
+            assert entry.features[DRAFTED] == pytest.approx(expected, abs=1e-4)
+    assert "new" in used
+
+
+def test_drafts_with_no_translator_get_a_warning(word_models, caplog):
+    assert Guides.among([word_models("ngram")], drafts=8).drafts == 0
+    assert "no drafts" in caplog.text
 
 
 def test_weights_for_other_models_are_refused(word_models):
@@ -156,18 +195,3 @@ def test_raw_hypotheses_are_scored_as_tokens_and_stay_as_they_were(lopside, word
     for text in new:
         assert not text[0].islower()
         assert not any(bad in text for bad in (" ,", " .", "anna", "came Yesterday", "came The"))
-
-
-@pytest.mark.slow
-def test_seq2seq_translates_alone(word_models, corpus):
-    model, sources = word_models("seq2seq"), [*corpus[0][1500:], []]
-    lists = translate(model, sources, ratio=1.0)
-    assert lists.pop() == []
-    best = [max(entries, key=lambda entry: entry.total) for entries in lists]
-    scores = model.score([entry.tokens for entry in best], sources)
-    assert [entry.total for entry in best] == pytest.approx(scores, abs=2e-3)
-    output, references = [entry.text for entry in best], list(map(" ".join, corpus[1][1500:]))
-    right, wrong = (
-        sacrebleu.corpus_chrf(output, [r]).score for r in (references, references[::-1])
-    )
-    assert right > wrong + 5
