@@ -4,6 +4,8 @@ import csv
 import re
 from collections import Counter
 from collections.abc import Sequence
+from itertools import combinations
+from statistics import correlation
 
 from mtcore.errors import line_error, log
 from mtcore.formats.corpora.columns import Column, one_line, side_of
@@ -22,7 +24,7 @@ _Row = tuple[int, list[str]]
 def read_delimited(
     lines: Sequence[str], name: object, languages: Sequence[str], is_csv: bool = False
 ) -> list[Column]:
-    """With no header, the two sides are the first two columns that hold text."""
+    """With no header, the two sides are the first two columns that hold parallel text."""
     if sum(1 for line in lines if _BARS.search(line)) > sum("\t" in line for line in lines):
         return list(map(Column, _cells(_split(lines, _BARS), [0, 1], 2, name)))
     is_quoted = is_csv or _is_quoted(lines)
@@ -135,7 +137,18 @@ def _has_text(rows: Sequence[_Row], place: int) -> bool:
 
 def _text_columns(rows: Sequence[_Row], width: int, name: object) -> list[int]:
     places = [place for place in range(width) if width > 2 and _has_text(rows, place)]
-    if len(places) > 2:
-        message = "%s: the sides are columns %d and %d. A header of languages can choose others."
-        log.info(message, name, places[0] + 1, places[1] + 1)
-    return places[:2] if len(places) > 1 else [0, 1]
+    if len(places) < 3:
+        return places if len(places) == 2 else [0, 1]
+    parallel = (pair for pair in combinations(places, 2) if _are_parallel(rows, *pair))
+    source, target = next(parallel, places[:2])
+    message = "%s: the sides are columns %d and %d. A header of languages can choose others."
+    log.info(message, name, source + 1, target + 1)
+    return [source, target]
+
+
+def _are_parallel(rows: Sequence[_Row], first: int, second: int) -> bool:
+    """A sentence's length follows its translation's, and not that of a credit or a note."""
+    sample = [cells for _, cells in rows[:: len(rows) // 1000 + 1] if len(cells) > second]
+    lengths = [[len(cells[place]) for cells in sample] for place in (first, second)]
+    can_tell = len(sample) >= 20 and all(len(set(column)) > 1 for column in lengths)
+    return can_tell and correlation(*lengths) > 0.6

@@ -143,3 +143,11 @@ def test_a_systems_output_is_not_the_reference_beside_it(saved):
     for text in (f"<dataset><doc>{xml}</doc></dataset>", f"<mteval>{sgml}</mteval>"):
         found = [read_side(saved(text), side) for side in ("source", "target", "output")]
         assert found == [["src"], ["ref"], ["hyp"]]
+
+
+@pytest.mark.parametrize("place", range(3))
+def test_a_column_of_credits_is_passed_over_wherever_it_is(corpus, tmp_path, place):
+    sides = [list(map(" ".join, side[:50])) for side in corpus[:2]]
+    columns = [*sides[:place], [f"CC-BY 2.0, from item {k**3}" for k in range(50)], *sides[place:]]
+    (tmp_path / "pairs.tsv").write_text("\n".join(map("\t".join, zip(*columns, strict=True))))
+    assert list(read_bitext(tmp_path / "pairs.tsv", None)) == sides
