@@ -49,7 +49,7 @@ def reference(recorded):
 
 @pytest.fixture(scope="session")
 def moses_root():
-    if "MOSES_ROOT" not in os.environ:
+    if not os.environ.get("MOSES_ROOT"):
         pytest.skip("needs a built Moses in MOSES_ROOT")
     return Path(os.environ["MOSES_ROOT"])
 

@@ -10,72 +10,26 @@ add theirs to the bag, and have n-gram posteriors of their own.
 import math
 from collections.abc import Iterator, Sequence
 from operator import add
-from typing import NamedTuple, cast
+from typing import NamedTuple
 
 import numpy as np
 
-from mtcore.errors import LopsideError, log
 from mtcore.formats.nbest import Features, NbestList
 from mtcore.formats.weights import Weights
 from mtcore.kernels.threads import slices
 from mtcore.text.subword_marks import whole_words
 from mtcore.text.tokens import MAX_TOKENS, Sentence
-from rescoring.models.model_table import feature_names
 from rescoring.nbest.added_features import DRAFTED, LENGTH, POSTERIOR, UNLISTED
+from rescoring.nbest.list_guides import Guides
 from rescoring.search.batched_search import search_parts
 from rescoring.search.beam_step import Beam
 from rescoring.search.list_bags import ORDER, WIDTH, ListBags, Posteriors
-from rescoring.wordmodel import Sources, Translator, WordModel, kinds_of
+from rescoring.wordmodel import Sources
 
 _SLACK = 0.2
 """How far a new sentence's length may lie outside those of its list, as a share."""
 _WIDENING = 3
 """The search holds this many times the `beam` that it returns. More seldom finds a better one."""
-
-
-class Guides(NamedTuple):
-    """The models of a search, by feature name, and how many drafts the first translator adds."""
-
-    models: dict[str, WordModel]
-    drafts: int = 0
-
-    @classmethod
-    def among(cls, models: Sequence[WordModel], drafts: int = 0) -> "Guides":
-        """Those that can guide it. One that reads a bag uses all of it."""
-        if drafts and not any(model.traits.can_translate for model in models):
-            log.warning("Making no drafts: they need Lopside's own seq2seq model, of whole words")
-            drafts = 0
-        named = zip(feature_names(kinds_of(models)), models, strict=True)
-        usable = {n: m for n, m in named if m.traits.goes_left_to_right and m.traits.reads != "bag"}
-        return cls(usable, drafts)
-
-    def draft(self, sources: Sequence[Sentence]) -> list[list[Sentence]]:
-        model = next(model for model in self.models.values() if model.traits.can_translate)
-        drafts = cast(Translator, model).drafts(sources, self.drafts)
-        return [list(map(whole_words, sentences)) for sentences in drafts]
-
-    def start_weights(self) -> Weights:
-        """Where tuning starts. A model that reads the source counts for more."""
-        models = {n: (1.0 if m.traits.reads == "source" else 0.2,) for n, m in self.models.items()}
-        if not self.drafts:
-            lists = {POSTERIOR: (0.5,) * ORDER, UNLISTED: (-0.3,) * (ORDER - 1)}
-            return models | lists | {LENGTH: (0.5,)}
-        lists = {POSTERIOR: (1.5, 0.4, 0.4, 0.4), UNLISTED: (0.0,) * (ORDER - 1)}
-        return models | lists | {DRAFTED: (1.0, 0.3, 0.3, 0.3), LENGTH: (0.3,)}
-
-    def cautious_weights(self) -> Weights:
-        """Another start, for models that are weaker than the decoder: it splices phrases."""
-        posteriors, unlisted = (2.0,) + (1.0,) * (ORDER - 1), (-4.0,) * (ORDER - 1)
-        return self.start_weights() | {POSTERIOR: posteriors, UNLISTED: unlisted, LENGTH: (1.0,)}
-
-    def check(self, weights: Weights) -> None:
-        expected = self.start_weights()
-        if {n: len(v) for n, v in weights.items()} != {n: len(v) for n, v in expected.items()}:
-            raise LopsideError(
-                f"The weights are for {', '.join(weights)}, but this search has "
-                f"{', '.join(expected)}. Give what `lopside nbest tune-search` wrote for the same "
-                "models and --drafts."
-            )
 
 
 class _Batch(NamedTuple):

@@ -22,7 +22,8 @@ from rescoring.nbest.list_batches import (
     model_features,
     read_list_batches,
 )
-from rescoring.nbest.list_search import Guides, ListSearch
+from rescoring.nbest.list_guides import Guides
+from rescoring.nbest.list_search import ListSearch
 from rescoring.nbest.nbest_settings import Expansion
 from rescoring.nbest.repermutation import with_new_orders
 from rescoring.search.bag_search import require_sources

@@ -15,7 +15,8 @@ from mtcore.progress import progress
 from mtcore.text.tokens import Sentence
 from rescoring.nbest.feature_matrix import Table, require_references
 from rescoring.nbest.list_batches import LISTS_AT_ONCE, Batch, model_features
-from rescoring.nbest.list_search import Guides, ListSearch
+from rescoring.nbest.list_guides import Guides
+from rescoring.nbest.list_search import ListSearch
 from rescoring.nbest.nbest_settings import Reranking
 from rescoring.nbest.weight_tuning import tune_with_merit
 from rescoring.search.bag_search import require_sources

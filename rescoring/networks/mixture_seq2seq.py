@@ -23,7 +23,6 @@ from rescoring.networks.network import (
     State,
     bidirectional,
     lstm_step,
-    map_tensors,
     shift_right,
 )
 from rescoring.networks.word_vectors import Embedded, Words, nce_loss
@@ -31,7 +30,6 @@ from rescoring.networks.word_vectors import Embedded, Words, nce_loss
 MAX_OFFSET = 20
 """Attention has a learnt bias for each distance from the diagonal, up to this one."""
 _LARGEST_SCORE, _SMALLEST = 30.0, 1e-20
-_SHORTLIST, _MOST_CHOICES, _LEAST_SHARE = 1000, 10, 0.02  # of sampling
 
 
 class Predictor(NamedTuple):
@@ -97,38 +95,16 @@ class MixtureSeq2seq(Embedded, Parallel):
         tables = 2 * vectors + 0.1 * self.sense(self.dropout(annotations))
         return _Memory(annotations, self.key(annotations), tables, torch.where(mask, 0.0, EXCLUDED))
 
-    def sample(self, contexts: Tensor, quantiles: Tensor) -> Tensor:
-        """[row, sample, step]: translations, some of which go on past their `</s>`.
+    def shortlists(self, memory: Memory, size: int) -> tuple[Tensor, Tensor]:
+        """The words that a row's tables favour, and their odds [row, source word, word].
 
-        `quantiles` is [step, sample]. At 0 a step takes its likeliest word, and near 1 the last of
-        those that have `_LEAST_SHARE` of the probability (Hewitt et al. 2022).
+        The odds include the output bias. `</s>` is always among the words.
         """
-        memory, samples = self.encode(contexts), quantiles.shape[1]
-        ids, odds = self._shortlists(memory)
-        vectors = self.embedding(ids).mT
-        state = map_tensors(lambda part: part.repeat_interleave(samples, 1), self.start(memory, 0))
-        has_ended, chosen = torch.zeros_like(state.position, dtype=torch.bool), []
-        for quantile in quantiles:
-            queries, attention, _ = self.predict(memory, state)
-            mass = (queries @ vectors).softmax(dim=-1) * (attention @ odds)
-            best, places = mass.topk(min(_MOST_CHOICES, ids.shape[1]))
-            floor = (_LEAST_SHARE * mass.sum(dim=-1, keepdim=True)).clamp(max=best[..., :1])
-            bounds = (best * (best >= floor)).cumsum(dim=-1)
-            ranks = (bounds < quantile[:, None] * bounds[..., -1:]).sum(dim=-1, keepdim=True)
-            chosen.append(ids.gather(1, places.gather(2, ranks)[..., 0]))
-            has_ended |= chosen[-1] == END
-            if has_ended.all():
-                break
-            state = self.step(memory, state, chosen[-1])
-        return torch.stack(chosen, dim=-1)
-
-    def _shortlists(self, memory: Memory) -> tuple[Tensor, Tensor]:
-        """The words that a row's tables favour, and their odds [row, source word, word]."""
         odds = _odds(memory.tables @ self.embedding.weight.mT) * self.bias.exp()
         shares = memory.padding.exp() / odds.sum(dim=-1)
         totals = (shares[:, None] @ odds)[:, 0]
         totals[:, END] = torch.inf
-        ids = totals.topk(min(_SHORTLIST, totals.shape[1])).indices
+        ids = totals.topk(min(size, totals.shape[1])).indices
         return ids, odds.gather(2, ids[:, None].expand(-1, odds.shape[1], -1))
 
     def start(self, memory: Memory, length: int) -> State:

@@ -5,7 +5,6 @@ import operator
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from functools import partial
-from itertools import takewhile
 from pathlib import Path
 from typing import NamedTuple, cast
 
@@ -24,6 +23,7 @@ from rescoring.models.alphabet import Symbols
 from rescoring.models.model_table import WORD_MODELS, label_of
 from rescoring.models.neural_trainer import FULL_BUDGET, NeuralTrainer
 from rescoring.models.trainer_protocol import TrainingText
+from rescoring.networks.drafting import draft
 from rescoring.networks.mixture_seq2seq import MixtureSeq2seq
 from rescoring.networks.network import Network
 from rescoring.networks.neural_word_model import NeuralWordModel
@@ -32,8 +32,6 @@ from rescoring.wordmodel import Sources, Traits
 _CAPACITY = {"cpu": 2048, "cuda": 16_384}
 _SMALL_TEXT = 500_000  # a text of fewer tokens gets no more passes than one of this size
 _STEPS, _BATCH_TOKENS = 4000, (512, 4096)
-_DRAFT_TOKENS = 512
-_DRAFT_SLACK = 10  # a draft stops this far past twice its source's length
 
 
 class _Encoded(NamedTuple):
@@ -87,19 +85,10 @@ class TrainedModel(NeuralWordModel):
     def score(self, sentences: Sequence[Sentence], sources: Sources = None) -> Array:
         return super().score(*self.trainer.oriented(TrainingText(sentences, sources)))
 
-    @torch.inference_mode()
     def drafts(self, sources: Sequence[Sentence], count: int) -> list[list[Sentence]]:
         network, words = cast(MixtureSeq2seq, self.network), self.symbols["target"].vocabulary.words
-        contexts, found = self.contexts(sources, sources), {}
-        longest = 2 * contexts.lengths + _DRAFT_SLACK
-        quantiles = _quantiles(longest.max(initial=0), count)
-        for rows in tensors.batches_by_length(contexts.lengths, _DRAFT_TOKENS):
-            batch = tensors.padded(contexts.take(rows), -1)
-            sampled = network.sample(batch, quantiles[: longest[rows].max()])
-            for row, samples in zip(rows, sampled.tolist(), strict=True):
-                ended = (takewhile(END.__ne__, ids[: longest[row]]) for ids in samples)
-                found[row] = [[words[k] for k in ids if k > END] for ids in ended]
-        return [found[row] for row in range(len(sources))]
+        found = draft(network, self.contexts(sources, sources), count)
+        return [[[words[k] for k in ids if k > END] for ids in drafts] for drafts in found]
 
     def save(self, path: str | Path) -> None:
         arrays, words = tensors.weights_of(self.network), {}
@@ -123,16 +112,6 @@ class TrainedModel(NeuralWordModel):
 
     def _encode(self, text: TrainingText) -> _Encoded:
         return _Encoded(self.contexts(*text), self.alphabet.sentences(text.sentences))
-
-
-def _quantiles(steps: int, count: int) -> torch.Tensor:
-    """[step, draft]: 0 for the first draft, and evenly spread in a random order for the others.
-
-    All sentences use the same ones, so that a draft does not depend on what is in its batch.
-    """
-    ranks = np.random.default_rng(0).random((steps, count - 1)).argsort()
-    spread = (ranks + 0.5) / max(count - 1, 1)
-    return tensors.tensor(np.pad(spread, ((0, 0), (1, 0))).astype(np.float32))
 
 
 def _plan_passes(text: _Encoded, trainer: NeuralTrainer) -> list[list[Array]]:

@@ -16,7 +16,8 @@ from mtcore.text.tokens import write_sentences
 from rescoring.nbest.added_features import BUILT, DRAFTED, LENGTH, POSTERIOR, TOTAL, UNLISTED
 from rescoring.nbest.feature_matrix import Table
 from rescoring.nbest.list_batches import Batch
-from rescoring.nbest.list_search import Guides, ListSearch
+from rescoring.nbest.list_guides import Guides
+from rescoring.nbest.list_search import ListSearch
 from rescoring.nbest.nbest_settings import Expansion
 from rescoring.nbest.score_and_expand import rescore
 
