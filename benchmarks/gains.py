@@ -21,9 +21,10 @@ CORPORA = {
 REORDERING = "--systems reordered-msd --seeds 3"
 LSTM = f"{REORDERING} --scorer lstm"
 KYOTO = "--max-pairs 100000 --seeds 3"
-MOSES = f"{REORDERING} --engine moses --optimiser mira"
-LIST_BAG = "--systems reordered-msd,rescored --rescore-bag list"
-SEQ2SEQ_ONLY = f"{LIST_BAG} --rescore-models seq2seq"
+MOSES = f"{REORDERING} --engine moses"
+RESCORING = "--systems reordered-msd,rescored"
+SEQ2SEQ_ONLY = f"{RESCORING} --rescore-bag list --rescore-models seq2seq"
+NO_DRAFTS = f"{RESCORING} --rescore-drafts 0 --seeds 3"
 
 TABLES = {
     "setups": [
@@ -42,7 +43,8 @@ TABLES = {
         ("ja-en", "--systems reordered-msd,original-rescored,rescored --seeds 3"),
         ("de-en", f"{SEQ2SEQ_ONLY} --seeds 3"),
         ("kyoto", f"{SEQ2SEQ_ONLY} {KYOTO}"),
-        ("ja-en", f"{LIST_BAG} --rescore-models seq2seq,reverse,r2l --seeds 3"),
+        ("ja-en", NO_DRAFTS),
+        ("ja-en", f"{NO_DRAFTS} --rescore-bag list --rescore-models seq2seq,reverse,r2l"),
     ],
     "moses": [
         ("ja-en", f"{MOSES} --tuning-iterations 5"),
