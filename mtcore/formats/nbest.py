@@ -7,6 +7,7 @@ import json
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import accumulate
 from typing import Any, Literal, Protocol, Self
 
@@ -88,19 +89,8 @@ class Hypothesis:
 
     @property
     def features(self) -> Features:
-        features: Features = {}
-        values = None
-        for item in split_tokens(self.fields[self._scores_at]):
-            if item[-1] in "=:":
-                values = features.setdefault(item[:-1], [])
-            elif "=" in item:
-                name, _, value = item.rpartition("=")
-                features[name] = values = [parse_number(value)]
-            elif values is None:
-                values = features["Unlabelled"] = [parse_number(item)]
-            else:
-                values.append(parse_number(item))
-        return features
+        parsed = _parse_features(self.fields[self._scores_at])
+        return {name: values.copy() for name, values in parsed.items()}
 
     @property
     def notation(self) -> Notation:
@@ -247,6 +237,23 @@ def _parse_fields(line: str) -> Entry:
     if len(fields) < 3 or not fields[0].strip().isdecimal() or len(fields[0]) > 100:
         raise ValueError("expected 'id ||| text ||| features ||| total'. Give an n-best list.")
     return Hypothesis(int(fields[0]), fields)
+
+
+@lru_cache(1024)  # a field is parsed when its line is checked, and again soon after
+def _parse_features(field: str) -> Features:
+    features: Features = {}
+    values = None
+    for item in split_tokens(field):
+        if item[-1] in "=:":
+            values = features.setdefault(item[:-1], [])
+        elif "=" in item:
+            name, _, value = item.rpartition("=")
+            features[name] = values = [parse_number(value)]
+        elif values is None:
+            values = features["Unlabelled"] = [parse_number(item)]
+        else:
+            values.append(parse_number(item))
+    return features
 
 
 def _parse_json(line: str) -> Entry:

@@ -16,6 +16,13 @@ def device() -> torch.device:
     return torch.device("cuda" if torch.cuda.is_available() else "cpu")
 
 
+def seed(value: int) -> None:
+    """As `torch.manual_seed`, which spends a millisecond on the devices that are absent."""
+    torch.default_generator.manual_seed(value)
+    if torch.cuda.is_available():
+        torch.cuda.manual_seed(value)
+
+
 def mixed_precision() -> AbstractContextManager[object]:
     """bfloat16 where the hardware has it. Emulated, it would be far slower than float32."""
     if device().type == "cuda":

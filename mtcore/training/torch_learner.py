@@ -9,6 +9,7 @@ from torch import Tensor, nn
 from mtcore.io.checkpoint import Checkpoint
 from mtcore.io.model_file import History
 from mtcore.kernels.arrays import Array
+from mtcore.training import tensors
 from mtcore.training.loop import Arrays, Learner, Schedule, run_passes
 
 _WARM_UP = 0.04
@@ -38,7 +39,7 @@ class TorchLearner(Learner):
         done = (self.steps + 0.5) / self._total_steps
         for group, rate in zip(self.optimiser.param_groups, self._rates, strict=True):
             group["lr"] = rate * min(done / _WARM_UP, (1 - done) / (1 - _WARM_UP))
-        torch.manual_seed(self.seed + 7919 * self.steps)  # so no generator needs saving
+        tensors.seed(self.seed + 7919 * self.steps)  # so no generator needs saving
         self.network.train(self.with_dropout)
         self.optimiser.zero_grad()
         self.loss(batch).backward()

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mtcore.kernels.arrays import Array, Ragged
-from mtcore.kernels.jit import inline_kernel, kernel
+from mtcore.kernels.jit import inline_kernel, kernel, vector_kernel
 from mtcore.kernels.threads import thread_map
 from mtcore.metrics.corpus_scores import BLEU, merit
 
@@ -70,11 +70,16 @@ def normalised(weights: Array) -> Array:
 def _weighted_sums(values: Array, weights: Array) -> Array:
     sums = np.zeros(len(values))
     for k in range(len(values)):
-        total = 0.0
-        for feature in range(len(weights)):
-            total += weights[feature] * values[k, feature]
-        sums[k] = total
+        sums[k] = weighted_sum(values, k, weights)
     return sums
+
+
+@vector_kernel
+def weighted_sum(values: Array, row: int, weights: Array) -> float:
+    total = 0.0
+    for feature in range(len(weights)):
+        total += weights[feature] * values[row, feature]
+    return total
 
 
 @kernel

@@ -5,7 +5,7 @@ import numpy as np
 from mtcore.kernels.arrays import Array
 from mtcore.kernels.jit import inline_kernel, kernel
 from mtcore.metrics.corpus_scores import merit
-from mtcore.tuning.mert import Candidates, normalised
+from mtcore.tuning.mert import Candidates, normalised, weighted_sum
 
 _PASSES, _PASSES_WITH_SAME_GAINS = 30, 5
 _STEP_LIMIT, _FULL_SIZE = 0.01, 500
@@ -73,9 +73,7 @@ def _hope_and_fear(
     hope = fear = candidates.offsets[sentence]
     best_hope = best_fear = -np.inf
     for k in range(candidates.offsets[sentence], candidates.offsets[sentence + 1]):
-        score = 0.0
-        for feature in range(len(weights)):
-            score += weights[feature] * candidates.values[k, feature]
+        score = weighted_sum(candidates.values, k, weights)
         if score + gains[k] > best_hope:
             hope, best_hope = k, score + gains[k]
         if score - gains[k] > best_fear:

@@ -50,6 +50,13 @@ class Predictor(NamedTuple):
         logits = (self.queries * words.vectors).sum(dim=-1)
         return logits + words.biases + (lexical + _SMALLEST).log()
 
+    def normalisers(self, words: Words) -> Tensor:
+        """[row, place]: the log-sum-exp of `score_all`, with no logarithm for each word."""
+        logits = functional.linear(self.queries, *words)
+        largest = logits.amax(dim=-1, keepdim=True)
+        masses = (logits - largest).exp() @ _odds(self.tables @ words.vectors.mT).mT
+        return largest[..., 0] + (masses * self.attention).sum(dim=-1).log()
+
 
 def _odds(scores: Tensor) -> Tensor:
     return scores.clamp(max=_LARGEST_SCORE).exp()
@@ -136,11 +143,11 @@ class MixtureSeq2seq(Embedded, Parallel):
         return (predictor.score_each(words) * (tokens >= 0)).sum(dim=1)
 
     def loss(self, contexts: Tensor, tokens: Tensor) -> Tensor:
-        predictor, is_word = self.read(self.encode(contexts), tokens), tokens >= 0
-        if not self.training:
-            scores = predictor.score_all(Words(self.embedding.weight, self.bias))
-            return functional.cross_entropy(scores[is_word], tokens[is_word], reduction="sum")
-        return self.sampled_loss(predictor, tokens)
+        predictor = self.read(self.encode(contexts), tokens)
+        if self.training:
+            return self.sampled_loss(predictor, tokens)
+        normalisers = predictor.normalisers(Words(self.embedding.weight, self.bias))
+        return normalisers[tokens >= 0].sum() - self.total(predictor, tokens).sum()
 
     def sampled_loss(self, predictor: Predictor, tokens: Tensor) -> Tensor:
         is_word = tokens >= 0

@@ -142,6 +142,6 @@ def _training_loss(network: Network, text: _Encoded, rows: Array) -> torch.Tenso
 
 @torch.inference_mode()
 def _perplexity(network: Network, text: _Encoded) -> float:
-    batches = tensors.batches_by_length(text.tokens.lengths, 1024)
+    batches = tensors.batches_by_length(text.tokens.lengths, 512)
     total = sum(_loss(network, text, rows).item() for rows in batches)
     return math.exp(min(total / len(text.tokens.values), 50))

@@ -17,7 +17,7 @@ from rescoring.search.batched_search import search_parts
 from rescoring.search.list_bags import bag_of
 from rescoring.wordmodel import Translator
 
-_BEAM, _DRAFTS, _AT_ONCE = 5, 16, 50
+_BEAM, _DRAFTS, _AT_ONCE = 5, 8, 50
 _SLACK = 0.4
 
 
