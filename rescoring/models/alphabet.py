@@ -52,7 +52,7 @@ class Symbols:
     def __init__(self, words: Iterable[str], unigrams: Array, pieces: bytes = b"") -> None:
         self.vocabulary, self.unigrams, self.pieces = Vocabulary(words, UNKNOWN), unigrams, pieces
         self._split = Pieces(pieces).of_word if pieces else lambda word: [word]
-        self.alphabet = Alphabet(self._of_word, lambda: unigrams)
+        self.alphabet = Alphabet(self.ids_of, lambda: unigrams)
 
     @classmethod
     def learn(cls, sentences: Sequence[Sentence], pieces: int, most: int | None = None) -> Self:
@@ -77,7 +77,7 @@ class Symbols:
         pieces = np.frombuffer(self.pieces, np.uint8)
         return {f"{side} unigrams": self.unigrams, f"{side} pieces": pieces}
 
-    def _of_word(self, word: str) -> list[int]:
+    def ids_of(self, word: str) -> list[int]:
         """By the first spelling that is known. `<s>` and `</s>` as text are unknown words."""
         spelt = (self.vocabulary.ids(self._split(form)).tolist() for form in respellings(word))
         options = ([k if k > END else UNKNOWN for k in ids] for ids in spelt)

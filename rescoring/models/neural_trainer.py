@@ -46,6 +46,15 @@ class NeuralTrainer(WordModelTrainer):
         """How many last words stand for the model's state, when hypotheses recombine."""
         return 3
 
+    @property
+    def is_spelt(self) -> bool:
+        """Whether its word vectors share letter n-grams."""
+        return False
+
+    @property
+    def uses_muon(self) -> bool:
+        return False
+
     def fewest_passes(self, tokens: int) -> int:
         """Over a text of this size, whatever the budget."""
         return 2

@@ -4,6 +4,8 @@ Once a target word is known, the translation tables say softly which source word
 alignment needs no decoder state, so training still has no loop. It gives the decoder that source
 word, and gives attention a jump model as in the HMM aligner, and coverage (Tu et al. 2016). The
 output layer also sees a summary of the words that are left, which tells it when to stop.
+
+It reads each source word with its letter n-grams, so it can translate some that it never met.
 """
 
 import math
@@ -17,9 +19,11 @@ from torch.nn.functional import embedding
 from mtcore.kernels.arrays import Array, Ragged
 from mtcore.training import tensors
 from rescoring.models.neural_trainer import NeuralTrainer
+from rescoring.models.spelling import Spelling
 from rescoring.networks.mixture_seq2seq import MAX_OFFSET, MixtureSeq2seq, Predictor, by_distance
-from rescoring.networks.network import EXCLUDED, lstm_step, shift_right
+from rescoring.networks.network import EXCLUDED, GatedLayer, lstm_step, shift_right
 from rescoring.networks.prefix_tree import PrefixTree
+from rescoring.networks.spelt_vectors import SpeltVectors
 from rescoring.networks.word_vectors import Words
 
 _NORMALISER_WEIGHT = 0.3
@@ -40,49 +44,59 @@ class _State(NamedTuple):
     hidden: Tensor  # [row, prefix, 1, width], as is `cell`
     cell: Tensor
     position: Tensor  # [row, prefix]: of the next word
+    output: Tensor  # [row, prefix, width]: the decoder's, plus its input
     links: Tensor  # [row, prefix, source word]: of the last word
     coverage: Tensor  # the sum of all the words' links
 
 
 class CoverageSeq2seq(MixtureSeq2seq):
-    def __init__(self, settings: NeuralTrainer, unigrams: Array, source_words: int) -> None:
-        super().__init__(settings, unigrams, source_words)
-        width = settings.width
+    def __init__(self, settings: NeuralTrainer, unigrams: Array, source: Spelling) -> None:
+        super().__init__(settings, unigrams, source_words=1)
+        width, self._source_words = settings.width, source.words
+        self.source = SpeltVectors(source, width)
+        self.refine = GatedLayer(width, width, settings.dropout)
         self.nearness.data *= 0.4
         self.link_key, self.feed = nn.Linear(width, width), nn.Linear(width, width)
         self.weigh = nn.Linear(width, 2)
         self.jumps = nn.Parameter(torch.zeros(2 * MAX_OFFSET + 1))
         self.readout = nn.Linear(3 * width, width)
-        self.feedforward = nn.Sequential(
-            nn.LayerNorm(width), nn.Linear(width, 2 * width), nn.ReLU(), nn.Linear(2 * width, width)
-        )
+        self.feedforward = GatedLayer(width, 3 * width // 2, settings.dropout)
         self.output_norm = nn.LayerNorm(width)
         nn.init.constant_(self.output_norm.weight, 0.7)
 
     def encode(self, contexts: Tensor) -> _Memory:
-        annotations, keys, tables, padding = super().encode(contexts)
+        lengths = ((contexts >= 0) & (contexts < self._source_words)).sum(dim=1, keepdim=True)
+        is_word = torch.arange(int(lengths.max()), device=contexts.device) < lengths
+        places = (is_word.flatten().cumsum(dim=0) - 1).view_as(is_word)
+        vectors = embedding(places, self.source(contexts))
+        annotations, keys, tables, padding = self._annotate(vectors, is_word)
         repulsion, importance = self.weigh(annotations).float().unbind(dim=-1)
-        is_word, link_keys = contexts >= 0, tables + 0.1 * self.link_key(annotations)
-        importance = importance.sigmoid() * is_word * is_word.sum(dim=1, keepdim=True) ** -0.5
+        link_keys = tables + 0.1 * self.link_key(annotations)
+        importance = importance.sigmoid() * is_word * lengths**-0.5
         return _Memory(annotations, keys, tables, link_keys, padding, 1 + repulsion, importance)
+
+    def words_in(self, contexts: Ragged) -> Array:
+        return np.add.reduceat(contexts.values < self._source_words, contexts.offsets[:-1])
 
     def initial_state(self, memory: _Memory) -> _State:
         no_links = torch.zeros_like(memory.padding[:, None])
         hidden, cell, position = super().initial_state(memory)
-        return _State(hidden, cell, position, no_links, no_links)
+        return _State(hidden, cell, position, hidden[:, :, 0], no_links, no_links)
 
     def step(self, memory: _Memory, state: _State, tokens: Tensor) -> _State:
         inputs, links = self._with_links(memory, tokens, state.position + 1)
         hidden, cell = lstm_step(self.decoder, inputs, state.hidden, state.cell)
-        return _State(hidden, cell, state.position + 1, links, state.coverage + links)
+        output = hidden[:, :, 0] + inputs
+        return _State(hidden, cell, state.position + 1, output, links, state.coverage + links)
 
     def predict(self, memory: _Memory, state: _State) -> Predictor:
-        return self._predict(memory, state.hidden[:, :, 0], *state[2:])
+        return self._predict(memory, state.output, state.position, state.links, state.coverage)
 
     def read(self, memory: _Memory, tokens: Tensor) -> Predictor:
         positions = torch.arange(tokens.shape[1], device=tokens.device)
         inputs, links = self._with_links(memory, shift_right(tokens), positions)
-        return self._predict(memory, self.decoder(inputs)[0], positions, links, links.cumsum(dim=1))
+        outputs = self.decoder(inputs)[0] + inputs
+        return self._predict(memory, outputs, positions, links, links.cumsum(dim=1))
 
     def score_rows(self, contexts: Ragged, context_of: Array, rows: Ragged) -> Array:
         """Each batch has all the rows of some sources, and computes a shared prefix once."""
@@ -124,7 +138,7 @@ class CoverageSeq2seq(MixtureSeq2seq):
             hidden, cell = torch.lstm_cell(words, before, *self.decoder.all_weights[0])
             covered = covered[parents] + flat_coverage[cells]
             flat_outputs[cells], flat_coverage[cells] = hidden, covered
-        return self._predict(memory, outputs, tree.lengths, links, coverage)
+        return self._predict(memory, outputs + inputs, tree.lengths, links, coverage)
 
     def _with_links(self, memory: _Memory, tokens: Tensor, positions: Tensor) -> tuple[Tensor, ...]:
         """The decoder's input for each token, and the token's links."""
@@ -144,5 +158,5 @@ class CoverageSeq2seq(MixtureSeq2seq):
         left = (-2 * coverage).exp() * memory.importance[:, None]
         contexts = (weights @ memory.annotations for weights in (attention, left))
         queries = self.readout(torch.cat([hidden, *contexts], dim=-1))
-        queries = self.output_norm(queries + self.dropout(self.feedforward(queries)))
+        queries = self.output_norm(self.feedforward(queries))
         return Predictor(self.dropout(queries), attention, memory.tables)

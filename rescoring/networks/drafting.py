@@ -22,9 +22,10 @@ _BATCH_TOKENS = 512
 @torch.inference_mode()
 def draft(network: MixtureSeq2seq, sources: Ragged, count: int) -> list[list[list[int]]]:
     """[source, draft, place]: word ids, without `</s>`."""
-    longest, found = 2 * sources.lengths + _SLACK, {}
+    lengths = network.words_in(sources)
+    longest, found = 2 * lengths + _SLACK, {}
     quantiles = _quantiles(longest.max(initial=0), count)
-    for rows in tensors.batches_by_length(sources.lengths, _BATCH_TOKENS):
+    for rows in tensors.batches_by_length(lengths, _BATCH_TOKENS):
         batch = tensors.padded(sources.take(rows), -1)
         sampled = _sample(network, batch, quantiles[: longest[rows].max()])
         for row, samples in zip(rows, sampled.tolist(), strict=True):

@@ -85,20 +85,25 @@ class MixtureSeq2seq(Embedded, Parallel):
     def __init__(self, settings: NeuralTrainer, unigrams: Array, source_words: int) -> None:
         super().__init__(replace(settings, embedding=settings.width, tied=True), unigrams)
         width = settings.width
-        self.source = nn.Embedding(source_words, width)
-        nn.init.normal_(self.source.weight, std=0.1)
+        source = nn.Embedding(source_words, width)
+        nn.init.normal_(source.weight, std=0.1)
+        self.source: nn.Module = source
         self.onward = nn.LSTM(width, width // 2, batch_first=True)
         self.backward = nn.LSTM(width, width // 2, batch_first=True)
         self.norm = nn.LayerNorm(width)
+        self.refine: nn.Module = nn.Identity()
         self.key, self.sense = nn.Linear(width, width), nn.Linear(width, width)
         self.decoder = nn.LSTM(width, width, batch_first=True)
         self.nearness = nn.Parameter(-0.25 * torch.arange(-MAX_OFFSET, MAX_OFFSET + 1).abs())
         self.readout = nn.Linear(2 * width, width)
 
     def encode(self, contexts: Tensor) -> Memory:
-        vectors, mask = self.dropout(self.source(contexts.clamp(min=0))), contexts >= 0
+        return self._annotate(self.source(contexts.clamp(min=0)), contexts >= 0)
+
+    def _annotate(self, vectors: Tensor, mask: Tensor) -> _Memory:
+        vectors = self.dropout(vectors)
         read = bidirectional(self.onward, self.backward, vectors, mask.sum(dim=1))
-        annotations = self.norm(vectors + read)
+        annotations = self.refine(self.norm(vectors + read))
         tables = 2 * vectors + 0.1 * self.sense(self.dropout(annotations))
         return _Memory(annotations, self.key(annotations), tables, torch.where(mask, 0.0, EXCLUDED))
 

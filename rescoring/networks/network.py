@@ -27,6 +27,10 @@ class Network(nn.Module):
         """Encode each row's bag or source sentence into the memory that the decoder reads."""
         return (contexts,)
 
+    def words_in(self, contexts: Ragged) -> Array:
+        """The length of each row, as the encoder sees it."""
+        return contexts.lengths
+
     def start(self, memory: Memory, length: int) -> State:
         """One empty prefix for each row, which will grow to at most `length` tokens."""
         raise NotImplementedError
@@ -100,6 +104,19 @@ class LockedDropout(nn.Dropout):
         if not self.training:
             return input
         return input * functional.dropout(torch.ones_like(input[:, :1]), self.p)
+
+
+class GatedLayer(nn.Module):
+    """A residual feed-forward layer with a SwiGLU (Shazeer 2020)."""
+
+    def __init__(self, width: int, inner: int, dropout: float) -> None:
+        super().__init__()
+        self.norm, self.dropout = nn.LayerNorm(width), LockedDropout(dropout)
+        self.up, self.down = nn.Linear(width, 2 * inner), nn.Linear(inner, width)
+
+    def forward(self, inputs: Tensor) -> Tensor:
+        gates, values = self.up(self.norm(inputs)).chunk(2, dim=-1)
+        return inputs + self.dropout(self.down(functional.silu(gates) * values))
 
 
 def bidirectional(onward: nn.LSTM, backward: nn.LSTM, inputs: Tensor, lengths: Tensor) -> Tensor:

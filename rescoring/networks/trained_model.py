@@ -3,6 +3,7 @@
 import math
 import operator
 from collections.abc import Sequence
+from contextlib import nullcontext
 from dataclasses import asdict, dataclass
 from functools import partial
 from pathlib import Path
@@ -10,6 +11,7 @@ from typing import NamedTuple, cast
 
 import numpy as np
 import torch
+from torch.optim import AdamW
 
 from mtcore.engine.ngram.automaton import END
 from mtcore.io.checkpoint import Checkpoint
@@ -18,15 +20,18 @@ from mtcore.kernels.arrays import Array, Ragged
 from mtcore.text.tokens import Sentence
 from mtcore.training import tensors
 from mtcore.training.loop import Schedule
+from mtcore.training.muon import Muon
 from mtcore.training.torch_learner import TorchLearner
 from rescoring.models.alphabet import Symbols
 from rescoring.models.model_table import WORD_MODELS, label_of
 from rescoring.models.neural_trainer import FULL_BUDGET, NeuralTrainer
+from rescoring.models.spelling import Spelling
 from rescoring.models.trainer_protocol import TrainingText
 from rescoring.networks.drafting import draft
 from rescoring.networks.mixture_seq2seq import MixtureSeq2seq
 from rescoring.networks.network import Network
 from rescoring.networks.neural_word_model import NeuralWordModel
+from rescoring.networks.spelt_vectors import spelt_in_training
 from rescoring.wordmodel import Sources, Traits
 
 _CAPACITY = {"cpu": 2048, "cuda": 16_384}
@@ -56,22 +61,9 @@ class TrainedModel(NeuralWordModel):
         }
         torch.manual_seed(trainer.seed)
         model = cls._untrained(trainer, symbols, [])
-        network, learnt, held = model.network, model._encode(text), model._encode(dev)
-        optimiser = torch.optim.AdamW(
-            network.parameters(), trainer.rate, (0.9, 0.99), weight_decay=trainer.decay, fused=True
-        )
-        learner = TorchLearner(
-            network,
-            optimiser,
-            partial(_training_loss, network, learnt),
-            lambda: {"perplexity": _perplexity(network, held)},
-            trainer.seed,
-        )
-        schedule = Schedule(label_of(trainer), _plan_passes(learnt, trainer), operator.le)
-        state = Checkpoint(
-            checkpoint, trainer, *(array for rows in (*learnt, *held) for array in rows)
-        )
-        model.history.extend(learner.fit(schedule, state))
+        target = symbols["target"]
+        with spelt_in_training(model.network, target) if trainer.is_spelt else nullcontext():
+            model._fit(model._encode(text), model._encode(dev), checkpoint)
         return model
 
     @classmethod
@@ -107,27 +99,48 @@ class TrainedModel(NeuralWordModel):
         abilities = trainer.goes_left_to_right, trainer.can_translate
         traits = Traits(kind, trainer.reads, trainer.history, capacity, *abilities)
         network = trainer.build_network(target, source).to(tensors.device()).eval()
-        alphabets = target.alphabet, source.alphabet if source else None
+        reader = Spelling(source) if source and trainer.is_spelt else source
+        alphabets = target.alphabet, reader.alphabet if reader else None
         return cls(traits, network, *alphabets, trainer, symbols, history)
+
+    def _fit(self, text: _Encoded, dev: _Encoded, checkpoint: Path | None) -> None:
+        network, trainer = self.network, self.trainer
+        adamw = (
+            partial(Muon, network) if trainer.uses_muon else partial(AdamW, network.parameters())
+        )
+        learner = TorchLearner(
+            network,
+            adamw(trainer.rate, (0.9, 0.99), weight_decay=trainer.decay, fused=True),
+            partial(_training_loss, network, text),
+            lambda: {"perplexity": _perplexity(network, dev)},
+            trainer.seed,
+        )
+        passes = _plan_passes(text.tokens.lengths, network.words_in(text.contexts), trainer)
+        schedule = Schedule(label_of(trainer), passes, operator.le)
+        state = Checkpoint(
+            checkpoint, trainer, *(array for rows in (*text, *dev) for array in rows)
+        )
+        self.history.extend(learner.fit(schedule, state))
 
     def _encode(self, text: TrainingText) -> _Encoded:
         return _Encoded(self.contexts(*text), self.alphabet.sentences(text.sentences))
 
 
-def _plan_passes(text: _Encoded, trainer: NeuralTrainer) -> list[list[Array]]:
-    """A small corpus gets more passes and smaller batches, so that it has enough steps.
+def _plan_passes(written: Array, read: Array, trainer: NeuralTrainer) -> list[list[Array]]:
+    """Batches, from the lengths of the sentences and their contexts.
 
-    A lower budget takes fewer steps and not smaller ones, which would be slower for each token.
+    A small corpus gets more passes and smaller batches, so that it has enough steps. A lower
+    budget takes fewer steps and not smaller ones, which would be slower for each token.
     """
-    tokens = len(text.tokens.values)
+    tokens = int(written.sum())
     passes, full_passes = (
         trainer.passes or max(budget // max(tokens, _SMALL_TEXT), trainer.fewest_passes(tokens))
         for budget in (trainer.budget, FULL_BUDGET)
     )
     size = int(np.clip(full_passes * tokens // _STEPS, *_BATCH_TOKENS))
-    lengths = np.maximum(text.tokens.lengths, text.contexts.lengths * 3 // 4)
+    lengths = np.maximum(written, read * 3 // 4)
     random = np.random.default_rng(trainer.seed)
-    excess = text.contexts.lengths - text.tokens.lengths  # alike in a batch, to spare padding
+    excess = read - written  # alike in a batch, to spare padding
     return [tensors.batches_by_length(lengths, size, random, excess) for _ in range(passes)]
 
 

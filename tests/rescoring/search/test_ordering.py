@@ -236,8 +236,10 @@ def test_a_score_depends_on_neither_its_batch_nor_its_spelling(word_models, corp
         assert model.score([["OLD", "LETTER"]]) == pytest.approx(model.score([["old", "letter"]]))
 
 
-def test_training_that_was_killed_ends_as_if_it_had_not_been(corpus, tmp_path, monkeypatch):
-    training, text = word_trainer("rnnlm", width=16, passes=2), TrainingText(corpus[1][:200])
+@pytest.mark.parametrize("kind", ["rnnlm", "seq2seq"])
+def test_training_that_was_killed_ends_as_if_it_had_not_been(corpus, tmp_path, monkeypatch, kind):
+    training = word_trainer(kind, width=16, passes=2)
+    text = TrainingText(corpus[1][:200], corpus[0][:200])
     unbroken, learn, steps = training.train(text), TorchLearner.learn, []
 
     def fragile(run, rows):
