@@ -43,10 +43,16 @@ class Guides(NamedTuple):
         lists = {POSTERIOR: (1.5, 0.4, 0.4, 0.4), UNLISTED: (0.0,) * (ORDER - 1)}
         return models | lists | {DRAFTED: (1.0, 0.3, 0.3, 0.3), LENGTH: (0.3,)}
 
-    def cautious_weights(self) -> Weights:
-        """Another start, for models that are weaker than the decoder: it splices phrases."""
-        posteriors, unlisted = (2.0,) + (1.0,) * (ORDER - 1), (-4.0,) * (ORDER - 1)
-        return self.start_weights() | {POSTERIOR: posteriors, UNLISTED: unlisted, LENGTH: (1.0,)}
+    def starts(self) -> list[Weights]:
+        """Those that tuning tries, for models that are better than the decoder, as good, or worse.
+
+        The last hardly leaves the list's n-grams, so it only splices their phrases.
+        """
+        first, longer = self.start_weights(), ORDER - 1
+        even: Weights = {POSTERIOR: (1.5,) + (0.2,) * longer, UNLISTED: (-0.3,) * longer}
+        even |= {LENGTH: (1.7,)} | ({DRAFTED: (0.2,) * ORDER} if self.drafts else {})
+        splicing: Weights = {POSTERIOR: (2.0,) + (1.0,) * longer, UNLISTED: (-4.0,) * longer}
+        return [first, first | even, first | splicing | {LENGTH: (1.0,)}]
 
     def check(self, weights: Weights) -> None:
         expected = self.start_weights()

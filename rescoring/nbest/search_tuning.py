@@ -5,6 +5,7 @@ from dataclasses import replace
 from functools import partial
 from itertools import chain
 from pathlib import Path
+from typing import NamedTuple
 
 from mtcore.align.aligner_protocol import spread_sample
 from mtcore.errors import log
@@ -12,7 +13,7 @@ from mtcore.formats.nbest import Entry, NbestList
 from mtcore.formats.weights import Weights
 from mtcore.kernels.threads import slices, thread_map
 from mtcore.progress import progress
-from mtcore.text.tokens import Sentence
+from rescoring.nbest.added_features import LENGTH
 from rescoring.nbest.feature_matrix import Table, require_references
 from rescoring.nbest.list_batches import LISTS_AT_ONCE, Batch, model_features
 from rescoring.nbest.list_guides import Guides
@@ -23,8 +24,13 @@ from rescoring.search.bag_search import require_sources
 from rescoring.wordmodel import WordModel
 from third_party.sacrebleu_scoring import Scoring
 
-_ROUNDS = 5
+_ROUNDS = 6
 _MOST_LISTS = 500  # enough for a dozen weights, which the reranker then improves on
+
+
+class _Trial(NamedTuple):
+    merit: float
+    weights: Weights
 
 
 class _Pool:
@@ -34,24 +40,22 @@ class _Pool:
         require_sources(list(guides.models.values()), batch.sources is not None)
         self._batch, self._guides = batch, guides
         self._search = ListSearch(batch.lists, batch.sources, guides, beam)
-        self._seen: list[set[tuple[str, ...]]] = [set() for _ in batch.lists]
-        self.lists: list[NbestList] = [[] for _ in batch.lists]
+        self._built: list[dict[tuple[str, ...], Entry]] = [{} for _ in batch.lists]
+
+    @property
+    def lists(self) -> list[NbestList]:
+        return [list(entries.values()) for entries in self._built]
 
     def grow(self, weights: Weights) -> list[NbestList]:
-        """Search again, and return each list's best sentence."""
-        found = self._search.build(weights)
-        new = [[s for s in part if tuple(s) not in self._seen[k]] for k, part in enumerate(found)]
+        """Search again, and return what this search found."""
+        found, built = self._search.build(weights), self._built
+        new = [[s for s in part if tuple(s) not in built[k]] for k, part in enumerate(found)]
         scores = model_features(new, self._batch.sources, self._guides.models)
         for k, posteriors in enumerate(self._search.features(new)):
-            self._seen[k].update(map(tuple, new[k]))
             for tokens, *features in zip(new[k], posteriors, scores[k], strict=True):
-                self.lists[k].append(
-                    self._entry(k, tokens).with_features(features[0] | features[1])
-                )
-        return [[self._entry(k, tokens) for tokens in part[:1]] for k, part in enumerate(found)]
-
-    def _entry(self, k: int, tokens: Sentence) -> Entry:
-        return self._batch.lists[k][0].unscored(tokens)
+                entry = self._batch.lists[k][0].unscored(tokens)
+                built[k][tuple(tokens)] = entry.with_features(features[0] | features[1])
+        return [[built[k][tuple(tokens)] for tokens in part] for k, part in enumerate(found)]
 
 
 def _sample(
@@ -82,23 +86,37 @@ def tune_search(
     guides = Guides.among(models, drafts)
     sample, scoring = _sample(batches, scoring, files)
     pools = [_Pool(batch, guides, beam) for batch in sample]
-    starts = [guides.start_weights(), guides.cautious_weights()]
-    tried: list[tuple[float, Weights]] = []
-    # MIRA seldom leaves a good start here, and MERT finds the right length exactly.
-    settings = replace(settings, optimiser="mert", feature=tuple(starts[0]), samples=0, restarts=0)
+    starts, step = guides.starts(), 1.0
+    tried: list[_Trial] = []
+
+    def optimise(lists: Iterable[list[NbestList]], start: Weights, names: Iterable[str]) -> _Trial:
+        # MIRA seldom leaves a good start here, and MERT finds the right length exactly.
+        mert = replace(settings, optimiser="mert", feature=tuple(names), samples=0, restarts=0)
+        table = Table.of(chain.from_iterable(lists))
+        candidates = table.candidates(scoring, settings.metric)
+        return _Trial(*tune_with_merit(table, candidates, mert, start, threads))
+
     for number in progress(range(1, _ROUNDS + 1), "Tuning the search", _ROUNDS):
         if starts:
             weights = starts.pop(0)
         else:
-            table = Table.of(entries for pool in pools for entries in pool.lists)
-            candidates = table.candidates(scoring, settings.metric)
-            weights = tune_with_merit(table, candidates, settings, _best(tried), threads)[1]
+            best = _best(tried)
+            proposed = optimise((pool.lists for pool in pools), best, best).weights
+            weights = _between(best, proposed, step)
+        # The search keeps the best of each length, so another word bonus needs no other search.
         found = thread_map(partial(_Pool.grow, weights=weights), pools, threads)
-        best = Table.of(chain.from_iterable(found)).candidates(scoring, settings.metric)
-        tried.append((best.merit_of(best.offsets[:-1]), weights))
+        tried.append(optimise(found, weights, [LENGTH]))
         log.info("Tuning the search, round %d: %s %.2f", number, settings.metric, abs(tried[-1][0]))
+        if number > len(guides.starts()) and _best(tried) is not tried[-1].weights:
+            step /= 3
     return _best(tried)
 
 
-def _best(tried: list[tuple[float, Weights]]) -> Weights:
-    return max(tried, key=lambda pair: pair[0])[1]
+def _between(start: Weights, end: Weights, share: float) -> Weights:
+    """The pool says little about far weights, which can build quite other sentences."""
+    pairs = {name: zip(values, end[name], strict=True) for name, values in start.items()}
+    return {name: tuple(a + share * (b - a) for a, b in pairs[name]) for name in start}
+
+
+def _best(tried: list[_Trial]) -> Weights:
+    return max(tried, key=lambda trial: trial.merit).weights

@@ -18,8 +18,10 @@ from rescoring.nbest.feature_matrix import Table
 from rescoring.nbest.list_batches import Batch
 from rescoring.nbest.list_guides import Guides
 from rescoring.nbest.list_search import ListSearch
-from rescoring.nbest.nbest_settings import Expansion
+from rescoring.nbest.nbest_settings import Expansion, Reranking
 from rescoring.nbest.score_and_expand import rescore
+from rescoring.nbest.search_tuning import tune_search
+from third_party.sacrebleu_scoring import Scoring
 
 WORDS = ["the", "old", "letter", "bought"]
 
@@ -151,6 +153,22 @@ def test_drafts_with_no_translator_get_a_warning(word_models, caplog):
 def test_weights_for_other_models_are_refused(word_models):
     with pytest.raises(LopsideError, match="tune-search"):
         rescore([], [word_models("ngram")], Expansion(bag="list"), search_weights={"LM0": (1,)})
+
+
+@pytest.mark.parametrize("cut", [0, 2])
+def test_one_search_is_enough_to_tune_the_length(word_models, corpus, monkeypatch, cut):
+    monkeypatch.setattr("rescoring.nbest.search_tuning._ROUNDS", 1)
+    sentences, model = [s for s in corpus[1][1500:] if len(s) > 6][:30], word_models("ngram")
+    lists = [
+        [Hypothesis.of(k, words[:end], {}, 0) for end in (-2, None)]
+        for k, words in enumerate(sentences)
+    ]
+    references = [words[: len(words) - cut] for words in sentences]
+    scoring = Scoring([list(map(" ".join, references))], tokenizer="none")
+    weights = tune_search([Batch(lists, None)], [model], scoring, 5, Reranking())
+    built = ListSearch(lists, None, Guides.among([model]), beam=5).build(weights)
+    expected = sum(map(len, references))
+    assert sum(len(found[0]) for found in built) == pytest.approx(expected, rel=0.08)
 
 
 @pytest.mark.slow
