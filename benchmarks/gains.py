@@ -24,7 +24,6 @@ KYOTO = "--max-pairs 100000 --seeds 3"
 MOSES = f"{REORDERING} --engine moses"
 RESCORING = "--systems reordered-msd,rescored"
 SEQ2SEQ_ONLY = f"{RESCORING} --rescore-bag list --rescore-models seq2seq"
-NO_DRAFTS = f"{RESCORING} --rescore-drafts 0 --seeds 3"
 
 TABLES = {
     "setups": [
@@ -43,8 +42,7 @@ TABLES = {
         ("ja-en", "--systems reordered-msd,original-rescored,rescored --seeds 3"),
         ("de-en", f"{SEQ2SEQ_ONLY} --seeds 3"),
         ("kyoto", f"{SEQ2SEQ_ONLY} {KYOTO}"),
-        ("ja-en", NO_DRAFTS),
-        ("ja-en", f"{NO_DRAFTS} --rescore-bag list --rescore-models seq2seq,reverse,r2l"),
+        ("ja-en", f"{RESCORING} --rescore-drafts 0 --seeds 3"),
     ],
     "moses": [
         ("ja-en", f"{MOSES} --tuning-iterations 5"),
