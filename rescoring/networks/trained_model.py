@@ -105,12 +105,12 @@ class TrainedModel(NeuralWordModel):
 
     def _fit(self, text: _Encoded, dev: _Encoded, checkpoint: Path | None) -> None:
         network, trainer = self.network, self.trainer
-        adamw = (
+        optimiser = (
             partial(Muon, network) if trainer.uses_muon else partial(AdamW, network.parameters())
         )
         learner = TorchLearner(
             network,
-            adamw(trainer.rate, (0.9, 0.99), weight_decay=trainer.decay, fused=True),
+            optimiser(trainer.rate, (0.9, 0.99), weight_decay=trainer.decay, fused=True),
             partial(_training_loss, network, text),
             lambda: {"perplexity": _perplexity(network, dev)},
             trainer.seed,
