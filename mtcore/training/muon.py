@@ -24,6 +24,8 @@ class Muon(torch.optim.AdamW):
         layers = (layer for layer in network.modules() if isinstance(layer, nn.Linear | nn.LSTM))
         weights = (part for layer in layers for part in layer.parameters())
         self._matrices = [w for w in weights if w.dim() == 2 and min(w.shape) >= _NARROWEST]
+        for matrix in self._matrices:
+            self.state[matrix]["momentum"] = torch.zeros_like(matrix)
 
     @torch.no_grad()
     def step(self, closure: None = None) -> None:  # type: ignore[override]
@@ -32,8 +34,7 @@ class Muon(torch.optim.AdamW):
             gradient, matrix.grad = matrix.grad, None  # so AdamW passes over it
             if gradient is None:
                 continue
-            momentum = self.state[matrix].setdefault("momentum", torch.zeros_like(matrix))
-            momentum.lerp_(gradient, 1 - _MOMENTUM)
+            momentum = self.state[matrix]["momentum"].lerp_(gradient, 1 - _MOMENTUM)
             direction = orthogonalised(gradient.lerp(momentum, _MOMENTUM))
             size = rate * _ADAM_STEP * math.sqrt(max(matrix.shape))
             matrix.mul_(1 - rate * decay).sub_(direction, alpha=size)

@@ -97,8 +97,8 @@ def tune_search(
         return _Trial(*tune_with_merit(table, candidates, mert, start, threads))
 
     for number in progress(range(1, _ROUNDS + 1), "Tuning the search", _ROUNDS):
-        if starts:
-            weights = starts.pop(0)
+        if number <= len(starts):
+            weights = starts[number - 1]
         else:
             best = _best(tried)
             proposed = optimise((pool.lists for pool in pools), best, best).weights
@@ -107,7 +107,7 @@ def tune_search(
         found = thread_map(partial(_Pool.grow, weights=weights), pools, threads)
         tried.append(optimise(found, weights, [LENGTH]))
         log.info("Tuning the search, round %d: %s %.2f", number, settings.metric, abs(tried[-1][0]))
-        if number > len(guides.starts()) and _best(tried) is not tried[-1].weights:
+        if number > len(starts) and _best(tried) is not tried[-1].weights:
             step /= 3
     return _best(tried)
 
