@@ -4,6 +4,7 @@ It undoes compression, byte-order marks and CRLF, and hands over lines as soon a
 """
 
 import codecs
+import re
 import sys
 from collections.abc import Iterator
 from contextlib import nullcontext
@@ -19,6 +20,7 @@ from mtcore.errors import LopsideError, line_error, log
 
 _MAX_LINE_LENGTH = 1 << 20
 _BLOCK_BYTES = 1 << 18
+_JOINED_WORDS = re.compile(r"[^\W\d]\xa0[^\W\d]([^ \t\xa0]*\xa0){2}")
 
 
 class Block(NamedTuple):
@@ -136,9 +138,11 @@ def _decode(chunks: Iterator[bytes], encoding: str, errors: str) -> Iterator[str
 
 
 def _warn_of_no_break_spaces(lines: list[str], path: Path | None, first: int) -> bool:
-    """Such a space may belong inside a token, but a line with no others would be one token."""
+    """Such a space may belong inside a token, but a line or a cell of them would be one token."""
     numbers = [
-        k for k, line in enumerate(lines, first) if line.count("\xa0") > 2 and " " not in line
+        number
+        for number, line in enumerate(lines, first)
+        if line.count("\xa0") > 2 and (" " not in line or _JOINED_WORDS.search(line))
     ]
     if numbers:
         problem = "its spaces are no-break spaces, which do not separate tokens"

@@ -139,10 +139,10 @@ def _text_columns(rows: Sequence[_Row], width: int, name: object) -> list[int]:
     places = [place for place in range(width) if width > 2 and _has_text(rows, place)]
     if len(places) < 3:
         return places if len(places) == 2 else [0, 1]
-    parallel = (pair for pair in combinations(places, 2) if _are_parallel(rows, *pair))
-    source, target = next(parallel, places[:2])
+    parallel = next((pair for pair in combinations(places, 2) if _are_parallel(rows, *pair)), None)
+    source, target = parallel or places[:2]
     message = "%s: the sides are columns %d and %d. A header of languages can choose others."
-    log.info(message, name, source + 1, target + 1)
+    (log.info if parallel else log.warning)(message, name, source + 1, target + 1)
     return [source, target]
 
 

@@ -146,8 +146,14 @@ def test_a_systems_output_is_not_the_reference_beside_it(saved):
 
 
 @pytest.mark.parametrize("place", range(3))
-def test_a_column_of_credits_is_passed_over_wherever_it_is(corpus, tmp_path, place):
+def test_a_column_of_credits_is_passed_over_wherever_it_is(corpus, tmp_path, place, caplog):
     sides = [list(map(" ".join, side[:50])) for side in corpus[:2]]
     columns = [*sides[:place], [f"CC-BY 2.0, from item {k**3}" for k in range(50)], *sides[place:]]
     (tmp_path / "pairs.tsv").write_text("\n".join(map("\t".join, zip(*columns, strict=True))))
     assert list(read_bitext(tmp_path / "pairs.tsv", None)) == sides
+    assert "WARNING" not in caplog.text
+
+
+def test_columns_that_are_chosen_by_their_place_alone_get_a_warning(saved, caplog):
+    read_bitext(saved("from a book\ta b\tu v\nfrom a film\tc d\tw x\n", "pairs.tsv"), None)
+    assert "WARNING" in caplog.text and "columns 1 and 2" in caplog.text

@@ -48,8 +48,12 @@ def test_a_file_as_users_save_it_reads_as_the_clean_one(file, data):
     assert read_sentences(file(data)) == [["Das", "muß", "ich"], [], ["erst", "klären"]]
 
 
-def test_a_line_with_only_no_break_spaces_gets_a_warning(tmp_path, caplog):
-    (tmp_path / "text").write_text("1\xa0000\xa0000\xa0000 people\na\xa0b\xa0c\xa0d\n" * 2, "utf-8")
+@pytest.mark.parametrize(
+    "joined", ["0-0~1-1~2-2~3-3", "wir~warten~hier~.\twe wait", '{"de": "wir~warten~hier~."}']
+)
+def test_a_line_or_cell_with_only_no_break_spaces_gets_a_warning(tmp_path, caplog, joined):
+    text = f"1~000~000~000 pour «~Louis~XIV~» et «~M.~Dupont~!~»\n{joined}\n" * 2
+    (tmp_path / "text").write_text(text.replace("~", "\xa0"), "utf-8")
     read_lines(tmp_path / "text")
     (message,) = caplog.messages
     assert "line 2" in message and "no-break" in message
