@@ -36,8 +36,9 @@ class NgramTrainer(WordModelTrainer):
     def train(
         self, text: TrainingText, dev: TrainingText | None = None, checkpoint: Path | None = None
     ) -> SavableModel:
-        symbols = Symbols.learn(text.sentences, self.pieces)
-        _, orders = estimate(cut(text.sentences, symbols.pieces), self.order)
+        sentences = [sentence for sentence in text.sentences if sentence]
+        symbols = Symbols.learn(sentences, self.pieces)
+        _, orders = estimate(cut(sentences, symbols.pieces), self.order)
         return NgramWordModel(symbols, orders, self)
 
     def load(self, file: ModelFile) -> SavableModel:

@@ -213,6 +213,12 @@ def test_a_pretrained_model_scores_as_it_does_without_a_cache(word_models, causa
     assert found[0] == pytest.approx(expected, abs=1e-3)
 
 
+def test_blank_lines_teach_an_ngram_model_nothing(corpus):
+    clean, probes = corpus[1][:100], [[], *corpus[1][100:105]]
+    models = (word_trainer("ngram").train(TrainingText(text)) for text in (clean, [[], *clean, []]))
+    np.testing.assert_array_equal(*(model.score(probes) for model in models))
+
+
 @pytest.mark.parametrize("name", ["ngram", "rnnlm", "bag2seq pieces"])
 @pytest.mark.slow
 def test_any_bag_comes_back_as_a_permutation_whatever_its_order(word_models, random, name):
