@@ -16,6 +16,7 @@ from mtcore.formats.corpora.json_lines import is_json_lines, read_json_lines
 from mtcore.formats.corpora.xml_corpora import read_markup, root_of
 from mtcore.io.locations import COMPRESSIONS
 from mtcore.io.reading import name_of, read_batches, read_lines
+from mtcore.text.tokens import warn_if_decomposed
 
 Languages = tuple[str | None, str | None]
 
@@ -76,6 +77,8 @@ def read_translations(
         for lines in _all_of_side(read_lines(path, encoding), path, "target", language)
     ]
     require_same_length(*((path, len(lines)) for path, lines in found))
+    for path, lines in found:
+        warn_if_decomposed(lines, path)
     return [lines for _, lines in found]
 
 

@@ -102,6 +102,17 @@ def test_wmt_references(lopside, names):
     assert [row["bleu"]["score"] for row in rows] == pytest.approx([100, 100])
 
 
+@pytest.mark.parametrize(
+    "command",
+    ["compare nfd nfc nfc", "compare nfc nfc nfd", "nbest tune nfd -i nematus.nbest --samples 0"],
+)
+def test_scored_text_with_decomposed_letters_gets_a_warning(lopside, command, tmp_path, caplog):
+    write_lines(tmp_path / "nfc", ["the boat", "the caf\xe9"])
+    write_lines(tmp_path / "nfd", ["the boat", "the cafe\u0301"])
+    lopside(command)
+    assert [text[:11] for text in caplog.messages if "NFC" in text] == ["nfd, line 2"]
+
+
 @pytest.mark.parametrize("name", PAIRS)
 def test_one_file_of_pairs_is_the_two_plain_files(lopside, name, tmp_path):
     plain = read_bitext(CASES / "pairs.de", CASES / "pairs.en")
