@@ -14,10 +14,11 @@ from mtcore.align.aligner_protocol import align
 from mtcore.formats.links import read_links, write_links
 from mtcore.io.reading import read_lines
 from mtcore.kernels.arrays import Ragged
-from mtcore.text.tokens import Sentence, read_sentences
+from mtcore.text.tokens import Sentence, normal_form, read_sentences
+from mtcore.text.vocabulary import encode
 from reorder.examples import Examples, Text
 from reorder.link_quality import link_quality, parse_gold
-from reorder.quality import order_quality
+from reorder.quality import order_bleu, order_quality
 from reorder.reorderer import Reorderer
 from third_party.aligners.aligner_table import ALIGNERS
 
@@ -38,10 +39,11 @@ def measure_by_gold(
         figures[f"AER_{half}"] = link_quality(links.take(rows), gold.take(rows)).aer
     if pairs:
         rows = np.arange(gold.size, links.size)[:pairs]
-        orders = Reorderer.train(Examples(Text(source), links).take(rows)).orders(
-            source[: gold.size]
-        )
-        figures["uncrossed"] = order_quality(orders, read_links(path)).uncrossed
+        model = Reorderer.train(Examples(Text(source), links).take(rows))
+        text, sure = source[: gold.size], read_links(path)
+        orders, (words, _) = model.orders(text), encode(text, normal_form)
+        figures["uncrossed"] = order_quality(orders, sure).uncrossed
+        figures["BLEU"] = order_bleu(words, orders, sure)
     return figures
 
 

@@ -6,6 +6,7 @@ and gold/kyoto with their .links. A corpus' experiments share a work directory, 
 
 import argparse
 import json
+import os
 import subprocess
 import sys
 from collections import defaultdict
@@ -48,11 +49,13 @@ TABLES = {
         ("ja-en", f"{MOSES} --tuning-iterations 5"),
         ("de-en", f"{MOSES} --tuning-iterations 4 --pop-limit 100"),
     ],
+    "joeynmt": [("ja-en", "--systems original,reordered")],
     "scale": [
         ("kyoto", "--systems reordered-msd --max-pairs 40000"),
         ("kyoto", "--systems reordered-msd"),
     ],
 }
+CONFIGURATIONS = {"joeynmt": "examples/joeynmt/luigi.cfg"}
 
 
 def run(corpus: str, options: str, data: Path, work: Path) -> None:
@@ -87,6 +90,8 @@ def main() -> None:
     parser.add_argument("--work", type=Path, default=Path("work/benchmarks"))
     parser.add_argument("--rows", type=int, nargs="+", help="only these, counted from 1")
     options = parser.parse_args()
+    if options.table in CONFIGURATIONS:
+        os.environ["LUIGI_CONFIG_PATH"] = CONFIGURATIONS[options.table]
     for number, (corpus, flags) in enumerate(TABLES[options.table], 1):
         if number in (options.rows or [number]):
             run(corpus, flags, options.data.resolve(), options.work)

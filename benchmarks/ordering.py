@@ -1,7 +1,7 @@
 """BLEU and speed of word ordering, beside SGNMT if SGNMT_ROOT names its folder.
 
-DATA holds train.txt, dev.txt and test.txt. The 5-gram is timed in CPU seconds on the first lines,
-without loading. With --models, their mix is tuned on dev, and timed by the clock on the whole test.
+DATA holds train.txt, dev.txt and test.txt. Times are CPU seconds, without loading. The peers order
+the first test lines. With --train or --models, a mix is tuned on dev and orders the whole test set.
 """
 
 import argparse
@@ -9,23 +9,29 @@ import os
 import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 import sacrebleu
 from measure import data_file, show, timed
 
+from mtcore.formats.weights import Weights
 from mtcore.io.writing import write_lines
-from mtcore.kernels.threads import core_count, limit_torch
+from mtcore.kernels.threads import limit_torch
 from mtcore.text.tokens import Sentence, read_sentences, write_sentences
 from rescoring.models.model_files import load_model
+from rescoring.models.model_table import WORD_MODELS
 from rescoring.models.ngram import NgramTrainer
 from rescoring.models.trainer_protocol import TrainingText
 from rescoring.search.bag_search import SearchSettings, order_words
 from rescoring.search.mix_weights import tune_mix, weighted
+from rescoring.wordmodel import WordModel
 
-FIRST_LINES, BEAM = 300, 64
+FIRST_LINES, SMALL_BEAM, BEAM = 300, 5, 64
 FIRST_FREE_ID = 4
+CHOSEN_ON_DEV = [
+    {"kind": "rnnlm", "passes": 10},
+    {"kind": "bag2seq", "passes": 10, "width": 192, "dropout": 0.25, "decay": 0.02},
+]
 
 
 def bleu(output: list[Sentence], reference: list[Sentence]) -> float:
@@ -58,10 +64,31 @@ def run_sgnmt(root: Path, train: list[Sentence], test: list[Sentence], work: Pat
     show("SGNMT, 5-gram", BLEU=score, per_second=(len(test) - 1) / (seconds - loading))
 
 
+def train_model(settings: dict[str, object], train: TrainingText, dev: TrainingText) -> WordModel:
+    model, seconds = timed(WORD_MODELS.from_options(settings).train, train, dev)
+    show(f"training {model.traits.kind}", minutes=seconds / 60)
+    return model
+
+
+def report(
+    name: str,
+    test: list[Sentence],
+    models: list[WordModel],
+    search: SearchSettings,
+    weights: Weights | None = None,
+) -> None:
+    mix, search = weighted(models, weights, search)
+    order_words(test[:1], mix, search)  # loads the kernels
+    output, seconds = timed(order_words, test, mix, search)
+    show(f"{name}, beam {search.beam}", BLEU=bleu(output, test), per_second=len(test) / seconds)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
-    parser.add_argument("--models", nargs="+", default=[], help="to mix with the 5-gram")
+    parser.add_argument("--train", action="store_true", help="an RNNLM and bag2seq, for the mix")
+    parser.add_argument("--models", nargs="+", default=[], help="trained ones, for the mix")
+    parser.add_argument("--pretrained", help="a Hugging Face causal LM, as one more peer")
     options = parser.parse_args()
     limit_torch(1)
     train, dev, test = (
@@ -69,31 +96,23 @@ def main() -> None:
         for split in ("train", "dev", "test")
     )
     ngram, first = NgramTrainer().train(TrainingText(train)), test[:FIRST_LINES]
-    order_words(first[:1], [(ngram, 1.0)])
-    output, seconds = timed(order_words, first, [(ngram, 1.0)], SearchSettings(BEAM))
-    show("5-gram, first lines", BLEU=bleu(output, first), per_second=len(first) / seconds)
+    small, large = SearchSettings(SMALL_BEAM), SearchSettings(BEAM)
+    for search in (small, large):
+        report("first lines: ngram", first, [ngram], search)
     if "SGNMT_ROOT" in os.environ:
         with tempfile.TemporaryDirectory() as work:
             run_sgnmt(Path(os.environ["SGNMT_ROOT"]), train, first, Path(work))
-    models, threads = [ngram, *map(load_model, options.models)], core_count()
-    if not options.models:
-        return
-    weights = tune_mix(models, dev[:FIRST_LINES], SearchSettings(5), threads=threads)
-    print(weights)
-    runs = [(model.traits.kind, [model], None, 5) for model in models]
-    runs += [("ngram", [ngram], None, BEAM), ("mix", models, weights, BEAM)]
-    for name, chosen, given, beam in runs:
-        start = time.perf_counter()
-        output, seconds = timed(
-            order_words, test, *weighted(chosen, given, SearchSettings(beam)), None, threads
-        )
-        speeds = {"per_second": len(test) / (time.perf_counter() - start)}
-        show(
-            f"{name}, beam {beam}",
-            BLEU=bleu(output, test),
-            **speeds,
-            per_CPU_second=len(test) / seconds,
-        )
+    if options.pretrained:
+        report("first lines: pretrained", first, [load_model(f"hf:{options.pretrained}")], small)
+    models = [ngram, *map(load_model, options.models)]
+    if options.train:
+        texts = TrainingText(train), TrainingText(dev)
+        models += [train_model(settings, *texts) for settings in CHOSEN_ON_DEV]
+    if len(models) > 1:
+        for model in models:
+            report(model.traits.kind, test, [model], small)
+        report("ngram", test, [ngram], large)
+        report("mix", test, models, large, tune_mix(models, dev[:FIRST_LINES], small))
 
 
 if __name__ == "__main__":

@@ -101,6 +101,8 @@ def main() -> None:
     parser.add_argument("--scorers", nargs="+", default=["linear", "paper"])
     parser.add_argument("--timed-lines", type=int, default=50_000)
     parser.add_argument("--encoder")
+    parser.add_argument("--encoder-layers", type=int)
+    parser.add_argument("--passes", type=int)
     options = parser.parse_args()
     log.setLevel("ERROR")  # the warm-up model, with its 50 sentences, would warn
     splits = [
@@ -112,7 +114,7 @@ def main() -> None:
     report("unchanged", identity(splits[2].text.lengths), splits[2])
     with tempfile.TemporaryDirectory() as work:
         for scorer in options.scorers:
-            trainer = SCORERS.from_options({"scorer": scorer, "encoder": options.encoder})
+            trainer = SCORERS.from_options(vars(options) | {"scorer": scorer})
             run_scorer(trainer, splits, options.timed_lines, Path(work))
         if "BTG_ROOT" in os.environ:
             run_btg(Path(os.environ["BTG_ROOT"]), splits, Path(work))
