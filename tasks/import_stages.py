@@ -20,6 +20,9 @@ class _Import(Stage):
     def file(self) -> File:
         return self / "copy"
 
+    def name_originals(self, message: str) -> str:
+        return message.replace(str(self.file.path), self.location.address)
+
 
 class ImportText(_Import):
     """Tokenised UTF-8, and perhaps only the first lines."""

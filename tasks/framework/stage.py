@@ -125,6 +125,10 @@ class Stage(PlainErrors):
     def read_json(self, name: str) -> Any:
         return json.loads((self.folder / name).read_bytes())
 
+    def name_originals(self, message: str) -> str:
+        """A later stage's error, with the user's own file in place of any copy that is here."""
+        return message
+
     def _make(self) -> None:
         log.info("%s ...", self.name, extra={"stage": self.name})
         with nullcontext(self.folder) if self.builds_in_place else staged(self.folder) as draft:
@@ -135,7 +139,10 @@ class Stage(PlainErrors):
                         checks.enter_context(location.unchanged())
                     self.build(draft)
             except LopsideError as error:
-                raise LopsideError(f"{error}{self._keep_logs(draft)}") from None
+                message = str(error)
+                for stage in self.ancestry:
+                    message = stage.name_originals(message)
+                raise LopsideError(f"{message}{self._keep_logs(draft)}") from None
             files = (str(file.relative_to(draft)) for file in draft.rglob("*") if file.is_file())
             sizes = {} if self.builds_in_place else sizes_of(draft, files)
             write_json(draft / RECORD, self._total(cost) | {"files": sizes})

@@ -95,6 +95,18 @@ def test_rescore_nbest_ignores_letter_case_by_the_rules_of_the_language(folder):
     assert results["ablation"][0]["bleu"]["score"] == pytest.approx(100)
 
 
+@pytest.mark.parametrize("split", ["dev", "test"])
+def test_an_error_in_a_stage_names_the_users_file_and_not_its_copy(folder, split):
+    write_lines(folder / "short.en", read_lines(folder / f"{split}.en")[:-1])
+    unused = dict.fromkeys(("train_text", "train_source", "dev_source", "test_source"), "")
+    plain = {"rescore_bag": "hypothesis", "rescore_mbr": False, "rescore_samples": 0}
+    task = rescoring(**unused, **plain, **{f"{split}_reference": "short.en"})
+    with pytest.raises(LopsideError, match=r"short\.en") as raised:
+        for stage in task.goals[0].ancestry:
+            stage.run()
+    assert "stages/Import" not in str(raised.value)
+
+
 @pytest.mark.parametrize(
     ("changes", "message"),
     [
