@@ -18,7 +18,6 @@ from mtcore.metrics.significance import (
     welch_test,
 )
 from mtcore.text.languages import language_of
-from mtcore.text.tokens import warn_if_decomposed
 from third_party.sacrebleu_scoring import Scoring, Statistics, bleu_tokenizer_for
 from third_party.word_segmenters import is_unsegmented
 
@@ -91,7 +90,5 @@ def compare_files(
     }
     sizes = ((path, len(lines)) for path, lines in outputs.items())
     require_same_length((reference, len(scoring.references[0])), *sizes)
-    for path, lines in outputs.items():
-        warn_if_decomposed(lines, path)
     statistics = ([scoring.statistics(outputs[path]) for path in runs] for runs in paths)
     return compare(list(zip(systems, statistics, strict=True)), trials, seed)

@@ -3,6 +3,7 @@
 A format is known by its content. Only a table needs its suffix, since plain text may have tabs.
 """
 
+import unicodedata
 from collections.abc import Iterator, Sequence
 from itertools import chain, islice
 from pathlib import Path
@@ -16,7 +17,6 @@ from mtcore.formats.corpora.json_lines import is_json_lines, read_json_lines
 from mtcore.formats.corpora.xml_corpora import read_markup, root_of
 from mtcore.io.locations import COMPRESSIONS
 from mtcore.io.reading import name_of, read_batches, read_lines
-from mtcore.text.tokens import warn_if_decomposed
 
 Languages = tuple[str | None, str | None]
 
@@ -34,6 +34,7 @@ def read_bitext(
         return first, second
     lines, named = read_lines(source, encoding), list(filter(None, languages))
     columns = _columns(lines, source, named) or read_delimited(lines, source, named)
+    _warn_of_decomposed_letters(lines, source)
     if len(columns) < 2:
         raise LopsideError(f"{source} has only one side. Give the other in a second file.")
     sides: list[tuple[Side, str | None]] = [("source", languages[0]), ("target", languages[1])]
@@ -77,8 +78,6 @@ def read_translations(
         for lines in _all_of_side(read_lines(path, encoding), path, "target", language)
     ]
     require_same_length(*((path, len(lines)) for path, lines in found))
-    for path, lines in found:
-        warn_if_decomposed(lines, path)
     return [lines for _, lines in found]
 
 
@@ -91,12 +90,14 @@ def side_in_batches(
 ) -> Iterator[list[str]]:
     """Plain text as it arrives. Any other format is read whole."""
     batches, name = read_batches(path, encoding), Path(name_of(path))
-    for first in batches:
-        if _has_columns(first, name):
-            yield side_of_lines([*first, *chain(*batches)], name, side, language)
+    done, has_warned = 0, False
+    for lines in batches:
+        if not done and _has_columns(lines, name):
+            yield side_of_lines([*lines, *chain(*batches)], name, side, language)
         else:
-            yield first
-            yield from batches
+            has_warned = has_warned or _warn_of_decomposed_letters(lines, name, done + 1)
+            done += len(lines)
+            yield lines
 
 
 def require_sentences(first_lines: list[str], name: str, is_raw: bool) -> None:
@@ -118,6 +119,7 @@ def _is_structured(lines: list[str]) -> bool:
 
 def _all_of_side(lines: list[str], path: Path, side: Side, language: str | None) -> list[list[str]]:
     columns = _columns(lines, path, [language] if language else [])
+    _warn_of_decomposed_letters(lines, path)
     return [c.lines for c in choose_columns(columns or [Column(lines)], side, language, path)]
 
 
@@ -134,6 +136,16 @@ def _columns(lines: list[str], path: Path, languages: list[str]) -> list[Column]
     if suffix := _table_suffix(lines, path):
         return read_delimited(lines, path, languages, is_csv=suffix == ".csv")
     return None
+
+
+def _warn_of_decomposed_letters(lines: list[str], path: Path, first: int = 1) -> bool:
+    """Text keeps its form, so that scores are sacrebleu's and tables serve Moses."""
+    for number, line in enumerate(lines, first):
+        if len(unicodedata.normalize("NFC", line)) < len(line):
+            problem = "its letters are decomposed (NFD), which tables and scores take for others"
+            log.warning("%s, line %d: %s. Convert it with: uconv -x nfc", path, number, problem)
+            return True
+    return False
 
 
 def _table_suffix(lines: list[str], path: Path) -> str | None:

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import lru_cache
 from pathlib import Path
 
-from mtcore.errors import LopsideError, line_error, log, require_same_length
+from mtcore.errors import LopsideError, line_error, require_same_length
 from mtcore.io.reading import read_lines
 from mtcore.io.writing import write_lines
 from mtcore.progress import progress
@@ -89,15 +89,6 @@ def unescape(text: str) -> str:
 def normal_form(token: str) -> str:
     """One spelling for all letter cases, Unicode forms and escapings of a token."""
     return unicodedata.normalize("NFC", unescape(token.lower()).casefold())
-
-
-def warn_if_decomposed(lines: Iterable[str], name: object) -> None:
-    """For text to be scored. sacrebleu compares code points, so two forms of a word never match."""
-    for number, line in enumerate(lines, 1):
-        if not unicodedata.is_normalized("NFC", line):
-            problem = "the text is not in Unicode's form NFC, and scores match only like forms"
-            log.warning("%s, line %d: %s. Convert it with: uconv -x nfc", name, number, problem)
-            return
 
 
 def respellings(token: str) -> list[str]:

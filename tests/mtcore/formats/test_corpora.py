@@ -4,7 +4,7 @@ import io
 import pytest
 
 from mtcore.errors import LopsideError
-from mtcore.formats.bitext import read_bitext, read_side, read_translations
+from mtcore.formats.bitext import read_bitext, read_side, read_translations, stream_side
 from mtcore.formats.links import read_user_links
 
 SOURCE, TARGET = ["a b", 'c "d", e', "f & g"], ["u v", "w x", "y z"]
@@ -152,6 +152,13 @@ def test_a_column_of_credits_is_passed_over_wherever_it_is(corpus, tmp_path, pla
     (tmp_path / "pairs.tsv").write_text("\n".join(map("\t".join, zip(*columns, strict=True))))
     assert list(read_bitext(tmp_path / "pairs.tsv", None)) == sides
     assert "WARNING" not in caplog.text
+
+
+def test_a_stream_warns_once_of_decomposed_letters(saved, caplog):
+    lines = [*["caf\xe9 \uf929"] * 50_000, *["cafe\u0301"] * 50_000]  # several batches of each
+    assert list(stream_side(saved("\n".join(lines)), "source")) == lines
+    (message,) = caplog.messages
+    assert "line 50001" in message and "NFD" in message
 
 
 def test_columns_that_are_chosen_by_their_place_alone_get_a_warning(saved, caplog):

@@ -104,13 +104,18 @@ def test_wmt_references(lopside, names):
 
 @pytest.mark.parametrize(
     "command",
-    ["compare nfd nfc nfc", "compare nfc nfc nfd", "nbest tune nfd -i nematus.nbest --samples 0"],
+    [
+        "compare nfd nfc nfc",
+        "compare nfc nfc nfd",
+        "nbest tune nfd -i nematus.nbest --samples 0",
+        "lm train ngram nfd -o lm",
+    ],
 )
-def test_scored_text_with_decomposed_letters_gets_a_warning(lopside, command, tmp_path, caplog):
+def test_text_with_decomposed_letters_gets_a_warning(lopside, command, tmp_path, caplog):
     write_lines(tmp_path / "nfc", ["the boat", "the caf\xe9"])
     write_lines(tmp_path / "nfd", ["the boat", "the cafe\u0301"])
     lopside(command)
-    assert [text[:11] for text in caplog.messages if "NFC" in text] == ["nfd, line 2"]
+    assert [text[:11] for text in caplog.messages if "NFD" in text] == ["nfd, line 2"]
 
 
 @pytest.mark.parametrize("name", PAIRS)
