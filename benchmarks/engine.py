@@ -6,11 +6,13 @@ DATA holds tokenised train, dev and test files for both languages, and train.lin
 import argparse
 import os
 import tempfile
+from collections import defaultdict
 from dataclasses import replace
+from itertools import product
 from pathlib import Path
 
 import sacrebleu
-from measure import data_file, show, timed
+from measure import data_file, show, show_comparison, timed
 
 from mtcore.engine import engine_protocol as engine
 from mtcore.engine.builtin_engine import BuiltinEngine
@@ -21,7 +23,9 @@ from mtcore.io.reading import read_lines
 from mtcore.io.writing import write_lines
 from mtcore.text.tokens import escape
 from mtcore.variants import Job
+from rescoring.compare_systems import compare
 from third_party.engines.moses import MosesEngine
+from third_party.sacrebleu_scoring import Scoring
 
 POP_LIMIT = 400
 
@@ -48,14 +52,18 @@ def train(name: str, tool: Engine, work: Path) -> System:
 def tune(name: str, tool: Engine, system: System, work: Path, tuning: Tuning) -> System:
     dev = engine.Source(work / "dev.f"), work / "dev.e"
     weights, seconds = timed(tool.tune, system, *dev, tuning, Job(work / name))
-    show(f"{name}: tuning, seed {tuning.seed}", seconds=seconds)
+    show(f"{name}: tuning, {tuning.optimiser} {tuning.seed}", seconds=seconds)
     tuned = replace(system, weights=weights)
-    write_ini(tuned, work / name / f"moses.{tuning.seed}.ini")
+    write_ini(tuned, work / name / f"moses.{tuning.optimiser}.{tuning.seed}.ini")
     return tuned
 
 
+def best_translations(nbest: Path) -> list[str]:
+    return [" ".join(best.tokens) for best, *_ in read_nbest(nbest)]
+
+
 def translation_bleu(nbest: Path, reference: Path) -> float:
-    output = [" ".join(best.tokens) for best, *_ in read_nbest(nbest)]
+    output = best_translations(nbest)
     return sacrebleu.corpus_bleu(output, [read_lines(reference)], tokenize="none", force=True).score
 
 
@@ -73,7 +81,9 @@ def main() -> None:
     parser.add_argument("languages", nargs=2)
     parser.add_argument("--seeds", type=int, default=3)
     parser.add_argument("--iterations", type=int, default=Tuning.iterations)
-    parser.add_argument("--optimiser", choices=["mert", "mira"], default=Tuning.optimiser)
+    parser.add_argument(
+        "--optimiser", nargs="+", choices=["mert", "mira"], default=[Tuning.optimiser]
+    )
     parser.add_argument("--keep", type=Path, help="a new folder in which to leave the models")
     options = parser.parse_args()
     builtin = BuiltinEngine()
@@ -83,12 +93,17 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         work = options.keep or Path(scratch)
         prepare(options.data, options.languages, work)
+        scoring = Scoring([read_lines(work / "test.e")], tokenizer="none")
+        runs = defaultdict(list)
         for name, tool in tools.items():
             system = train(name, tool, work)
-            for seed in range(1, options.seeds + 1):
-                tuning = Tuning(options.optimiser, options.iterations, seed=seed)
+            for optimiser, seed in product(options.optimiser, range(1, options.seeds + 1)):
+                tuning = Tuning(optimiser, options.iterations, seed=seed)
                 tuned = tune(name, tool, system, work, tuning)
-                decode(f"{name}: decoding, seed {seed}", tool, tuned, work)
+                decode(f"{name}: decoding, {optimiser} {seed}", tool, tuned, work)
+                output = best_translations(work / engine.NBEST)
+                runs[f"{name}, {optimiser}"].append(scoring.statistics(output, ["bleu"]))
+        show_comparison(compare(list(runs.items())), "bleu")
         if "Moses" in tools:
             decode("built-in: decoding that system", builtin, tuned, work)
 

@@ -4,8 +4,9 @@ import os
 import resource
 import subprocess
 from collections.abc import Callable, Sequence
+from itertools import product
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 Result = TypeVar("Result")
 
@@ -39,3 +40,12 @@ def data_file(folder: Path, name: str) -> Path:
 def show(name: str, **figures: float) -> None:
     cells = (f"{key.replace('_', ' ')} {value:.2f}" for key, value in figures.items())
     print(f"{name:<34}", *cells, sep="   ", flush=True)
+
+
+def show_comparison(rows: Sequence[dict[str, Any]], *metrics: str) -> None:
+    """The rows of `compare`: each system's mean and spread, and its tests against the first."""
+    for row, metric in product(rows, metrics):
+        figures = row[metric]
+        tests = (f"{key} {figures[key]:.4f}" for key in ("p", "p_runs") if figures[key] is not None)
+        score = f"{metric} {figures['score']:.2f} ± {figures['spread'] or 0:.2f}"
+        print(f"{row['name']:<34}", score, *tests, sep="   ", flush=True)

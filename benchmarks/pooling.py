@@ -6,7 +6,7 @@ DATA/dev and DATA/test each hold `reference.en`, and a folder `systems` with one
 import argparse
 from pathlib import Path
 
-from measure import show
+from measure import show_comparison
 
 from mtcore.io.reading import read_lines
 from rescoring.compare_systems import compare
@@ -30,15 +30,14 @@ def main() -> None:
     best = max(range(len(dev_files)), key=lambda k: candidates.merit_of(table.offsets[:-1] + k))
     settings = (Reranking(metric, mbr=True, seed=seed + 1) for seed in range(options.seeds))
     tuned = (rerank(lists, tune_weights(table, dev, run), scoring=dev) for run in settings)
-    outputs = {
-        f"best on dev, {dev_files[best].name}": [read_lines(test_files[best])],
-        "MBR, equal weights": [list(map(first_text, rerank(lists, None, 0, metric, dev)))],
+    untuned = list(map(first_text, rerank(lists, None, 0, metric, dev)))
+    outputs = {  # the first two are the same for every seed
+        f"best on dev, {dev_files[best].name}": [read_lines(test_files[best])] * options.seeds,
+        "MBR, equal weights": [untuned] * options.seeds,
         "MBR, tuned": [list(map(first_text, run)) for run in tuned],
     }
     systems = [(name, list(map(test.statistics, runs))) for name, runs in outputs.items()]
-    for row in compare(systems, 10_000):
-        figures = {"BLEU": row["bleu"]["score"], "chrF": row["chrf"]["score"]}
-        show(row["name"], **figures, spread=row[metric]["spread"] or 0, p=row[metric]["p"] or 1)
+    show_comparison(compare(systems), "chrf", "bleu")
 
 
 if __name__ == "__main__":
