@@ -1,6 +1,7 @@
 """`WordOrderingExperiment`: the tables and the figure of Hasler et al. (2017), on any corpus."""
 
-from functools import cache
+from collections.abc import Callable
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
@@ -57,7 +58,6 @@ class WordOrderingExperiment(WordModelExperiment):
     mix_trials = option(20, "trials of BOBYQA for each mix", low=1, high=1000)
 
     def plan(self) -> list[Stage]:
-        self._text = cache(self._import)
         first = _TABLE_1 + [PRETRAINED] * bool(self.pretrained)
         first += [f"{others}seq2seq" for others in _BILINGUAL if self.source_lang]
         third, tunable = _SINGLES + _ENSEMBLES + _MIXES, (*SEARCH_HEURISTICS, _TUNED)
@@ -67,7 +67,7 @@ class WordOrderingExperiment(WordModelExperiment):
             *(("3", beam, third, tunable) for beam in (5, 64)),
         ]
         self._tables = {
-            (number, beam): {(r, h): self._order(r, beam, h) for r in rows for h in heuristics}
+            (number, beam): {(r, h): self.order(r, beam, h) for r in rows for h in heuristics}
             for number, beam, rows, heuristics in layouts
             if number in names_in(self.tables)
         }
@@ -93,7 +93,8 @@ class WordOrderingExperiment(WordModelExperiment):
         sections.append(Section("Search time and learning", plots=plots))
         return Report("word ordering", answers, [] if self.train else [SYNTHETIC], sections)
 
-    def _order(self, row: str, beam: int, heuristic: str) -> Order:
+    def order(self, row: str, beam: int, heuristic: str) -> Order:
+        """The stage behind one cell of a table. `row` is the models' names, joined by " + "."""
         names = row.split(" + ")
         models = tuple(self._model(name, names[:k].count(name)) for k, name in enumerate(names))
         mix = None
@@ -111,6 +112,10 @@ class WordOrderingExperiment(WordModelExperiment):
         changes = {_OURS: {"preset": "default"}, _PAPER: published}.get(name, {})
         text, dev = self._text("train", None), self._text("dev", None)
         return self.word_model(name.split()[-1], text, dev, seed=self.seed + copy, **changes)
+
+    @cached_property
+    def _text(self) -> Callable[[str, int | None], TextFiles]:
+        return cache(self._import)
 
     def _import(self, split: str, most_lines: int | None) -> TextFiles:
         space = self.workspace
