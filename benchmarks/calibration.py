@@ -13,7 +13,7 @@ from pathlib import Path
 
 import numpy as np
 from engine import POP_LIMIT, translation_bleu
-from measure import data_file, show
+from measure import data_file, read_examples, show
 
 from mtcore.align.aligner_protocol import align
 from mtcore.engine import engine_protocol as files
@@ -25,7 +25,7 @@ from mtcore.io.reading import read_lines
 from mtcore.io.writing import write_lines
 from mtcore.text.tokens import escape, read_sentences
 from mtcore.variants import Job
-from reorder.examples import Examples, Text, read_examples
+from reorder.examples import Examples, Text
 from reorder.permutations import permute, permute_links
 from reorder.quality import order_quality
 from reorder.reorderer import Reorderer, calibration_merit
@@ -45,7 +45,7 @@ def dev_bleu(model: Reorderer, splits: dict[str, Examples], work: Path) -> float
     ENGINE.train_tables(corpus, True, Job(work))
     models = (files.PHRASE_TABLE, files.LANGUAGE_MODEL, files.REORDERING_TABLE)
     system = System(*(work / name for name in models), START_WEIGHTS, pop_limit=POP_LIMIT)
-    weights = ENGINE.tune(system, Source(work / "dev.f"), work / "dev.e", Tuning(), Job(work))
+    weights = ENGINE.tune(system, Source(work / "dev.f"), [work / "dev.e"], Tuning(), Job(work))
     ENGINE.decode(replace(system, weights=weights), Source(work / "dev.f"), 1, Job(work))
     return translation_bleu(work / files.NBEST, work / "dev.e")
 

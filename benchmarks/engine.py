@@ -25,7 +25,7 @@ from mtcore.text.tokens import escape
 from mtcore.variants import Job
 from rescoring.compare_systems import compare
 from third_party.engines.moses import MosesEngine
-from third_party.sacrebleu_scoring import Scoring
+from third_party.sacrebleu_scoring import Scoring, ScoringRules
 
 POP_LIMIT = 400
 
@@ -50,7 +50,7 @@ def train(name: str, tool: Engine, work: Path) -> System:
 
 
 def tune(name: str, tool: Engine, system: System, work: Path, tuning: Tuning) -> System:
-    dev = engine.Source(work / "dev.f"), work / "dev.e"
+    dev = engine.Source(work / "dev.f"), [work / "dev.e"]
     weights, seconds = timed(tool.tune, system, *dev, tuning, Job(work / name))
     show(f"{name}: tuning, {tuning.optimiser} {tuning.seed}", seconds=seconds)
     tuned = replace(system, weights=weights)
@@ -93,7 +93,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         work = options.keep or Path(scratch)
         prepare(options.data, options.languages, work)
-        scoring = Scoring([read_lines(work / "test.e")], tokenizer="none")
+        scoring = Scoring([read_lines(work / "test.e")], ScoringRules())
         runs = defaultdict(list)
         for name, tool in tools.items():
             system = train(name, tool, work)

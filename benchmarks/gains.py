@@ -63,7 +63,9 @@ def run(corpus: str, options: str, data: Path, work: Path) -> None:
     splits = [f"--{split}={data / corpus / split}" for split in ("train", "dev", "test")]
     luigi = [sys.executable, "-m", "luigi", "--module", "pipeline", "FullExperiment"]
     print(f"\n{corpus}: {options}", flush=True)
-    subprocess.run([*luigi, *splits, *words, f"--work-dir={work / corpus}"], check=True)
+    subprocess.run(
+        [*luigi, *splits, "--casing=lower", *words, f"--work-dir={work / corpus}"], check=True
+    )
     results = json.loads((work / corpus / "results.json").read_bytes())
     if gold := results["reordering"].get("gold"):
         show("By people's links", uncrossed=gold["uncrossed"])

@@ -8,6 +8,10 @@ from itertools import product
 from pathlib import Path
 from typing import Any, TypeVar
 
+from mtcore.formats.links import read_links
+from mtcore.text.tokens import read_sentences
+from reorder.examples import Examples, Text
+
 Result = TypeVar("Result")
 
 
@@ -49,3 +53,8 @@ def show_comparison(rows: Sequence[dict[str, Any]], *metrics: str) -> None:
         tests = (f"{key} {figures[key]:.4f}" for key in ("p", "p_runs") if figures[key] is not None)
         score = f"{metric} {figures['score']:.2f} ± {figures['spread'] or 0:.2f}"
         print(f"{row['name']:<34}", score, *tests, sep="   ", flush=True)
+
+
+def read_examples(source: Path, links: Path) -> Examples:
+    """A tokenised source with its links."""
+    return Examples(Text(read_sentences(source)), read_links(links))

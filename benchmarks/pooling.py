@@ -10,9 +10,10 @@ from measure import show_comparison
 
 from mtcore.io.reading import read_lines
 from rescoring.compare_systems import compare
-from rescoring.nbest.feature_matrix import Table, read_references
+from rescoring.nbest.feature_matrix import Table
 from rescoring.nbest.nbest_settings import Reranking
 from rescoring.nbest.pooling import pool
+from rescoring.nbest.references import ScoringOptions
 from rescoring.nbest.reranking import first_text, rerank, tune_weights
 
 
@@ -24,13 +25,14 @@ def main() -> None:
     options = parser.parse_args()
     folders, metric = [options.data / "dev", options.data / "test"], options.metric
     dev_files, test_files = (sorted((folder / "systems").iterdir()) for folder in folders)
-    dev, test = (read_references([*f.glob("reference.*")], tokenizer="13a") for f in folders)
+    scoring = ScoringOptions(tokenizer="13a")
+    dev, test = (scoring.read([*folder.glob("reference.*")]) for folder in folders)
     table, lists = Table.of(pool(dev_files)), list(pool(test_files))
     candidates = table.candidates(dev, metric)
     best = max(range(len(dev_files)), key=lambda k: candidates.merit_of(table.offsets[:-1] + k))
     settings = (Reranking(metric, mbr=True, seed=seed + 1) for seed in range(options.seeds))
-    tuned = (rerank(lists, tune_weights(table, dev, run), scoring=dev) for run in settings)
-    untuned = list(map(first_text, rerank(lists, None, 0, metric, dev)))
+    tuned = (rerank(lists, tune_weights(table, dev, run)) for run in settings)
+    untuned = list(map(first_text, rerank(lists, None, 0, metric, scoring)))
     outputs = {  # the first two are the same for every seed
         f"best on dev, {dev_files[best].name}": [read_lines(test_files[best])] * options.seeds,
         "MBR, equal weights": [untuned] * options.seeds,

@@ -13,13 +13,13 @@ import time
 from pathlib import Path
 
 import numpy as np
-from measure import data_file, show, timed
+from measure import data_file, read_examples, show, timed
 
 from mtcore.errors import log
 from mtcore.io.writing import write_batches, write_lines
 from mtcore.kernels.arrays import Ragged
 from mtcore.text.tokens import write_sentences
-from reorder.examples import Examples, read_examples
+from reorder.examples import Examples
 from reorder.permutations import identity, read_orders
 from reorder.quality import order_quality
 from reorder.reorderer import Reorderer

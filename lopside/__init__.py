@@ -1,6 +1,6 @@
 """Word order for machine translation. These names are the Python API: all else is private.
 
-A line is one tokenised sentence, with spaces between its tokens. Bad input raises `LopsideError`.
+A line is one sentence, raw or tokenised. Bad input raises `LopsideError`.
 """
 
 from mtcore.errors import LopsideError, explain_hidden_packages

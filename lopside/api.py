@@ -5,32 +5,39 @@ from functools import wraps
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
-from mtcore.align.aligner_protocol import align
-from mtcore.errors import LopsideError, require_same_length
-from mtcore.formats.links import check_links, parse_links
+from mtcore.errors import LopsideError, match_lengths, require_same_length
+from mtcore.formats.corpora.columns import Side
+from mtcore.formats.links import counted_from_zero
 from mtcore.formats.nbest_files import LoneScore, read_nbest, write_nbest
 from mtcore.formats.weights import Weights
 from mtcore.io.writing import protect_inputs
 from mtcore.settings import with_setting_arguments
-from mtcore.text.subword_marks import whole_words
-from mtcore.text.tokens import split_api_lines
-from reorder.examples import Examples, Text
+from mtcore.text.tokens import api_lines
 from reorder.reorderer import Reorderer
 from reorder.scorers.scorer_table import SCORERS
+from reorder.training import Labelling, chosen_aligner, train_on_split
 from rescoring import compare_systems
 from rescoring.models.model_files import load_model
 from rescoring.models.model_table import WORD_MODELS
-from rescoring.models.trainer_protocol import SavableModel, TrainingText
+from rescoring.models.model_text import preparations_for, prepare_text
+from rescoring.models.trainer_protocol import SavableModel
 from rescoring.nbest import pooling, reranking, score_and_expand, search_tuning
-from rescoring.nbest.feature_matrix import Table, read_references
-from rescoring.nbest.list_batches import Batch, RawLanguages, read_list_batches
+from rescoring.nbest.feature_matrix import Table
+from rescoring.nbest.list_batches import Batch, read_list_batches
 from rescoring.nbest.nbest_settings import Expansion, Reranking
-from rescoring.search.bag_search import SearchSettings, evenly, order_words
+from rescoring.nbest.references import ScoringOptions
+from rescoring.search.bag_search import SearchSettings, evenly
+from rescoring.search.ordering_filter import OrderingFilter
 from rescoring.wordmodel import WordModel
 from third_party.aligners.aligner_table import ALIGNERS
-from third_party.sacrebleu_scoring import Scoring, bleu_tokenizer_for
+from third_party.corpus_split import Split
+from third_party.learn_preparation import SideText
+from third_party.preparation import Hints
+from third_party.sacrebleu_scoring import Scoring, ScoringRules
 
 Texts = Sequence[str] | Sequence[Sequence[str]]
+Tokenize = str | bool | None
+"""Whether text is raw, or the language of raw text. With None, the text shows it."""
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 
@@ -58,30 +65,55 @@ def train_reorderer(
     target: Sequence[str] | None = None,
     *,
     links: Sequence[str] | None = None,
+    tokenize: Tokenize = None,
+    tokenize_target: Tokenize = None,
+    source_lang: str | None = None,
+    target_lang: str | None = None,
+    one_based: bool | None = None,
     **settings: Any,
 ) -> Reorderer:
     """Learn to put source lines into the target's order.
 
     Give the `target` lines to align with, or lines of `links` such as "0-0 2-1".
     """
-    words, trainer = split_api_lines(source), SCORERS.from_options(settings)
-    if links is not None:
-        linked = parse_links([line.rstrip("\r\n") for line in links], "links")
-        check_links(linked, "links", "source", words)
-    elif target is not None:
-        linked = align(words, split_api_lines(target), ALIGNERS.from_options(settings))
-    else:
+    if target is None and links is None:
         raise LopsideError("There is nothing to learn the order from. Give target or links.")
-    return Reorderer.train(Examples(Text(words), linked), trainer=trainer)
+    trainer, aligner = SCORERS.chosen(settings), chosen_aligner(settings, links is not None)
+    split = Split(_side(source, "source", Hints.of(tokenize, source_lang)))
+    if links is not None:
+        lines = counted_from_zero(api_lines(links), "links", one_based, split.sides)
+        split = split.with_links(lines, "links")
+    elif target is not None:
+        side = _side(target, "target", Hints.of(tokenize_target, target_lang))
+        match_lengths(("source", split.source.lines), ("target", side.lines))
+        split = split._replace(targets=[side])
+    return train_on_split(split, None, trainer, Labelling(aligner) if aligner else None)
+
+
+def _side(lines: Sequence[str], role: Side, hints: Hints) -> SideText:
+    return SideText(api_lines(lines), hints, role, role)
 
 
 @_takes(WORD_MODELS)
 def train_word_model(
-    kind: str, lines: Sequence[str], *, source: Sequence[str] | None = None, **settings: Any
+    kind: str,
+    lines: Sequence[str],
+    *,
+    source: Sequence[str] | None = None,
+    tokenize: Tokenize = None,
+    tokenize_source: Tokenize = None,
+    source_lang: str | None = None,
+    target_lang: str | None = None,
+    **settings: Any,
 ) -> SavableModel:
     """A model of any kind that `lopside lm train` has. It has a `save(path)` method."""
-    text = TrainingText(split_api_lines(lines), None if source is None else split_api_lines(source))
-    return WORD_MODELS.from_options(settings | {"kind": kind}).train(text)
+    trainer = WORD_MODELS.chosen(settings | {"kind": kind})
+    sides = [_side(lines, "target", Hints.of(tokenize, target_lang))]
+    if source is not None:
+        sides.append(_side(source, "source", Hints.of(tokenize_source, source_lang)))
+        match_lengths(("lines", sides[0].lines), ("source", sides[1].lines))
+    text, preparations = prepare_text(*sides)
+    return trainer.train(text).with_preparations(preparations)
 
 
 def load_word_model(name: str | Path) -> WordModel:
@@ -104,10 +136,8 @@ def order(
     if source is not None:
         require_same_length(("bags", len(bags)), ("source", len(source)))
     mix = list(zip(models, weights, strict=True)) if weights else evenly(models)
-    units = list(map(whole_words, split_api_lines(bags)))
-    sources = split_api_lines(source) if source else None
-    ordered = order_words(units, mix, SearchSettings.from_options(settings), sources)
-    return list(map(" ".join, ordered))
+    stage = OrderingFilter(mix, SearchSettings.from_options(settings))
+    return stage.order_lines(api_lines(bags), api_lines(source) if source else None)
 
 
 @_takes(Expansion)
@@ -119,15 +149,19 @@ def rescore(
     source: str | Path | None = None,
     expand: bool = False,
     weights: Weights | None = None,
-    tokenize: str | None = None,
-    tokenize_source: str | None = None,
+    tokenize: Tokenize = None,
+    tokenize_source: Tokenize = None,
     lone_score: LoneScore = None,
     **settings: Any,
 ) -> None:
     """Write the lists with a feature for each model, and with `expand` also new hypotheses."""
     protect_inputs(Path(output), [Path(source) if source else None])
-    batches = _batches(lists, source, RawLanguages(tokenize, tokenize_source), lone_score)
-    expansion = Expansion.from_options(settings) if expand else None
+    if not expand and (needless := [*settings, *["weights"] * (weights is not None)]):
+        raise LopsideError(f"{needless[0]} has no effect without expand. Give expand=True.")
+    expansion = Expansion.chosen(settings) if expand else None
+    if weights and expansion and not expansion.uses_list_bag:
+        raise LopsideError('The weights are for the list bag. Give bag="list".')
+    batches = _batches(lists, source, models, (tokenize_source, tokenize), lone_score)
     rescored = score_and_expand.rescore(batches, models, expansion, search_weights=weights)
     write_nbest(Path(output), rescored)
 
@@ -140,30 +174,30 @@ def tune_search(
     beam: int = Expansion.beam,
     drafts: int = Expansion.drafts,
     metric: str = Reranking.metric,
-    tokenize: str | None = None,
-    tokenize_source: str | None = None,
+    tokenize: Tokenize = None,
+    tokenize_source: Tokenize = None,
     lone_score: LoneScore = None,
 ) -> Weights:
     """The `weights` for `rescore` with `bag="list"`."""
-    batches = _batches(lists, source, RawLanguages(tokenize, tokenize_source), lone_score)
-    scoring, files = _scoring(references, tokenize), (Path(lists), Path(references[0]))
+    batches = _batches(lists, source, models, (tokenize_source, tokenize), lone_score)
+    scoring = ScoringOptions(Hints.of(tokenize)).read(list(map(Path, references)))
+    files = Path(lists), Path(references[0])
     search = Expansion(beam=beam, drafts=drafts)
     return search_tuning.tune_search(
         batches, models, scoring, search.beam, Reranking(metric), 1, files, search.drafts
     )
 
 
-def _scoring(references: Sequence[str | Path], raw_language: str | None) -> Scoring:
-    paths, tokenizer = list(map(Path, references)), bleu_tokenizer_for(raw_language)
-    return read_references(paths, tokenizer=tokenizer, language=raw_language)
-
-
 def _batches(
-    lists: str | Path, source: str | Path | None, raw: RawLanguages, lone_score: LoneScore
+    lists: str | Path,
+    source: str | Path | None,
+    models: Sequence[WordModel],
+    tokenize: tuple[Tokenize, Tokenize],
+    lone_score: LoneScore,
 ) -> Iterator[Batch]:
-    return read_list_batches(
-        Path(lists), Path(source) if source else None, "utf-8", raw, lone_score
-    )
+    preparations = preparations_for(models, (Hints.of(tokenize[0]), Hints.of(tokenize[1])))
+    sources = Path(source) if source else None
+    return read_list_batches(Path(lists), sources, "utf-8", preparations, lone_score)
 
 
 def pool(files: Sequence[str | Path], output: str | Path, *, lone_score: LoneScore = None) -> None:
@@ -176,13 +210,15 @@ def pool(files: Sequence[str | Path], output: str | Path, *, lone_score: LoneSco
 def tune(
     lists: str | Path,
     *references: str | Path,
-    tokenize: str | None = None,
+    tokenize: Tokenize = None,
     lone_score: LoneScore = None,
     **settings: Any,
 ) -> Weights:
     """Weights by feature name, for the best bleu, chrf or ter against the reference files."""
-    tuning, scoring = Reranking.from_options(settings), _scoring(references, tokenize)
+    tuning = Reranking.chosen(settings)
     table = Table.of(read_nbest(Path(lists), lone_score=lone_score), tuning.feature)
+    options = ScoringOptions(Hints.of(tokenize))
+    scoring = options.read(list(map(Path, references)), hypotheses=table.texts)
     return reranking.tune_weights(table, scoring, tuning, files=(Path(lists), Path(references[0])))
 
 
@@ -190,14 +226,12 @@ def rerank(
     lists: str | Path,
     weights: Weights | None = None,
     *,
-    tokenize: str | None = None,
+    tokenize: Tokenize = None,
     lone_score: LoneScore = None,
 ) -> list[str]:
     """The best line of each list. With no weights, that is the decoder's."""
-    scoring = Scoring([[""]], tokenizer=bleu_tokenizer_for(tokenize), language=tokenize)
-    ranked = reranking.rerank(
-        read_nbest(Path(lists), lone_score=lone_score), weights, scoring=scoring
-    )
+    given = read_nbest(Path(lists), lone_score=lone_score)
+    ranked = reranking.rerank(given, weights, options=ScoringOptions(Hints.of(tokenize)))
     return list(map(reranking.first_text, ranked))
 
 
@@ -220,8 +254,9 @@ def compare(
     references = _texts(reference, "the reference")
     runs = {name: _texts(texts, name) for name, texts in systems.items()}
     named = [("the reference", references), *runs.items()]
-    require_same_length(*((name, len(lines)) for name, texts in named for lines in texts))
-    scoring = compare_systems.scoring_for(references, lowercase, tokenizer, target_lang)
+    match_lengths(*((name, lines) for name, texts in named for lines in texts))
+    rules = ScoringRules.for_text(references[0], lowercase, tokenizer, target_lang)
+    scoring = Scoring(references, rules)
     statistics = [(name, list(map(scoring.statistics, texts))) for name, texts in runs.items()]
     return compare_systems.compare(statistics, trials, seed)
 

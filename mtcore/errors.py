@@ -5,6 +5,7 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 log = logging.getLogger("lopside")
 
@@ -20,18 +21,28 @@ def line_error(file: object, line: int, message: str) -> LopsideError:
     return LopsideError(f"{file}, line {line}: {message}")
 
 
-EMPTY_LINES_COUNT = "An empty line counts, at the end too."
-
-
 def require_same_length(*files: tuple[object, int]) -> None:
     """Refuse parallel files, given as (name, line count), whose counts differ."""
     first, expected = files[0]
     for name, count in files[1:]:
         if count != expected:
             raise LopsideError(
-                f"{first} has {expected} lines but {name} has {count}. {EMPTY_LINES_COUNT} "
+                f"{first} has {expected} lines but {name} has {count}. "
                 "Give files with one line for each sentence, in the same order."
             )
+
+
+def match_lengths(*files: tuple[object, list[Any]]) -> None:
+    """Drop the empty lines with which one parallel file outruns another. Refuse any other gap."""
+    shortest = min(len(lines) for _, lines in files)
+    if any(any(map(_has_content, lines[shortest:])) for _, lines in files):
+        require_same_length(*((name, len(lines)) for name, lines in files))
+    for _, lines in files:
+        del lines[shortest:]
+
+
+def _has_content(line: Any) -> bool:
+    return bool(line.strip() if isinstance(line, str) else len(line))
 
 
 @contextmanager

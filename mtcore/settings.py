@@ -90,6 +90,13 @@ class Settings:
         return cls(**{k: tuple(v) if isinstance(v, list) else v for k, v in chosen.items()})
 
     @classmethod
+    def chosen(cls, values: Mapping[str, Any]) -> Self:
+        """`from_options`, which refuses a value that would have no effect."""
+        settings = cls.from_options(values)
+        refuse_idle(values, cls.options(), {cls.__name__: settings})
+        return settings
+
+    @classmethod
     def from_saved(cls, values: Mapping[str, Any]) -> Self:
         """From a model file, which lacks the settings that came after it."""
         return cls(**{name: values.get(name, old) for name, old in cls._first_defaults().items()})
@@ -98,6 +105,11 @@ class Settings:
         for name, option in self.options().items():
             if getattr(self, name) is not option.default:
                 option.check(name, getattr(self, name))
+
+    @property
+    def idle(self) -> dict[str, str]:
+        """The settings that have no effect beside the others, each with when that is."""
+        return {}
 
     def changed(self) -> dict[str, Any]:
         """The values that matter to a result, and differ from their first defaults."""
@@ -111,6 +123,23 @@ class Settings:
     @classmethod
     def _first_defaults(cls) -> dict[str, Any]:
         return {e.name: e.metadata.get("first_default", e.default) for e in fields(cls)}
+
+
+def refuse_idle(
+    values: Mapping[str, Any], options: Mapping[str, Option], users: Mapping[str, Settings]
+) -> None:
+    """Refuse a value that was chosen for one of the options, and that none of the users heeds.
+
+    `users` are the settings that were made from `values`, each under what a message calls it.
+    """
+    for name, option in options.items():
+        if name == "seed" or option.is_unset(value := values.get(name)) or value == option.default:
+            continue
+        owners = [user for user in users.values() if name in user.options()]
+        if all(name in owner.idle for owner in owners):
+            when = owners[0].idle[name] if owners else f"on {' or '.join(users)}"
+            flag = f"--{'no-' * (value is False)}{name.replace('_', '-')}"
+            raise LopsideError(f"The setting {name} ({flag}) has no effect {when}. Leave it out.")
 
 
 def _plain_type(annotation: Any) -> Any:

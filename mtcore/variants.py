@@ -1,11 +1,14 @@
 """Aligners, scorers, engines and word models are variants: classes that a table knows by name."""
 
 import pkgutil
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from functools import cached_property
 from pathlib import Path
 from typing import Any, ClassVar, Generic, NamedTuple, TypeVar
 
-from mtcore.settings import Option, Settings
+from mtcore.errors import LopsideError
+from mtcore.io.download import sha256_of
+from mtcore.settings import Option, Settings, refuse_idle
 
 
 class Job(NamedTuple):
@@ -25,6 +28,18 @@ class Variant(Settings):
 
     def check(self) -> None:
         """Fail now, and not after long work, if it cannot run."""
+
+    @property
+    def programs(self) -> Sequence[Path]:
+        """The outside programs that it runs, whose contents count in the names of its stages."""
+        return ()
+
+    def __repr__(self) -> str:
+        return " ".join([super().__repr__(), *self._program_hashes])
+
+    @cached_property
+    def _program_hashes(self) -> list[str]:
+        return list(map(sha256_of, self.programs))
 
 
 Kind = TypeVar("Kind", bound=Variant)
@@ -53,6 +68,21 @@ class Variants(Generic[Kind]):
         variant = kind.from_options(values, kind.presets.get(preset or "default", {}))
         variant.check()
         return variant
+
+    def chosen(self, values: Mapping[str, Any]) -> Kind:
+        """`from_options`, which refuses a value that would have no effect."""
+        variant = self.from_options(values)
+        self.refuse_idle(values, [variant])
+        if (preset := values.get("preset")) not in (None, "default", *variant.presets):
+            raise LopsideError(f"{self.name_of(variant)} has no preset {preset}. Leave it out.")
+        return variant
+
+    def refuse_idle(self, values: Mapping[str, Any], variants: Sequence[Kind]) -> None:
+        options = self.options()
+        settings = {
+            name: options[name] for name in options if name not in (self.selector, "preset")
+        }
+        refuse_idle(values, settings, {self.name_of(variant): variant for variant in variants})
 
     def options(self) -> dict[str, Option]:
         """The selector and all the variants' settings. A default that varies becomes None."""

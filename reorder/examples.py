@@ -6,16 +6,39 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mtcore.formats.links import check_links, parse_links, read_user_links
+from mtcore.errors import match_lengths
 from mtcore.formats.treebank import read_tags
 from mtcore.kernels.arrays import Array, Ragged
-from mtcore.text.tokens import Sentence, check_lengths
-from third_party.raw_text import read_tokenized_side
+from mtcore.text.tokens import Sentence, api_lines, check_lengths, split_api_lines, split_words
+from third_party.corpus_split import Split
+from third_party.preparation import Preparation
 
 
 class Text(NamedTuple):
     words: Sequence[Sentence]
     tags: Sequence[Sentence] | None = None
+
+    @classmethod
+    def of_lines(
+        cls, lines: Sequence[str], tags: Sequence[str] | None, preparation: Preparation
+    ) -> "Text":
+        """The user's own tokens of a Python caller's lines, with any lines of tags."""
+        if tags is None:
+            return cls(split_api_lines(lines, preparation.tokens))
+        return cls.of_tagged(api_lines(lines), split_api_lines(tags, split_words), preparation)
+
+    @classmethod
+    def of_tagged(
+        cls,
+        lines: list[str],
+        tags: list[Sentence],
+        preparation: Preparation,
+        names: tuple[object, object] = ("the text", "tags"),
+    ) -> "Text":
+        """The tokens that the tags count. An error has the `names` of the two files."""
+        match_lengths((names[0], list(lines)), (names[1], tags))
+        tags += [[] for _ in lines[len(tags) :]]
+        return cls(list(map(preparation.labelled_tokens, lines, map(len, tags))), tags)
 
     @property
     def lengths(self) -> Array:
@@ -50,16 +73,6 @@ def with_tags(
     return Text(words, rows)
 
 
-def read_examples(
-    source: Path,
-    links: Path,
-    tags: Path | None = None,
-    encoding: str = "utf-8",
-    raw_language: str | None = None,
-    language: str | None = None,
-    one_based: bool = False,
-) -> Examples:
-    words = read_tokenized_side(source, "source", raw_language, encoding, language)
-    linked = parse_links(read_user_links(links, encoding, one_based, words), links)
-    check_links(linked, links, source, words)
-    return Examples(with_tags(words, source, tags, encoding), linked)
+def linked_examples(split: Split, words: list[Sentence]) -> Examples:
+    """The examples of a split that has links, given the words of its source."""
+    return Examples(Text(words, split.checked_tags(words)), split.checked_links(words))

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mtcore.errors import LopsideError, require_same_length
+from mtcore.errors import LopsideError, match_lengths
 from mtcore.formats.links import parse_links, read_user_links
 from mtcore.kernels.arrays import Ragged
 
@@ -38,12 +38,11 @@ def parse_gold(lines: Sequence[str], name: object) -> Ragged:
 
 
 def evaluate_links(
-    gold: Path, links: Path, encoding: str = "utf-8", one_based: bool = False
+    gold: Path, links: Path, encoding: str = "utf-8", one_based: bool | None = None
 ) -> LinkQuality:
-    theirs = parse_gold(read_user_links(gold, encoding, one_based), gold)
-    ours = parse_links(read_user_links(links, encoding, one_based), links)
-    require_same_length((gold, theirs.size), (links, ours.size))
-    return link_quality(ours, theirs)
+    theirs, ours = (read_user_links(path, encoding, one_based) for path in (gold, links))
+    match_lengths((gold, theirs), (links, ours))
+    return link_quality(parse_links(ours, links), parse_gold(theirs, gold))
 
 
 def _as_set(links: Ragged, marks: Collection[int] = ()) -> set[tuple[int, ...]]:

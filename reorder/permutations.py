@@ -6,13 +6,16 @@ from typing import TypeVar
 
 import numpy as np
 
-from mtcore.errors import line_error
+from mtcore.errors import line_error, match_lengths
 from mtcore.formats.links import check_links, parse_links, read_user_links, write_links
-from mtcore.io.reading import name_of
+from mtcore.io.reading import name_of, read_lines
 from mtcore.kernels.arrays import Array, Ragged
-from mtcore.text.tokens import check_lengths, read_sentences, write_sentences
+from mtcore.text.tokens import Sentence, check_lengths, read_sentences, write_sentences
+from third_party.preparation import Preparation
 
 Item = TypeVar("Item")
+
+_AS_GIVEN = Preparation(form="given")
 
 
 def identity(lengths: Sequence[int] | Array) -> Ragged:
@@ -69,16 +72,25 @@ def permute_file(
     is_links: bool = False,
     inverse: bool = False,
     encoding: str = "utf-8",
-    one_based: bool = False,
+    one_based: bool | None = None,
 ) -> None:
     """Apply a file of orders, or their inverses, to links or to any file of tokens."""
     moves = invert(read_orders(orders)) if inverse else read_orders(orders)
     if is_links:
-        lines = read_user_links(source, encoding, one_based, list(moves.rows()))
+        lines = read_user_links(source, encoding, one_based, [list(moves.rows())])
         links = parse_links(lines, name_of(source), keep_possible=True)
         check_links(links, name_of(source), orders, list(moves.rows()))
         write_links(output, permute_links(links, moves))
     else:
-        rows = read_sentences(source, encoding)
-        check_lengths(rows, name_of(source), moves.lengths.tolist(), orders)
+        rows = counted_rows(read_lines(source, encoding), name_of(source), moves, orders)
         write_sentences(output, permute(rows, moves))
+
+
+def counted_rows(lines: list[str], name: object, orders: Ragged, origin: object) -> list[Sentence]:
+    """The tokens of a file that must have one for each item of the orders."""
+    lengths = orders.lengths.tolist()
+    match_lengths((origin, list(orders.rows())), (name, lines))
+    lines += [""] * (len(lengths) - len(lines))
+    rows = list(map(_AS_GIVEN.labelled_tokens, lines, lengths))
+    check_lengths(rows, name, lengths, origin)
+    return rows

@@ -1,19 +1,21 @@
 """Reordering quality against the target order that word links imply, in percentages."""
 
+from collections.abc import Sequence, Sized
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
 from mtcore.formats.bitext import read_side
-from mtcore.formats.links import check_links, parse_links, read_user_links
+from mtcore.formats.links import check_links, parse_links, read_user_links, tokens_needed
 from mtcore.kernels.arrays import Array, Ragged
 from mtcore.kernels.jit import kernel
 from mtcore.metrics.bleu import corpus_bleu
-from mtcore.text.tokens import check_lengths, normal_form, split_lines
+from mtcore.text.tokens import counting_split, normal_form, split_lines, split_words
+from mtcore.text.unicode_forms import standard_token
 from mtcore.text.vocabulary import encode
 from reorder.oracle import UNLINKED, oracle_orders, target_keys
-from reorder.permutations import identity, permute_values, read_orders
+from reorder.permutations import counted_rows, identity, permute_values, read_orders
 
 
 class Quality(NamedTuple):
@@ -50,25 +52,28 @@ def evaluate_files(
     source: Path | None,
     rule: str,
     encoding: str,
-    one_based: bool = False,
+    one_based: bool | None = None,
 ) -> dict[str, float]:
     """The quality of a file of orders, or of the unchanged order, and `bleu` against German′.
 
     Without the source text, BLEU takes all the words of a sentence to differ.
     """
-    text = split_lines(read_side(source, "source", encoding)) if source else None
-    linked = parse_links(read_user_links(links, encoding, one_based, text), links)
-    if orders:
-        moves = read_orders(orders)
-    elif text is not None:
-        moves = identity(list(map(len, text)))
-    else:
-        moves = identity([max((i + 1 for i, _ in row), default=0) for row in linked.rows()])
+    moves = read_orders(orders) if orders else None
+    lines = read_side(source, "source", encoding) if source else None
+    rows: Sequence[Sized] | None = (
+        list(moves.rows()) if moves else lines and split_lines(lines, split_words)
+    )
+    linked = parse_links(read_user_links(links, encoding, one_based, [rows] if rows else []), links)
+    if moves is None:
+        lengths = tokens_needed(linked)[0]
+        if lines is not None:
+            lengths = list(map(len, split_lines(lines, counting_split(lines, lengths))))
+        moves = identity(lengths)
     check_links(linked, links, orders or source, list(moves.rows()))
     words = identity(moves.lengths)
-    if text is not None:
-        check_lengths(text, source, moves.lengths.tolist(), orders)
-        words, _ = encode(text, normal_form)
+    if lines is not None:
+        text = counted_rows(lines, source, moves, orders)
+        words, _ = encode(text, lambda token: normal_form(standard_token(token)))
     return order_quality(moves, linked)._asdict() | {"bleu": order_bleu(words, moves, linked, rule)}
 
 

@@ -1,7 +1,7 @@
 """A trained reorderer: a pair scorer, its calibration, and the search that all scorers share."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from functools import cached_property
 from itertools import chain, product
 from pathlib import Path
@@ -15,7 +15,7 @@ from mtcore.io.model_file import ModelFile
 from mtcore.kernels.arrays import Array, Ragged
 from mtcore.kernels.threads import slices, thread_map
 from mtcore.progress import progress
-from mtcore.text.tokens import MAX_TOKENS, Sentence, digest_of, split_api_lines
+from mtcore.text.tokens import MAX_TOKENS, Sentence, digest_of
 from mtcore.training.loop import hold_out
 from reorder.examples import Examples, Text
 from reorder.lop.problem import Calibration, PairScores, Problem, Problems, problem_at
@@ -24,6 +24,7 @@ from reorder.permutations import identity, permute
 from reorder.quality import Quality, quality_by_keys
 from reorder.scorers.scorer_protocol import PairScorer, ScorerTrainer
 from reorder.scorers.scorer_table import SCORERS
+from third_party.preparation import UNRECORDED, Preparation, Preparations
 from third_party.spacy_tagger import SpacyTagger
 
 BATCH = 256
@@ -44,6 +45,7 @@ class Reorderer:
     """Whether it was trained on tags from a file, and so must be given them."""
     record: dict[str, Any]
     """The size of the training data, and the dev figures."""
+    preparation: Preparation = field(default_factory=Preparation)
 
     @classmethod
     def train(
@@ -52,10 +54,12 @@ class Reorderer:
         dev: Examples | None = None,
         trainer: ScorerTrainer | None = None,
         checkpoint: Path | None = None,
+        preparation: Preparation | None = None,
     ) -> "Reorderer":
-        """Learn from linked text. With no `dev`, a sample of `train` is held out as one.
+        """Learn from the linked words that `preparation` gave.
 
-        With a `checkpoint` file, training that was cut short goes on from there.
+        With no `dev`, a sample of `train` is held out as one. With a `checkpoint` file, training
+        that was cut short goes on from there.
         """
         trainer = trainer or SCORERS.from_options({})
         needs_tags = train.text.tags is not None and not trainer.tagger
@@ -78,14 +82,16 @@ class Reorderer:
         if quality.uncrossed < USEFUL_UNCROSSED:
             log.warning("So few are unlikely to help. Try more text, or --scorer lstm.")
         record = {"sentences": train.links.size, "passes": history, "dev": quality._asdict()}
-        return cls(scorer, calibration, trainer, needs_tags, record)
+        return cls(scorer, calibration, trainer, needs_tags, record, preparation or Preparation())
 
     @classmethod
     def load(cls, path: str | Path) -> "Reorderer":
         with ModelFile.opened(Path(path), SCORERS.names) as file:
             header, trainer = file.header, SCORERS[file.kind].from_saved(file.header["training"])
             calibration, scorer = Calibration(**header["calibration"]), trainer.load(file)
-            return cls(scorer, calibration, trainer, header["needs_tags"], header["record"])
+            preparation = Preparations.from_header(header).source or UNRECORDED
+            needs_tags, record = header["needs_tags"], header["record"]
+            return cls(scorer, calibration, trainer, needs_tags, record, preparation)
 
     def save(self, path: str | Path) -> None:
         header, arrays = self.scorer.dump()
@@ -94,14 +100,14 @@ class Reorderer:
             "training": asdict(self.trainer),
             "needs_tags": self.needs_tags,
             "record": self.record,
+            **Preparations(source=self.preparation).as_header(),
         }
         ModelFile(SCORERS.name_of(self.trainer), header, arrays).save(Path(path))
 
     def reorder(self, lines: Sequence[str], tags: Sequence[str] | None = None) -> list[str]:
-        """Each line with its tokens in the new order."""
-        words = split_api_lines(lines)
-        orders = self.orders(words, None if tags is None else split_api_lines(tags))
-        return list(map(" ".join, permute(words, orders)))
+        """Each line with its own tokens in the new order. A raw line is tokenised."""
+        text = Text.of_lines(lines, tags, self.preparation)
+        return list(map(" ".join, permute(text.words, self.orders(*text))))
 
     def orders(
         self,
@@ -136,6 +142,7 @@ class Reorderer:
         return [[next(problems).matrix for _ in _cuts(size)] for size in text.lengths]
 
     def _problems(self, text: Text) -> Problems:
+        text = text._replace(words=list(map(self.preparation.standard, text.words)))
         if self.trainer.tagger:
             text = Text(text.words, text.tags or self._tagger.tag(text.words))
         elif self.needs_tags != (text.tags is not None):

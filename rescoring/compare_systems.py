@@ -1,15 +1,15 @@
 """Compare systems, each with one run or more, against a baseline."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from pathlib import Path
 from statistics import mean, stdev
 from typing import Any
 
 import numpy as np
 
-from mtcore.errors import log, require_same_length
-from mtcore.formats.bitext import read_side
-from mtcore.metrics.corpus_scores import METRICS, metric_scores
+from mtcore.errors import match_lengths
+from mtcore.formats.bitext import read_side, read_translations
+from mtcore.metrics.corpus_scores import METRICS, TER, metric_scores
 from mtcore.metrics.significance import (
     bootstrap_scores,
     holm,
@@ -17,42 +17,25 @@ from mtcore.metrics.significance import (
     permutation_test,
     welch_test,
 )
-from mtcore.text.languages import language_of
-from third_party.sacrebleu_scoring import Scoring, Statistics, bleu_tokenizer_for
-from third_party.word_segmenters import is_unsegmented
+from third_party.sacrebleu_scoring import Scoring, ScoringRules, Statistics
 
 Row = dict[str, Any]
 
-_LONGEST_MEAN_WORD = 6
-
-
-def scoring_for(
-    references: Sequence[Sequence[str]],
-    lowercase: bool,
-    tokenizer: str | None,
-    language: str | None,
-) -> Scoring:
-    """For finished text. With no `tokenizer`, BLEU's is the language's, or else 13a."""
-    is_raw = is_unsegmented(" ".join(references[0]), _LONGEST_MEAN_WORD)
-    if is_raw and not tokenizer and language_of(language or "en") not in ("ja", "zh"):
-        log.warning(
-            "The reference has no spaces between words, so BLEU and TER mean little. Give "
-            "--target-lang for Chinese or Japanese, or else --bleu-tokenizer char."
-        )
-    tokenizer = tokenizer or bleu_tokenizer_for(language or "en", is_raw)
-    return Scoring(references, lowercase, tokenizer, language)
-
 
 def compare(
-    systems: Sequence[tuple[str, Sequence[Statistics]]], trials: int = 10_000, seed: int = 1
+    systems: Sequence[tuple[str, Sequence[Statistics]]],
+    trials: int = 10_000,
+    seed: int = 1,
+    untuned: Collection[int] = (),
 ) -> list[Row]:
     """A row for each named system, of which the first is the baseline.
 
     Each metric has the mean `score`, its `interval`, and its standard deviation over the `runs` as
     `spread`. Against the baseline it has `gain_interval`, `p`, Holm's `p_adjusted`, and
-    `p_runs`, which counts the variation between runs.
+    `p_runs`, which counts the variation between runs. `untuned` has the numbers of the systems
+    whose tuning failed in some run.
     """
-    rows: list[Row] = [{"name": name} for name, _ in systems]
+    rows: list[Row] = [{"name": s[0], "untuned": k in untuned} for k, s in enumerate(systems)]
     for key in systems[0][1][0]:
         metric = METRICS.index(key)
         tables = [np.stack([run[key] for run in runs]) for _, runs in systems]
@@ -60,6 +43,8 @@ def compare(
         tests = [permutation_test(metric, tables[0], other, trials, seed) for other in tables[1:]]
         for k, (p, adjusted) in enumerate([(None, None), *zip(tests, holm(tests), strict=True)]):
             scores = metric_scores(metric, tables[k].sum(axis=1, dtype=float)).tolist()
+            gain = mean(scores) - rows[0][key]["score"] if k else 0
+            loser = 0 if (gain < 0 if metric == TER else gain > 0) else k
             rows[k][key] = {
                 "score": mean(scores),
                 "interval": interval(resampled[k]),
@@ -69,26 +54,28 @@ def compare(
                 "p": p,
                 "p_adjusted": adjusted,
                 "p_runs": welch_test(rows[0][key]["runs"], scores) if k else None,
+                "loser_is_untuned": k > 0 and loser in untuned,
             }
     return rows
 
 
-def compare_files(
-    scoring: Scoring,
-    reference: Path,
+def read_comparison(
+    references: Sequence[Path],
     systems: Sequence[str],
-    trials: int = 10_000,
-    seed: int = 1,
-    encoding: str = "utf-8",
-) -> list[Row]:
-    """`compare` for systems that are each one file, or their runs' files separated by commas."""
+    encoding: str,
+    lowercase: bool,
+    tokenizer: str | None,
+    language: str | None,
+) -> tuple[Scoring, list[tuple[str, list[Statistics]]]]:
+    """The scoring, and the statistics of systems that are each a file, or files between commas."""
+    columns = read_translations(references, encoding, language)
     paths = [[name] if Path(name).exists() else name.split(",") for name in systems]
+    language = language or columns[0].language
     outputs = {
-        path: read_side(Path(path), "output", encoding, scoring.language)
-        for runs in paths
-        for path in runs
+        path: read_side(Path(path), "output", encoding, language) for runs in paths for path in runs
     }
-    sizes = ((path, len(lines)) for path, lines in outputs.items())
-    require_same_length((reference, len(scoring.references[0])), *sizes)
+    texts = [column.lines for column in columns]
+    match_lengths(*((references[0], lines) for lines in texts), *outputs.items())
+    scoring = Scoring(texts, ScoringRules.for_text(texts[0], lowercase, tokenizer, language))
     statistics = ([scoring.statistics(outputs[path]) for path in runs] for runs in paths)
-    return compare(list(zip(systems, statistics, strict=True)), trials, seed)
+    return scoring, list(zip(systems, statistics, strict=True))

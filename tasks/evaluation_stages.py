@@ -6,26 +6,27 @@ from pathlib import Path
 import numpy as np
 
 from mtcore.align.aligner_protocol import Aligner, align
-from mtcore.errors import require_same_length
 from mtcore.formats.links import parse_links, write_links
 from mtcore.io.locations import Location, SplitFiles
 from mtcore.io.reading import count_lines, read_lines, stream_lines
 from mtcore.io.writing import write_json, write_lines
 from mtcore.metrics.corpus_scores import BLEU, METRICS, metric_scores
 from mtcore.metrics.significance import permutation_test, welch_test
-from mtcore.text.corpus import read_split, split_escaped
-from mtcore.text.tokens import Sentence, read_sentences, split_lines
+from mtcore.text.corpus import versions
+from mtcore.text.tokens import Sentence, read_sentences, split_lines, unescape
 from reorder.link_quality import link_quality, parse_gold
 from reorder.permutations import identity
 from reorder.quality import order_quality
 from rescoring.compare_systems import compare
-from rescoring.nbest.feature_matrix import plain_text, read_references
+from rescoring.nbest.references import references_for, without_pieces
 from tasks.framework.stage import File, Stage, Value
 from tasks.reordering_stages import TrainReorderer
-from tasks.scored_reference import reference_lines
+from tasks.rescoring_stages import References
 from tasks.text_stages import SIDES, LearnPreprocessing, Prepare
-from third_party.moses_tokenizer import detokenize
-from third_party.sacrebleu_scoring import Scoring, Statistics
+from tasks.translation_stages import Tune
+from third_party.corpus_split import Split
+from third_party.preparation import Hints
+from third_party.sacrebleu_scoring import Scoring, ScoringRules, Statistics
 
 TRANSLATION = "translation"
 _PAIRS_TO_ALIGN_WITH = 50_000
@@ -36,6 +37,11 @@ class Scored(Stage):
 
     def statistics(self) -> Statistics:
         return dict(np.load(self.folder / "statistics.npz"))
+
+    @property
+    def is_untuned(self) -> bool:
+        """Whether it rests on a decoder for which tuning found nothing better than its start."""
+        return any(isinstance(stage, Tune) and not stage.is_tuned for stage in self.ancestry)
 
     def _write(
         self, folder: Path, lines: list[str], scoring: Scoring, metrics: tuple[str, ...]
@@ -52,7 +58,7 @@ class Score(Scored):
 
     output_file: File = Value()
     preprocessing: LearnPreprocessing = Value()
-    tokenizer: str = Value()
+    tokenizer: str | None = Value()
 
     def build(self, folder: Path) -> None:
         scoring = _scoring(self.preprocessing, "test", self.tokenizer)
@@ -64,7 +70,7 @@ class ScoreOnDev(Stage):
 
     outputs: tuple[tuple[str, File], ...] = Value()
     preprocessing: LearnPreprocessing = Value()
-    tokenizer: str = Value()
+    tokenizer: str | None = Value()
 
     def build(self, folder: Path) -> None:
         scoring, scores = _scoring(self.preprocessing, "dev", self.tokenizer), {}
@@ -75,32 +81,31 @@ class ScoreOnDev(Stage):
 
 
 def _translation(output: File, preprocessing: LearnPreprocessing) -> list[str]:
-    corpus, preprocessor = preprocessing.corpus, preprocessing.of("target")
-    sentences = map(preprocessor.decode, read_sentences(output.path))
-    return [detokenize(tokens, corpus.languages[1], corpus.is_raw) for tokens in sentences]
+    target = preprocessing.of("target")
+    return [target.write(target.decode(tokens)) for tokens in read_sentences(output.path)]
 
 
-def _scoring(preprocessing: LearnPreprocessing, split: str, tokenizer: str) -> Scoring:
-    corpus, language = preprocessing.corpus, preprocessing.corpus.languages[1]
-    reference = reference_lines(corpus.folder / split, language, corpus.is_raw)
-    return Scoring([reference], preprocessing.casing == "lower", tokenizer, language)
+def _scoring(preprocessing: LearnPreprocessing, split: str, tokenizer: str | None) -> Scoring:
+    target = preprocessing.corpus.of("target")
+    paths = versions(preprocessing.corpus.folder / f"{split}.reference")
+    references = [list(map(target.as_scored, read_lines(path))) for path in paths]
+    lowercase = preprocessing.casing == "lower"
+    rules = ScoringRules.for_text(references[0], lowercase, tokenizer, target.language)
+    return Scoring(references, rules)
 
 
 class ScoreText(Scored):
     """Scores an output as it is, but for escapes and subword marks."""
 
     output_file: File = Value()
-    references: tuple[File, ...] = Value()
-    lowercase: bool = Value(default=False)
-    tokenizer: str = Value(default="none")
-    language: str | None = Value(default=None)
+    references: References = Value()
     metrics: tuple[str, ...] = Value(default=METRICS)
 
     def build(self, folder: Path) -> None:
-        paths, lines = [file.path for file in self.references], read_lines(self.output_file.path)
-        scoring = read_references(paths, self.lowercase, self.tokenizer, language=self.language)
-        require_same_length(("the output", len(lines)), (paths[0], len(scoring.references[0])))
-        self._write(folder, list(map(plain_text, lines)), scoring, self.metrics)
+        lines = [unescape(without_pieces(line)) for line in read_lines(self.output_file.path)]
+        files = self.output_file.path, self.references.first
+        scoring = references_for(len(lines), self.references.read(), files)
+        self._write(folder, lines, scoring, self.metrics)
 
 
 class Compare(Stage):
@@ -112,7 +117,8 @@ class Compare(Stage):
 
     def build(self, folder: Path) -> None:
         systems = [(name, [run.statistics() for run in runs]) for name, runs in self.systems]
-        rows = compare(systems, self.trials)
+        untuned = [k for k, (_, runs) in enumerate(self.systems) if any(r.is_untuned for r in runs)]
+        rows = compare(systems, self.trials, untuned=untuned)
         if self.stepwise:
             tables = (np.stack([run["bleu"] for run in runs]) for _, runs in systems)
             for row, (before, after) in zip(rows[1:], pairwise(tables), strict=True):
@@ -164,10 +170,11 @@ class MeasureByGold(Stage):
     uses_threads = True
 
     def build(self, folder: Path) -> None:
-        pairs = read_split(
-            self.files, [split_escaped] * 2, self.encoding, self.reorderer.corpus.languages
-        )
-        source, target, _, lines, tags = map(list, zip(*pairs, strict=True))
+        preparations = [self.reorderer.corpus.of(side) for side in SIDES]
+        hints = [Hints(preparation.language) for preparation in preparations]
+        pairs = Split.read(self.files, hints, self.encoding).pairs(*preparations)
+        source, targets, _, lines, tags = map(list, zip(*pairs, strict=True))
+        target = [first for first, *_ in targets]
         name = self.files.links and self.files.links.address
         sure, gold = parse_links(lines, name), parse_gold(lines, name)
         orders = self.reorderer.load().orders(source, tags if self.files.tags else None)

@@ -8,20 +8,20 @@ from mtcore.text.tokens import MAX_TOKENS, split_tokens
 from reorder.examples import Text
 from reorder.lop.kbest import Scored, best_orders
 from reorder.reorderer import Reorderer
-from third_party.preprocessor import Preprocessor
+from third_party.preparation import Preparation
 
 ORDER = "Order0"
 """The feature that is the reorderer's score of an order."""
 
 
 def translate_orders(
-    text: Text, model: Reorderer, count: int, preprocessor: Preprocessor, decode: Decoding
+    text: Text, model: Reorderer, count: int, preparation: Preparation, decode: Decoding
 ) -> list[NbestList]:
     """For each sentence, the best translation of each order."""
     orders = _orders(text, model, count)
     sentences = [
-        split_tokens(preprocessor.encode([words[position] for position in order]))
-        for words, found in zip(map(preprocessor.recase, text.words), orders, strict=True)
+        split_tokens(preparation.encode([words[position] for position in order]))
+        for words, found in zip(map(preparation.recase, text.words), orders, strict=True)
         for _, order in found
     ]
     best = (entries[0] for entries in decode(sentences, None, 1))

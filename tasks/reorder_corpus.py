@@ -2,6 +2,7 @@
 
 import json
 from contextlib import ExitStack
+from dataclasses import replace
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -9,18 +10,22 @@ from typing import Any
 import luigi
 
 from mtcore.errors import LopsideError
+from mtcore.formats.links import parse_links, read_user_links, tokens_needed
 from mtcore.io.locations import Location
+from mtcore.io.reading import read_lines
 from mtcore.io.writing import open_output, protect_inputs, write_json
+from mtcore.text.tokens import counting_split, split_words
 from reorder.permutations import permute_file
 from reorder.reorderer import Reorderer
 from reorder.stream.markup import Conventions
 from reorder.stream.reordering_filter import Filter
 from tasks.framework.luigi_options import UserTask, option, parameter_of, with_settings
+from third_party.preparation import Preparation
 
 
 @with_settings(Conventions)
 class ReorderCorpus(UserTask):
-    """Reorder a tokenised file with a trained model.
+    """Reorder a file with a trained model.
 
     It writes `destination`, the orders as `destination.order`, and any links moved along as
     `destination.links`. It runs again if an input or a parameter changes, or an output is cut.
@@ -60,6 +65,8 @@ class ReorderCorpus(UserTask):
     def _reorder(self, paths: dict[str, Path]) -> None:
         model, conventions = Reorderer.load(Path(self.model)), self.settings(Conventions)
         source, tags = Path(self.source), Path(self.tags) if self.tags else None
+        if self.links:
+            model = replace(model, preparation=self._counted(model.preparation))
         stage = Filter(model, conventions, "order-tab-text")
         with open_output(paths["order"]) as orders, open_output(paths["text"]) as texts:
             for line in chain.from_iterable(stage.run(source, tags, encoding=self.encoding)):
@@ -68,6 +75,15 @@ class ReorderCorpus(UserTask):
                 texts.write(text + b"\n")
         if self.links:
             permute_file(paths["order"], Path(self.links), paths["links"], is_links=True)
+
+    def _counted(self, preparation: Preparation) -> Preparation:
+        """The preparation that gives the tokens which the links count."""
+        lines = read_lines(Path(self.source), self.encoding)
+        links = read_user_links(
+            Path(self.links), self.encoding, None, [list(map(split_words, lines))]
+        )
+        split = counting_split(lines, tokens_needed(parse_links(links, self.links))[0])
+        return replace(preparation, form="given", splits_at_any_space=split is split_words)
 
     @property
     def _receipt(self) -> Path:

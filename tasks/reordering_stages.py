@@ -59,7 +59,8 @@ class TrainReorderer(Stage):
             return Examples(self.source(split), read_links(self.links.folder / f"{split}.links"))
 
         dev = examples("dev") if (self.links.folder / "dev.links").exists() else None
-        model = Reorderer.train(examples("train"), dev, self.trainer, self.checkpoint)
+        preparation = self.corpus.of("source")
+        model = Reorderer.train(examples("train"), dev, self.trainer, self.checkpoint, preparation)
         model.save(folder / "model")
         calibration = model.calibration._asdict()
         write_json(folder / "record.json", model.record | {"calibration": calibration})

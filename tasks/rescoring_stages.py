@@ -1,7 +1,7 @@
 """Stages that rescore n-best lists."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple, cast
@@ -13,51 +13,54 @@ from mtcore.formats.weights import read_weights, write_weights
 from mtcore.io.reading import count_lines
 from mtcore.io.writing import write_json, write_lines
 from mtcore.progress import progress
+from mtcore.text.corpus import versions
 from mtcore.text.tokens import read_sentences
+from rescoring.models.model_text import preparations_for
 from rescoring.nbest.ablation import Step, steps_of, tune_steps
 from rescoring.nbest.added_features import LENGTH, TOTAL
 from rescoring.nbest.bayes_risk import best_texts
-from rescoring.nbest.feature_matrix import Table, read_references
-from rescoring.nbest.list_batches import LISTS_AT_ONCE, Batch, RawLanguages, read_list_batches
+from rescoring.nbest.feature_matrix import Table
+from rescoring.nbest.list_batches import LISTS_AT_ONCE, Batch, read_list_batches
 from rescoring.nbest.nbest_settings import Expansion, Reranking
+from rescoring.nbest.references import AS_IT_IS, ScoringOptions
 from rescoring.nbest.reranking import oracle
 from rescoring.nbest.score_and_expand import expansion_guides, rescore
 from rescoring.nbest.search_tuning import tune_search
 from rescoring.nbest.weight_tuning import tune_with_merit
 from rescoring.search.translation import translate
-from rescoring.wordmodel import Translator
+from rescoring.wordmodel import Translator, WordModel
 from tasks.framework.shards import Sharded, Share
 from tasks.framework.stage import File, Stage, Value
 from tasks.word_model_stages import OUTPUT, Model, load_models
+from third_party.preparation import NO_PREPARATIONS, Hints
 from third_party.sacrebleu_scoring import Scoring
 
 
 class Lists(NamedTuple):
     nbest: File
-    source: File | None  # tokenised
-    raw_language: str | None = None  # of the hypotheses, if they are not tokenised
+    source: File | None
+    hints: tuple[Hints, Hints] | None = None
+    """About a user's own text. With None, it is an engine's, which the models read as it is."""
 
-    def read(self) -> Iterator[Batch]:
+    def read(self, models: Sequence[WordModel] = ()) -> Iterator[Batch]:
         if not self.nbest.path.exists():
             problem = "The engine wrote no n-best lists, so there is nothing to rescore"
             raise LopsideError(f"{problem}. Make it write some, or name other systems.")
         source = self.source.path if self.source else None
-        return read_list_batches(self.nbest.path, source, raw=RawLanguages(self.raw_language))
+        preparations = preparations_for(models, self.hints) if self.hints else NO_PREPARATIONS
+        return read_list_batches(self.nbest.path, source, preparations=preparations)
 
 
 class References(NamedTuple):
     files: tuple[File, ...]
-    lowercase: bool = False
-    tokenizer: str = "none"
-    language: str | None = None
+    options: ScoringOptions = AS_IT_IS
 
     @property
     def first(self) -> Path:
         return self.files[0].path
 
     def read(self) -> Scoring:
-        paths = [file.path for file in self.files]
-        return read_references(paths, self.lowercase, self.tokenizer, language=self.language)
+        return self.options.read([path for file in self.files for path in versions(file.path)])
 
 
 class TuneSearch(Stage):
@@ -73,7 +76,8 @@ class TuneSearch(Stage):
     uses_threads = uses_gpu = True
 
     def build(self, folder: Path) -> None:
-        given = self.dev.read(), load_models(self.models), self.references.read()
+        models = load_models(self.models)
+        given = self.dev.read(models), models, self.references.read()
         files = self.dev.nbest.path, self.references.first
         threads = self.workspace.threads
         weights = tune_search(*given, self.beam, self.tuning, threads, files, self.drafts)
@@ -91,9 +95,10 @@ class Rescore(Sharded):
     uses_threads = uses_gpu = True
 
     def build_share(self, folder: Path, share: Share) -> None:
-        batches, models = self.lists.read(), load_models(self.models)
+        models = load_models(self.models)
+        batches = self.lists.read(models)
         if share.shards > 1:
-            part = share.of(sum(1 for _ in self.lists._replace(raw_language=None).read()))
+            part = share.of(sum(1 for _ in self.lists._replace(hints=None).read()))
             batches = progress(islice(batches, part.start, part.stop), "Rescoring", len(part))
         elif self.lists.source:
             count = math.ceil(count_lines(self.lists.source.path) / LISTS_AT_ONCE)
@@ -138,11 +143,11 @@ class Rerank(Stage):
         scoring, settings, threads = self.references.read(), self.reranking, self.workspace.threads
         files = self.dev.lists.nbest.path, self.references.first
         candidates = dev.candidates(scoring, settings.metric, files)
-        outcomes = list(tune_steps(dev, candidates, scoring, self.steps, settings, threads))
+        outcomes = list(tune_steps(dev, candidates, scoring.rules, self.steps, settings, threads))
         for step, (_, left_out, weights) in enumerate(outcomes):
             write_weights(folder / f"weights.{step}", weights)
             chosen = best_texts(
-                test.without(left_out), read_weights(folder / f"weights.{step}"), scoring
+                test.without(left_out), read_weights(folder / f"weights.{step}"), scoring.rules
             )
             write_lines(folder / f"{OUTPUT}.{step}", chosen)
         write_json(folder / "chosen.json", [bool(outcome.is_chosen) for outcome in outcomes])
@@ -157,7 +162,7 @@ class RerankDev(Stage):
         run = self.reranker
         table = Table.of(read_nbest(run.dev.folder / NBEST)).without(run.left_out)
         weights = read_weights(run.final("weights").path)
-        write_lines(folder / OUTPUT, best_texts(table, weights, run.references.read()))
+        write_lines(folder / OUTPUT, best_texts(table, weights, run.references.read().rules))
 
 
 class Oracle(Stage):

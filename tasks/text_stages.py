@@ -9,77 +9,94 @@ from mtcore.formats.links import write_links
 from mtcore.io.locations import Location, SplitFiles
 from mtcore.io.reading import count_lines
 from mtcore.io.writing import write_json, write_lines
-from mtcore.text.corpus import Cleaning, clean, draw_split, read_split, split_escaped, write_split
+from mtcore.text.corpus import (
+    Cleaning,
+    count_overlaps,
+    separate_splits,
+    version,
+    versions,
+    write_split,
+)
 from mtcore.text.tokens import read_sentences
 from reorder.examples import Text, with_tags
 from reorder.permutations import permute, read_orders
 from tasks.framework.stage import Stage, Value
-from third_party.moses_tokenizer import splitter
-from third_party.preprocessor import Preprocessor
+from third_party.corpus_split import Split
+from third_party.learn_preparation import describe, learn_preparation, with_habits
+from third_party.preparation import Hints, Preparation
 
 SPLITS = ("train", "dev", "test")
 SIDES = ("source", "target")
 
 
 class Prepare(Stage):
-    """`split.source`, `.target`, `.reference` and any `.links` and `.tags`: tokenised and cased."""
+    """Each split's words and references, as `write_split` names them, and each side's preparation.
+
+    `corpus.json` says what was decided about the text, and counts the pairs.
+    """
 
     files: tuple[SplitFiles, SplitFiles | None, SplitFiles | None] = Value()
-    languages: tuple[str, str] = Value()
-    is_raw: bool = Value()
+    hints: tuple[Hints, Hints] = Value()
     encoding: str = Value()
     cleaning: Cleaning = Value()
-    rules: int = Value(default=1, description="a version, so that older text is not reused")
 
     holds_corpus = True
 
     def build(self, folder: Path) -> None:
-        tokenizers = [splitter(name) if self.is_raw else split_escaped for name in self.languages]
         named = [*zip(SPLITS, self.files, strict=True)][::-1]  # the small ones fail sooner
-        splits = {
-            name: read_split(files, tokenizers, self.encoding, self.languages)
-            for name, files in named
-            if files
-        }
-        read = len(splits["train"])
-        splits["train"], dropped = clean(splits["train"], self.cleaning)
+        given = {name: Split.read(f, self.hints, self.encoding) for name, f in named if f}
+        source, target = _learn(given["train"], given.get("dev"))
+        pairs = {name: split.pairs(source, target) for name, split in given.items()}
+        splits, dropped = separate_splits(pairs, self.cleaning)
+        examples = ([pair.references[0] for pair in splits[name]] for name in ("train", "dev"))
+        preparations = {"source": source, "target": with_habits(target, *examples)}
         for name in SPLITS:
-            if name not in splits:
-                splits[name], splits["train"] = draw_split(splits["train"], self.cleaning.held_out)
-                dropped[f"held out as {name}"] = len(splits[name])
-        for name, pairs in splits.items():
-            write_split(pairs, folder / name)
-        sizes = {name: len(splits[name]) for name in SPLITS}
-        write_json(folder / "corpus.json", {"read": read, "dropped": dropped, "pairs": sizes})
+            write_split(splits[name], folder / name)
+        for side, preparation in preparations.items():
+            preparation.save(folder / f"{side}.json")
+        summary = {
+            "languages": [source.language, target.language],
+            "text": {side: describe(preparations[side]) for side in SIDES},
+            "read": len(pairs["train"]),
+            "dropped": dropped,
+            "pairs": {name: len(splits[name]) for name in SPLITS},
+            "shared": count_overlaps(splits),
+        }
+        write_json(folder / "corpus.json", summary)
+
+    def of(self, side: str) -> Preparation:
+        return Preparation.load(self.folder / f"{side}.json")
 
     def source(self, split: str, tags: Path | None = None) -> Text:
         words, tags = self.folder / f"{split}.source", tags or self.folder / f"{split}.tags"
         return with_tags(read_sentences(words), words, tags if tags.exists() else None)
 
 
+def _learn(train: Split, dev: Split | None) -> tuple[Preparation, Preparation]:
+    source = learn_preparation(train.source, dev.source.lines if dev else ())
+    return source, learn_preparation(train.targets[0], dev.targets[0].lines if dev else ())
+
+
 class LearnPreprocessing(Stage):
-    """Each side's truecasing and SentencePiece models, where the options call for them."""
+    """Each side's whole preparation, with the letter case and the pieces that an engine reads."""
 
     corpus: Prepare = Value()
     casing: str = Value()
     pieces: int = Value()
 
     def build(self, folder: Path) -> None:
-        for side in SIDES if Preprocessor.learns(self.casing, self.pieces) else ():
-            sentences = read_sentences(self.corpus.folder / f"train.{side}")
-            Preprocessor.train(
-                sentences, folder / side, self.casing, self.pieces, self._language(side)
-            )
+        has_models = self.casing == "true" or self.pieces > 0
+        for side in SIDES:
+            sentences = read_sentences(self.corpus.folder / f"train.{side}") if has_models else []
+            preparation = self.corpus.of(side).for_engine(sentences, self.casing, self.pieces)
+            preparation.save(folder / f"{side}.json")
 
-    def of(self, side: str) -> Preprocessor:
-        return Preprocessor(self.folder / side, self.casing, self._language(side))
+    def of(self, side: str) -> Preparation:
+        return Preparation.load(self.folder / f"{side}.json")
 
     @property
     def files(self) -> list[str]:
-        return sorted(path.name for side in SIDES for path in self.folder.glob(f"{side}.*"))
-
-    def _language(self, side: str) -> str:
-        return self.corpus.languages[SIDES.index(side)]
+        return [f"{side}.json" for side in SIDES]
 
 
 class Preprocess(Stage):
@@ -90,13 +107,14 @@ class Preprocess(Stage):
     orders: Stage | None = Value(default=None)
 
     def build(self, folder: Path) -> None:
-        preprocessor = self.preprocessing.of(self.side)
+        preparation = self.preprocessing.of(self.side)
         for split in SPLITS:
-            sentences = read_sentences(self.preprocessing.corpus.folder / f"{split}.{self.side}")
-            sentences = list(map(preprocessor.recase, sentences))
-            if self.orders:
-                sentences = permute(sentences, read_orders(self.orders.folder / split))
-            write_lines(folder / split, map(preprocessor.encode, sentences))
+            paths = versions(self.preprocessing.corpus.folder / f"{split}.{self.side}")
+            for number, path in enumerate(paths):
+                sentences = list(map(preparation.recase, read_sentences(path)))
+                if self.orders:
+                    sentences = permute(sentences, read_orders(self.orders.folder / split))
+                write_lines(version(folder / split, number), map(preparation.encode, sentences))
 
 
 class Align(Stage):

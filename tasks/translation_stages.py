@@ -3,17 +3,22 @@
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
+
 from mtcore.engine import engine_protocol
 from mtcore.engine.engine_protocol import NBEST, AlignedFiles, PhraseBasedEngine, Source, Tuning
 from mtcore.formats import moses_ini
 from mtcore.formats.nbest_files import read_nbest, write_nbest
 from mtcore.formats.weights import Weights, write_weights
 from mtcore.io.reading import read_lines
-from mtcore.io.writing import write_lines
+from mtcore.io.writing import write_json, write_lines
 from mtcore.kernels.arrays import Array
+from mtcore.text.corpus import versions
 from mtcore.text.tokens import write_sentences
+from mtcore.tuning.mert import normalised
 from rescoring.nbest.added_features import TOTAL
-from rescoring.nbest.feature_matrix import Table, read_references
+from rescoring.nbest.feature_matrix import Table
+from rescoring.nbest.references import AS_IT_IS
 from tasks.framework.shards import Sharded, Share
 from tasks.framework.stage import Stage, Value
 from tasks.order_lists import ORDER, translate_orders
@@ -53,7 +58,10 @@ class TrainTables(Stage):
 
 
 class Tune(Stage):
-    """A tuned `moses.ini`. With `ordering`, that model's LOP matrix is a feature of the decoder."""
+    """A tuned `moses.ini`, and `tuning.json`, which says whether anything beat the start weights.
+
+    With `ordering`, that model's LOP matrix is a feature of the decoder.
+    """
 
     tables: TrainTables = Value()
     language_model: TrainLanguageModel = Value()
@@ -77,12 +85,24 @@ class Tune(Stage):
             pop_limit=self.pop_limit,
         )
         dev = Source(self.tables.source.folder / "dev", self.matrices("dev"))
-        reference, job = self.tables.target.folder / "dev", self.workspace.job(folder)
-        tuned = self.tables.engine.tune(system, dev, reference, self.tuning, job)
+        references, job = versions(self.tables.target.folder / "dev"), self.workspace.job(folder)
+        tuned = self.tables.engine.tune(system, dev, references, self.tuning, job)
         moses_ini.write_ini(replace(system, weights=tuned), folder / "moses.ini")
+        write_json(folder / "tuning.json", {"is_tuned": not _are_alike(tuned, system.weights)})
+
+    @property
+    def is_tuned(self) -> bool:
+        return self.read_json("tuning.json")["is_tuned"]
 
     def matrices(self, split: str) -> list[list[Array]] | None:
         return self.ordering.load().matrices(self.ordering.source(split)) if self.ordering else None
+
+
+def _are_alike(first: Weights, second: Weights) -> bool:
+    """Whether the weights differ only in scale."""
+    names = [name for name in second if name != moses_ini.UNKNOWN_PENALTY]
+    one, other = (np.concatenate([weights[name] for name in names]) for weights in (first, second))
+    return np.allclose(normalised(one), normalised(other), atol=1e-5)
 
 
 class Decode(Sharded):
@@ -125,12 +145,9 @@ class DecodeOrders(Stage):
         steps = self.reorderer.load(), self.count, tables.source.preprocessing.of("source"), decode
         texts = map(self.reorderer.source, ("dev", "test"))
         dev, test = (Table.of(translate_orders(text, *steps)) for text in texts)
-        candidates = dev.candidates(read_references([tables.target.folder / "dev"]), "bleu")
+        candidates = dev.candidates(AS_IT_IS.read(versions(tables.target.folder / "dev")), "bleu")
         trials: list[Weights] = [{TOTAL: (1.0,), ORDER: (weight,)} for weight in _ORDER_WEIGHTS]
         weights = max(trials, key=lambda trial: candidates.merit_of(dev.choose(trial)))
         write_weights(folder / "weights", weights)
         for name, table in (("dev", dev), (OUTPUT, test)):
             write_lines(folder / name, (table.texts[row] for row in table.choose(weights)))
-
-    def complete(self) -> bool:
-        return super().complete() and (self.folder / "dev").exists()

@@ -8,15 +8,16 @@ from mtcore.formats.weights import read_weights, write_weights
 from mtcore.io.locations import Location
 from mtcore.io.writing import write_json
 from mtcore.kernels.threads import limit_torch
-from mtcore.text.tokens import write_sentences
+from mtcore.text.tokens import read_sentences, write_sentences
 from rescoring.models.hub_name import HUB, HubName
-from rescoring.models.model_files import load_model, read_text
+from rescoring.models.model_files import load_model
 from rescoring.models.trainer_protocol import TrainingText, WordModelTrainer
 from rescoring.search.bag_search import SearchSettings, order_words
 from rescoring.search.mix_weights import HEURISTIC, tune_mix, weighted
 from rescoring.wordmodel import WordModel
 from tasks.framework.stage import File, Stage, Value
 from third_party.extras import require_extra
+from third_party.preparation import Preparations
 from third_party.pretrained_models import hub_model, try_loading
 
 MODEL, OUTPUT = "model", "output"
@@ -34,9 +35,11 @@ Model = File | Location | ModelWithOptions
 class TextFiles(NamedTuple):
     sentences: File
     sources: File | None = None
+    preparations: File | None = None  # that gave these words, if they are a user's own text
 
     def read(self) -> TrainingText:
-        return read_text(self.sentences.path, self.sources.path if self.sources else None)
+        sources = read_sentences(self.sources.path) if self.sources else None
+        return TrainingText(read_sentences(self.sentences.path), sources)
 
 
 def load_models(models: tuple[Model, ...]) -> list[WordModel]:
@@ -70,6 +73,9 @@ class TrainWordModel(Stage):
     def build(self, folder: Path) -> None:
         text, dev = self.text.read(), self.dev.read() if self.dev else None
         model = self.trainer.train(text, dev, self.checkpoint)
+        if file := self.text.preparations:
+            preparations = Preparations.from_header(file.stage.read_json(file.name))
+            model = model.with_preparations(preparations)
         model.save(folder / MODEL)
         write_json(folder / "passes.json", getattr(model, "history", []))
 

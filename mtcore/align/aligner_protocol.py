@@ -1,9 +1,9 @@
 """The aligner protocol, and alignment of text with any aligner."""
 
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import ClassVar, NamedTuple, Protocol
+from typing import Any, ClassVar, NamedTuple, Protocol
 
 import numpy as np
 
@@ -35,7 +35,8 @@ class AlignmentModel(Protocol):
     def align(self, source: Encoded, target: Encoded, job: Job) -> tuple[Ragged, Ragged]:
         """Forward and reverse links, both as source-target."""
 
-    def save(self, path: Path) -> None: ...
+    def save(self, path: Path, notes: Mapping[str, Any]) -> None:
+        """Write the model, with `notes` as further entries of its header."""
 
 
 class Aligner(Variant):
@@ -74,12 +75,13 @@ def align(
     save_as: Path | None = None,
     checkpoint: Path | None = None,
     sample: Array | None = None,
+    notes: Mapping[str, Any] = {},
 ) -> Ragged:
     """Symmetrised links for each pair, whatever its letter case.
 
-    A reusable aligner takes its `model` in place of training one, or can save the one it trains.
-    A pair with an empty or enormous side gets no links, and never reaches the aligner. Nor
-    does one that is not among the rows of a `sample`.
+    A reusable aligner takes its `model` in place of training one, or can save the one it trains,
+    with `notes`. A pair with an empty or enormous side gets no links, and never reaches the
+    aligner. Nor does one that is not among the rows of a `sample`.
     """
     require_same_length(("the source", len(source)), ("the target", len(target)))
     lengths = np.array([list(map(len, side)) for side in (source, target)], int)
@@ -100,7 +102,7 @@ def align(
         if (aligner.is_reusable or save_as) and not model:
             model = aligner.train(f, e, job)
             if save_as:
-                model.save(save_as)
+                model.save(save_as, notes)
         directions = model.align(f, e, job) if model else aligner.align(f.rows, e.rows, job)
     links = symmetrize(*directions, aligner.symmetrize)
     counts[usable] = links.lengths

@@ -6,10 +6,10 @@ A rare word is scored mostly by its first letters, and small counts are discount
 """
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -24,7 +24,7 @@ from mtcore.progress import progress
 from mtcore.text.vocabulary import Vocabulary
 from mtcore.variants import Job
 
-_KIND = "hmm"
+KIND = "hmm"
 _IBM1_PASSES, _HMM_PASSES = 2, 4
 _HMM_PASSES_WITH_PRIOR = 1  # more would only learn the prior's errors
 _STEM_LETTERS = 4
@@ -67,7 +67,7 @@ class HmmAligner(Aligner):
         return model
 
     def load(self, path: Path) -> "HmmModel":
-        with ModelFile.opened(path, [_KIND]) as file:
+        with ModelFile.opened(path, [KIND]) as file:
             arrays, (*words, stems) = file.arrays, map(Vocabulary, file.header["words"])
             tokens = [arrays[f"tokens {side}"].view(TOKEN) for side in range(2)]
             by_word, by_stem = (
@@ -174,14 +174,14 @@ class HmmModel:
         forward, reverse = zip(*map(_decode, progress(batches, "Aligning", total)), strict=True)
         return Ragged.join(forward), Ragged.join(reverse)
 
-    def save(self, path: Path) -> None:
+    def save(self, path: Path, notes: Mapping[str, Any]) -> None:
         arrays = {
             f"tokens {side}": tokens.view(np.int32) for side, tokens in enumerate(self.tokens)
         }
         for level, lexicon in zip(_LEVELS, self.parameters[:2], strict=True):
             arrays |= {f"{level} {name}": array for name, array in lexicon._asdict().items()}
         header = {"words": [vocabulary.words for vocabulary in (*self.words, self.stems)]}
-        ModelFile(_KIND, header, arrays | {"jumps": self.parameters.jumps}).save(path)
+        ModelFile(KIND, {**notes, **header}, arrays | {"jumps": self.parameters.jumps}).save(path)
 
     def _describe(self, side: int, text: Encoded, new_stems: dict[str, int]) -> Array:
         """The `TOKEN` of each word of a text. An unknown word may still have a known stem."""

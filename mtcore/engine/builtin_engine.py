@@ -1,6 +1,7 @@
 """The built-in engine: Moses' phrase-based system with nothing to compile."""
 
 import tempfile
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -15,12 +16,12 @@ from mtcore.engine.engine_protocol import (
     Source,
     Tuning,
     read_aligned,
+    read_dev,
 )
 from mtcore.engine.ngram.automaton import automaton_bytes
 from mtcore.engine.ngram.binary_model import save_automaton
 from mtcore.engine.ngram.kneser_ney import KneserNey
 from mtcore.engine.phrases.train_tables import train_tables
-from mtcore.errors import require_same_length
 from mtcore.formats.arpa import stream_arpa
 from mtcore.formats.moses_ini import System
 from mtcore.formats.nbest_files import write_nbest
@@ -47,16 +48,15 @@ class BuiltinEngine(PhraseBasedEngine):
         train_tables(*read_aligned(corpus), phrases, reordering, job.memory_mb, job.threads)
 
     def tune(
-        self, system: System, dev: Source, reference: Path, tuning: Tuning, job: Job
+        self, system: System, dev: Source, references: Sequence[Path], tuning: Tuning, job: Job
     ) -> Weights:
-        sentences, references = read_sentences(dev.path), read_sentences(reference)
-        require_same_length((dev.path, len(sentences)), (reference, len(references)))
+        sentences, *targets = read_dev(dev, references)
         if tuning.pop_limit:
             system = replace(
                 system, pop_limit=min(filter(None, (system.pop_limit, tuning.pop_limit)))
             )
         decoder = Decoder(system, sentences, job.threads, dev.matrices)
-        return tune(decoder, references, tuning, job.threads)
+        return tune(decoder, targets, tuning, job.threads)
 
     def decode(self, system: System, source: Source, nbest: int, job: Job) -> None:
         decoder = Decoder(system, read_sentences(source.path), job.threads, source.matrices)

@@ -87,7 +87,7 @@ class PhraseBasedEngine(Engine):
         raise NotImplementedError
 
     def tune(
-        self, system: System, dev: Source, reference: Path, tuning: Tuning, job: Job
+        self, system: System, dev: Source, references: Sequence[Path], tuning: Tuning, job: Job
     ) -> Weights:
         """The weights that translate `dev` best."""
         raise NotImplementedError
@@ -147,6 +147,13 @@ class EndToEndEngine(Engine):
     def translate(self, model: Path, source: Path, nbest: int, seed: int, job: Job) -> Path:
         """A file with a translation or an n-best list for each line."""
         raise NotImplementedError
+
+
+def read_dev(dev: Source, references: Sequence[Path]) -> list[list[Sentence]]:
+    """The source and then each reference, which must be as long."""
+    sides = {path: read_sentences(path) for path in (dev.path, *references)}
+    require_same_length(*((path, len(sentences)) for path, sentences in sides.items()))
+    return [sides[path] for path in (dev.path, *references)]
 
 
 def read_aligned(corpus: AlignedFiles) -> tuple[list[Sentence], list[Sentence], Ragged]:

@@ -1,14 +1,15 @@
 """Parallel text and references, from plain files or from any format of `corpora`.
 
-A format is known by its content. Only a table needs its suffix, since plain text may have tabs.
+A format is known by its content. Only a table that is read for one side needs its suffix, since
+plain text may have tabs.
 """
 
-import unicodedata
 from collections.abc import Iterator, Sequence
 from itertools import chain, islice
 from pathlib import Path
+from typing import NamedTuple
 
-from mtcore.errors import LopsideError, log, require_same_length
+from mtcore.errors import LopsideError, log, match_lengths
 from mtcore.formats import treebank
 from mtcore.formats.corpora.columns import Column, Side, choose_columns
 from mtcore.formats.corpora.delimited import read_delimited
@@ -17,49 +18,54 @@ from mtcore.formats.corpora.json_lines import is_json_lines, read_json_lines
 from mtcore.formats.corpora.xml_corpora import read_markup, root_of
 from mtcore.io.locations import COMPRESSIONS
 from mtcore.io.reading import name_of, read_batches, read_lines
+from mtcore.text.languages import language_of_file
 
 Languages = tuple[str | None, str | None]
 
 _LINES_TO_TELL_BY = 50
 
 
+class Bitext(NamedTuple):
+    source: Column
+    targets: list[Column]
+    """Several are several references."""
+
+
 def read_bitext(
     source: Path, target: Path | None, encoding: str = "utf-8", languages: Languages = (None, None)
-) -> tuple[list[str], list[str]]:
-    """Both sides' lines. With no `target`, `source` holds both."""
-    if target is not None:
-        first = read_side(source, "source", encoding, languages[0])
-        second = read_side(target, "target", encoding, languages[1])
-        require_same_length((source, len(first)), (target, len(second)))
-        return first, second
-    lines, named = read_lines(source, encoding), list(filter(None, languages))
-    columns = _columns(lines, source, named) or read_delimited(lines, source, named)
-    _warn_of_decomposed_letters(lines, source)
-    if len(columns) < 2:
-        raise LopsideError(f"{source} has only one side. Give the other in a second file.")
-    sides: list[tuple[Side, str | None]] = [("source", languages[0]), ("target", languages[1])]
-    chosen: dict[Side, Column] = {}
-    for side, language in sorted(sides, key=lambda pair: not pair[1]):
-        left = [column for column in columns if all(column is not c for c in chosen.values())]
-        has_names = any(column.language for column in columns)
-        chosen[side] = choose_columns(left if has_names else columns, side, language, source)[0]
-    if not named and chosen["source"].language:
-        message = "Reading %s from %s to %s. For another direction, give --source-lang."
-        log.info(message, source, chosen["source"].language, chosen["target"].language)
-    return chosen["source"].lines, chosen["target"].lines
+) -> Bitext:
+    """With no `target`, `source` holds both sides."""
+    if target is None:
+        return _both_sides(source, encoding, languages)
+    first = read_column(source, "source", encoding, languages[0])
+    others = _all_of_side(read_lines(target, encoding), target, "target", languages[1])
+    match_lengths((source, first.lines), *((target, column.lines) for column in others))
+    return Bitext(first, others)
+
+
+def languages_in(path: Path, encoding: str = "utf-8") -> list[str]:
+    """The languages that a file with both sides names, in its own order."""
+    columns = _all_columns(path, encoding, [])
+    return list(dict.fromkeys(column.language for column in columns if column.language))
+
+
+def read_column(
+    path: Path, side: Side, encoding: str = "utf-8", language: str | None = None
+) -> Column:
+    """A plain file's lines, or one side of any other, with any language that the file shows."""
+    return _all_of_side(read_lines(path, encoding), path, side, language)[0]
 
 
 def read_side(
     path: Path, side: Side, encoding: str = "utf-8", language: str | None = None
 ) -> list[str]:
-    """A plain file's lines, or one side of any other."""
-    return side_of_lines(read_lines(path, encoding), path, side, language)
+    return read_column(path, side, encoding, language).lines
 
 
 def side_of_lines(
     lines: list[str], path: Path, side: Side, language: str | None = None
 ) -> list[str]:
-    return _all_of_side(lines, path, side, language)[0]
+    return _all_of_side(lines, path, side, language)[0].lines
 
 
 def is_plain(path: Path, encoding: str = "utf-8") -> bool:
@@ -68,17 +74,17 @@ def is_plain(path: Path, encoding: str = "utf-8") -> bool:
 
 def read_translations(
     paths: Sequence[Path], encoding: str = "utf-8", language: str | None = None
-) -> list[list[str]]:
+) -> list[Column]:
     """The references in some files, each of which may hold several."""
     if not paths:
         raise LopsideError("No file is named. Give one or more.")
     found = [
-        (path, lines)
+        (path, column)
         for path in paths
-        for lines in _all_of_side(read_lines(path, encoding), path, "target", language)
+        for column in _all_of_side(read_lines(path, encoding), path, "target", language)
     ]
-    require_same_length(*((path, len(lines)) for path, lines in found))
-    return [lines for _, lines in found]
+    match_lengths(*((path, column.lines) for path, column in found))
+    return [column for _, column in found]
 
 
 def stream_side(path: Path | None, side: Side, encoding: str = "utf-8") -> Iterator[str]:
@@ -90,13 +96,10 @@ def side_in_batches(
 ) -> Iterator[list[str]]:
     """Plain text as it arrives. Any other format is read whole."""
     batches, name = read_batches(path, encoding), Path(name_of(path))
-    done, has_warned = 0, False
-    for lines in batches:
-        if not done and _has_columns(lines, name):
+    for number, lines in enumerate(batches):
+        if number == 0 and _has_columns(lines, name):
             yield side_of_lines([*lines, *chain(*batches)], name, side, language)
         else:
-            has_warned = has_warned or _warn_of_decomposed_letters(lines, name, done + 1)
-            done += len(lines)
             yield lines
 
 
@@ -117,10 +120,35 @@ def _is_structured(lines: list[str]) -> bool:
     return is_corpus or _root(lines) in ("tmx", "dataset")
 
 
-def _all_of_side(lines: list[str], path: Path, side: Side, language: str | None) -> list[list[str]]:
-    columns = _columns(lines, path, [language] if language else [])
-    _warn_of_decomposed_letters(lines, path)
-    return [c.lines for c in choose_columns(columns or [Column(lines)], side, language, path)]
+def _both_sides(path: Path, encoding: str, languages: Languages) -> Bitext:
+    named = list(filter(None, languages))
+    columns = _all_columns(path, encoding, named)
+    if len(columns) < 2:
+        raise LopsideError(f"{path} has only one side. Give the other in a second file.")
+    has_names = any(column.language for column in columns)
+    sides: list[tuple[Side, str | None]] = [("source", languages[0]), ("target", languages[1])]
+    chosen: dict[Side, list[Column]] = {}
+    for side, language in sorted(sides, key=lambda pair: not pair[1]):
+        taken = {id(column) for found in chosen.values() for column in found}
+        left = [column for column in columns if not (has_names and id(column) in taken)]
+        chosen[side] = choose_columns(left, side, language, path)
+    bitext = Bitext(chosen["source"][0], chosen["target"])
+    if not named and bitext.source.language:
+        message = "Reading %s from %s to %s. For another direction, give --source-lang."
+        log.info(message, path, bitext.source.language, bitext.targets[0].language)
+    return bitext
+
+
+def _all_columns(path: Path, encoding: str, languages: list[str]) -> list[Column]:
+    lines = read_lines(path, encoding)
+    return _columns(lines, path, languages) or read_delimited(lines, path, languages)
+
+
+def _all_of_side(lines: list[str], path: Path, side: Side, language: str | None) -> list[Column]:
+    columns = _columns(lines, path, [language] if language else []) or [Column(lines)]
+    chosen = choose_columns(columns, side, language, path)
+    by_suffix = language_of_file(path) if len(columns) == len(chosen) else None
+    return [column._replace(language=column.language or by_suffix) for column in chosen]
 
 
 def _columns(lines: list[str], path: Path, languages: list[str]) -> list[Column] | None:
@@ -136,16 +164,6 @@ def _columns(lines: list[str], path: Path, languages: list[str]) -> list[Column]
     if suffix := _table_suffix(lines, path):
         return read_delimited(lines, path, languages, is_csv=suffix == ".csv")
     return None
-
-
-def _warn_of_decomposed_letters(lines: list[str], path: Path, first: int = 1) -> bool:
-    """Text keeps its form, so that scores are sacrebleu's and tables serve Moses."""
-    for number, line in enumerate(lines, first):
-        if len(unicodedata.normalize("NFC", line)) < len(line):
-            problem = "its letters are decomposed (NFD), which tables and scores take for others"
-            log.warning("%s, line %d: %s. Convert it with: uconv -x nfc", path, number, problem)
-            return True
-    return False
 
 
 def _table_suffix(lines: list[str], path: Path) -> str | None:

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
-from mtcore.errors import line_error, log, require_same_length
+from mtcore.errors import LopsideError, line_error, log, require_same_length
 from mtcore.formats.corpora.giza import AlignedPair, is_giza, read_giza
 from mtcore.io.reading import name_of, read_lines
 from mtcore.io.writing import write_lines
@@ -21,6 +21,7 @@ _LINE = re.compile(rf"[ \t]*(?:{_LINK}(?:[ \t]+|$))*")
 _PARTS = re.compile(r"([0-9]+)([-?p])([0-9]+)")
 _INDEX = re.compile(r"(?<![0-9])[0-9]{1,6}(?![0-9])")
 _ZERO = re.compile(r"(?<![0-9])0+(?![0-9])")
+_LINES_THAT_NEED_A_ZERO = 10
 _POSSIBLE = re.compile(r"[0-9]+[?p][0-9]+")
 
 
@@ -32,28 +33,56 @@ def read_links(path: Path) -> Ragged:
 def read_user_links(
     path: Path | None,
     encoding: str = "utf-8",
-    one_based: bool = False,
-    source: Sequence[Sized] | None = None,
+    one_based: bool | None = None,
+    sides: Sequence[Sequence[Sized]] = (),
 ) -> list[str]:
     """Pharaoh lines, counted from 0, from a file that may count from 1 or be GIZA++'s A3.
 
-    An A3 file of the other direction is turned round, if its lengths show that by the `source`.
+    `sides` are the source's tokens, and perhaps the target's. Their lengths can show where the
+    links count from, and that an A3 file is of the other direction.
     """
     lines, name = read_lines(path, encoding), name_of(path)
     if lines and is_giza(lines[0]):
-        return _from_giza(read_giza(lines, name), source)
-    has_zero = any(map(_ZERO.search, lines))
-    if one_based and has_zero:
-        log.warning("%s uses index 0, so it is read as counted from 0", name)
-    elif one_based:
-        return [_INDEX.sub(lambda index: str(int(index[0]) - 1), line) for line in lines]
-    elif not has_zero and any(map(_PARTS.search, lines)):
-        log.warning("%s: no link uses index 0. If they count from 1, give --one-based.", name)
-    return lines
+        return _from_giza(read_giza(lines, name), sides[0] if sides else ())
+    return counted_from_zero(lines, name, one_based, sides)
 
 
-def _from_giza(pairs: Sequence[AlignedPair], source: Sequence[Sized] | None) -> list[str]:
-    lengths, rows = list(map(len, source or ())), [pair.links for pair in pairs]
+def counted_from_zero(
+    lines: list[str], name: object, one_based: bool | None, sides: Sequence[Sequence[Sized]]
+) -> list[str]:
+    """Pharaoh lines, with as many empty ones at their end as the text has."""
+    if sides and not any(map(str.strip, lines[len(sides[0]) :])):
+        missing = sides[0][len(lines) :]
+        lines = lines[: len(sides[0])] + [""] * len(missing) * (not any(map(len, missing)))
+    if one_based is False or any(map(_ZERO.search, lines)) or not any(map(_PARTS.search, lines)):
+        return lines
+    if one_based is None:
+        _require_signs_of_one(parse_links(lines, name, keep_possible=True), name, sides)
+        log.info("%s is read as counted from 1, since no link uses index 0", name)
+    return [_INDEX.sub(lambda index: str(int(index[0]) - 1), line) for line in lines]
+
+
+def _require_signs_of_one(links: Ragged, name: object, sides: Sequence[Sequence[Sized]]) -> None:
+    """Links with no index 0 count from 1 if they are many, or if one could not count from 0."""
+    needed = tokens_needed(links)
+    pairs = (zip(needed[k], side, strict=False) for k, side in enumerate(sides))
+    overruns = any(count > len(tokens) for pair in pairs for count, tokens in pair)
+    if not overruns and np.count_nonzero(links.lengths) < _LINES_THAT_NEED_A_ZERO:
+        problem = f"No link of {name} uses index 0, but its lines are too few to show why"
+        remedy = "Give --one-based if they count from 1, and otherwise --zero-based"
+        raise LopsideError(f"{problem}. {remedy} (one_based = false in Luigi or Python).")
+
+
+def tokens_needed(links: Ragged) -> list[list[int]]:
+    """For the source and then the target, the fewest tokens that each sentence must have."""
+    needed = np.zeros((2, links.size), np.int32)
+    for column in range(2):
+        np.maximum.at(needed[column], links.row_numbers(), links.values[:, column] + 1)
+    return needed.tolist()
+
+
+def _from_giza(pairs: Sequence[AlignedPair], source: Sequence[Sized]) -> list[str]:
+    lengths, rows = list(map(len, source)), [pair.links for pair in pairs]
     if [len(split_tokens(p.target)) for p in pairs] == lengths != [len(p.source) for p in pairs]:
         rows = [sorted((j, i) for i, j in row) for row in rows]
     return [" ".join(f"{i}-{j}" for i, j in row) for row in rows]

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from mtcore.errors import LopsideError, line_error
 from mtcore.formats.weights import Weights, format_weights, read_weights, sectioned_lines
+from mtcore.io.reading import read_lines
 from mtcore.io.writing import write_lines
 
 # Features go by the names that train-model.perl gives them.
@@ -109,7 +110,7 @@ def read_ini(path: Path) -> System:
     """Read a system, and report any feature or setting that the built-in decoder lacks."""
     features: dict[str, dict[str, str]] = {}
     limits: dict[str, int] = {"distortion_limit": -1}
-    for section, number, line in sectioned_lines(path):
+    for section, number, line in sectioned_lines(read_lines(path)):
         try:
             if section == "feature" and line:
                 features |= _parse_feature(line, features)

@@ -18,6 +18,8 @@ Notation = Literal["labels", "pairs", "json"]
 """How features are written: Moses' `name= 1 2`, cdec's and Joshua's `name=1`, or in JSON."""
 
 _BARS = "|||"
+_SYSTEMS = "pooled:"
+_UNLABELLED = "Unlabelled"
 _LARGEST = 1e38  # tuning holds values in 32 bits
 _MARIAN_SCORES = re.compile(r" *F0= ")
 _PHRASE = re.compile(r"[0-9]+(?:-[0-9]+)?=([0-9]{1,6})(?:-[0-9]+)?")
@@ -58,8 +60,14 @@ class Entry(Protocol):
     def with_tokens(self, tokens: Sentence, changed: Features) -> Self:
         """A copy with new text and some new feature values, without links or segmentation."""
 
-    def unscored(self, tokens: Sentence) -> Self:
-        """A hypothesis that the decoder never saw: it has the same features, but all are 0."""
+    def sibling(self, tokens: Sentence, features: Features, total: float) -> Self:
+        """Another hypothesis for its sentence, in its notation."""
+
+    @property
+    def systems(self) -> list[str]:
+        """The names of the pooled systems, if it is the first hypothesis of a pool's list."""
+
+    def with_systems(self, names: Sequence[str]) -> Self: ...
 
     def renumbered(self, sentence: int) -> Self: ...
 
@@ -122,12 +130,25 @@ class Hypothesis:
             scores = re.sub(pair, rf"\g<1>{_numbers(values)}", scores)
         return Hypothesis(self.sentence, (self.fields[0], f" {' '.join(tokens)}  ", scores, *total))
 
-    def unscored(self, tokens: Sentence) -> "Hypothesis":
-        items = split_tokens(self.fields[self._scores_at])
-        zeros = " ".join([x if x[-1] in "=:" else f"{x[: x.rfind('=') + 1]}0" for x in items])
-        return Hypothesis(
-            self.sentence, (self.fields[0], f" {' '.join(tokens)} ", f" {zeros} ", " 0")
+    def sibling(self, tokens: Sentence, features: Features, total: float) -> "Hypothesis":
+        label = ":" if ":" in (item[-1] for item in self.fields[self._scores_at].split()) else "="
+        gap = "" if self.notation == "pairs" else " "
+        items = (
+            f"{name}{label}{gap if len(values) == 1 else ' '}" * (name != _UNLABELLED)
+            + _numbers(values)
+            for name, values in features.items()
         )
+        fields = f" {' '.join(tokens)} ", f" {' '.join(items)} ", f" {total:.6g}"
+        return Hypothesis(self.sentence, (self.fields[0], *fields))
+
+    @property
+    def systems(self) -> list[str]:
+        words = self.fields[-1].split() if len(self.fields) > 4 else []
+        return words[1:] if words[:1] == [_SYSTEMS] else []
+
+    def with_systems(self, names: Sequence[str]) -> "Hypothesis":
+        *fields, last = self.fields
+        return Hypothesis(self.sentence, (*fields, f"{last} ", f" {' '.join([_SYSTEMS, *names])}"))
 
     def renumbered(self, sentence: int) -> "Hypothesis":
         return Hypothesis(sentence, (f"{sentence} ", *self.fields[1:]))
@@ -199,9 +220,17 @@ class JsonHypothesis:
         kept = {key: self.record[key] for key in ("id", "score", "features") if key in self.record}
         return JsonHypothesis(kept | {"text": " ".join(tokens)}).with_features(changed)
 
-    def unscored(self, tokens: Sentence) -> "JsonHypothesis":
-        bare = JsonHypothesis({"id": self.sentence, "text": " ".join(tokens), "score": 0})
-        return bare.with_features({name: [0] * len(old) for name, old in self.features.items()})
+    def sibling(self, tokens: Sentence, features: Features, total: float) -> "JsonHypothesis":
+        record = {"id": self.sentence, "text": " ".join(tokens), "score": float(f"{total:.6g}")}
+        return JsonHypothesis(record).with_features(features)
+
+    @property
+    def systems(self) -> list[str]:
+        names = self.record.get("pooled")
+        return list(map(str, names)) if isinstance(names, list) else []
+
+    def with_systems(self, names: Sequence[str]) -> "JsonHypothesis":
+        return JsonHypothesis(self.record | {"pooled": list(names)})
 
     def renumbered(self, sentence: int) -> "JsonHypothesis":
         return JsonHypothesis(self.record | {"id": sentence})
@@ -250,7 +279,7 @@ def _parse_features(field: str) -> Features:
             name, _, value = item.rpartition("=")
             features[name] = values = [parse_number(value)]
         elif values is None:
-            values = features["Unlabelled"] = [parse_number(item)]
+            values = features[_UNLABELLED] = [parse_number(item)]
         else:
             values.append(parse_number(item))
     return features

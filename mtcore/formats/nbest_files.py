@@ -7,7 +7,7 @@ from itertools import chain, islice, pairwise
 from pathlib import Path
 from typing import Literal
 
-from mtcore.errors import line_error, log
+from mtcore.errors import LopsideError, line_error, log
 from mtcore.formats.nbest import Entry, Hypothesis, NbestList, entry_of, parse_entry, parse_number
 from mtcore.io.reading import name_of, stream_lines
 from mtcore.io.writing import write_batches
@@ -103,9 +103,9 @@ def _with_totals(entries: Iterator[Entry], name: object, lone_score: LoneScore) 
         yield from chain(start, entries)
         return
     start += islice(entries, _LINES_TO_INFER_FROM)
-    sign = {"cost": -1, "score": 1}.get(lone_score or _infer(start, name) or "")
+    sign = -1 if (lone_score or _infer(start, name)) == "cost" else 1
     for entry in chain(start, entries):
-        if sign and isinstance(entry, Hypothesis) and (total := _lone_sum(entry)) is not None:
+        if isinstance(entry, Hypothesis) and (total := _lone_sum(entry)) is not None:
             entry = entry.with_total(sign * total)
         yield entry
 
@@ -120,17 +120,23 @@ def _lone_sum(entry: Entry) -> float | None:
 
 
 def _infer(entries: list[Entry], name: object) -> LoneScore:
-    """Lists come best first, so costs rise in them and scores fall."""
+    """Costs are positive and log-probabilities negative. The lists' order must not gainsay that."""
     pairs = (pair for pair in pairwise(entries) if pair[0].sentence == pair[1].sentence)
-    sums = [(_lone_sum(first) or 0, _lone_sum(second) or 0) for first, second in pairs]
-    rises, falls = any(a < b for a, b in sums), any(a > b for a, b in sums)
-    if rises != falls:
-        kind: LoneScore = "cost" if rises else "score"
-        log.info("%s: the third field is read as a %s. --lone-score says otherwise.", name, kind)
-        return kind
-    log.warning(
-        "%s: nothing shows whether the third field is a cost or a score, so the lists have no "
-        "total. Give --lone-score cost or --lone-score score.",
-        name,
-    )
-    return None
+    steps = [(_lone_sum(second) or 0) - (_lone_sum(first) or 0) for first, second in pairs]
+    rises = any(step > 0 for step in steps)
+    falls = any(step < 0 for step in steps)
+    sums = [_lone_sum(entry) or 0 for entry in entries]
+    kind: LoneScore = None
+    if min(sums) >= 0:
+        kind = None if falls else "cost"
+    elif max(sums) <= 0:
+        kind = "score" if falls or not rises else None
+    elif rises != falls:
+        kind = "cost" if rises else "score"
+    if kind is None:
+        problem = f"{name}: the third field could be a cost or a score, since its sign and the "
+        raise LopsideError(
+            f"{problem}order of the lists disagree. Give --lone-score cost or score."
+        )
+    log.info("%s: the third field is read as a %s. --lone-score says otherwise.", name, kind)
+    return kind

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from mtcore.errors import line_error
 from mtcore.io.reading import read_batches
-from mtcore.text.tokens import Sentence, split_lines
+from mtcore.text.tokens import Sentence, split_lines, split_words
 
 OLD_ID = "OldId"
 
@@ -107,7 +107,7 @@ def is_treebank(lines: Sequence[str]) -> bool:
 
 
 def read_tags(path: Path, encoding: str = "utf-8") -> list[Sentence]:
-    return split_lines(stream_tags(path, encoding))
+    return split_lines(stream_tags(path, encoding), split_words)
 
 
 def stream_tags(path: Path | None, encoding: str = "utf-8") -> Iterator[str]:

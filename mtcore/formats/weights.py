@@ -1,9 +1,11 @@
 """Feature weights in Moses' spelling, alone or as the `[weight]` section of a `moses.ini`."""
 
+import json
 import math
 import re
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 from mtcore.errors import LopsideError, line_error
 from mtcore.io.reading import read_lines
@@ -12,10 +14,25 @@ from mtcore.io.writing import write_lines
 Weights = dict[str, tuple[float, ...]]
 
 _NAME_OR_COMMENT = re.compile(r"(?<!\S)([^#\s]\S*=(?=\s)|path=\S*)|#.*")
+_NOTES = "# Tuned with: "
+
+
+class NotedWeights(Weights):
+    """Weights with `notes` on how they were tuned, which their file keeps in a comment."""
+
+    def __init__(self, weights: Weights, notes: dict[str, Any]) -> None:
+        super().__init__(weights)
+        self.notes = notes
+
+
+def notes_of(weights: Weights | None) -> dict[str, Any]:
+    return weights.notes if isinstance(weights, NotedWeights) else {}
 
 
 def write_weights(path: Path | None, weights: Weights) -> None:
-    write_lines(path, ["[weight]", *format_weights(weights)])
+    notes = notes_of(weights)
+    comment = [_NOTES + json.dumps(notes, ensure_ascii=False)] if notes else []
+    write_lines(path, ["[weight]", *format_weights(weights), *comment])
 
 
 def format_weights(weights: Weights) -> list[str]:
@@ -25,7 +42,8 @@ def format_weights(weights: Weights) -> list[str]:
 def read_weights(path: Path) -> Weights:
     """The `[weight]` section of a `moses.ini`, or a file of nothing but such lines."""
     weights: Weights = {}
-    for section, number, line in sectioned_lines(path):
+    lines = read_lines(path)
+    for section, number, line in sectioned_lines(lines):
         if section in ("weight", "") and line:
             label, *fields = line.split()
             try:
@@ -37,13 +55,23 @@ def read_weights(path: Path) -> Weights:
             weights[label[:-1]] = values
     if not weights:
         raise LopsideError(f"{path} has no weights. Give lines such as 'LM0= 0.5'.")
-    return weights
+    return NotedWeights(weights, _read_notes(lines, path))
 
 
-def sectioned_lines(path: Path) -> Iterator[tuple[str, int, str]]:
+def _read_notes(lines: list[str], path: Path) -> dict[str, Any]:
+    for number, line in enumerate(map(str.strip, lines), 1):
+        if line.startswith(_NOTES):
+            try:
+                return dict(json.loads(line.removeprefix(_NOTES)))
+            except (ValueError, TypeError):
+                raise line_error(path, number, "the note is damaged. Tune again.") from None
+    return {}
+
+
+def sectioned_lines(lines: list[str]) -> Iterator[tuple[str, int, str]]:
     """(section, line number, text) for each value, and with no text for each heading."""
     section = ""
-    for number, line in enumerate(map(_without_comment, read_lines(path)), 1):
+    for number, line in enumerate(map(_without_comment, lines), 1):
         if line.startswith("[") and line.endswith("]"):
             section = line[1:-1]
             yield section, number, ""

@@ -1,6 +1,8 @@
 """Where the files of a corpus are: beside a Moses-style prefix, in an archive, or at a URL."""
 
+import glob
 import hashlib
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -80,13 +82,13 @@ class SplitFiles(Settings):
     target: Location | None
     links: Location | None = None
     tags: Location | None = None
-    one_based: bool = False  # of the links
+    one_based: bool | None = None  # of the links
 
     @classmethod
     def find(
         cls,
         prefix: str,
-        languages: tuple[str, str],
+        languages: tuple[str | None, str | None],
         links: str = "",
         tags: str = "",
         sha256: str = "",
@@ -101,14 +103,25 @@ class SplitFiles(Settings):
             else None
             for suffix in (links, tags and f"{languages[0]}.{tags}")
         ]
-        if not is_url(prefix) and _is_one_file(path := Path(prefix).expanduser()):
+        if not is_url(prefix) and is_one_file(path := Path(prefix).expanduser()):
             return cls(Location.of_file(path, checksums[0].strip()), None, links_file, tags_file)
-        source = Location.beside(prefix, languages[0], checksums[0].strip())
-        target = Location.beside(prefix, languages[1], checksums[-1].strip())
+        source = Location.beside(prefix, str(languages[0]), checksums[0].strip())
+        target = Location.beside(prefix, str(languages[1]), checksums[-1].strip())
         return cls(source, target, links_file, tags_file)
 
 
-def _is_one_file(path: Path) -> bool:
+def suffixes_beside(prefix: str) -> list[str]:
+    """The suffixes for which `Location.beside` would find a local file."""
+    path = Path(prefix).expanduser()
+    endings = [re.escape(name.format(path.name, "@")).rsplit("@", 1) for name in _NAMES]
+    compression = f"(?:{'|'.join(map(re.escape, COMPRESSIONS))})"
+    patterns = [re.compile(f"{start}([^.]+){end}{compression}") for start, end in endings]
+    names = sorted(file.name for file in path.parent.glob(f"{glob.escape(path.name)}*"))
+    matches = (pattern.fullmatch(name) for name in names for pattern in patterns)
+    return list(dict.fromkeys(match[1] for match in matches if match))
+
+
+def is_one_file(path: Path) -> bool:
     return path.exists() and not path.is_dir()
 
 

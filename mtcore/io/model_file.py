@@ -17,9 +17,9 @@ from mtcore.io.reading import regular_file
 from mtcore.io.writing import open_output
 from mtcore.kernels.arrays import Array
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 
-_BULKY = {"words", "encoder"}
+_BULKY = {"words", "encoder", "preparations"}
 """Keys of a header that are stored as tensors of JSON, since a header holds at most 100 MB."""
 _HEADER = "header "
 

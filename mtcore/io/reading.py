@@ -1,10 +1,10 @@
-"""The one reader of text. Only LF ends a line, and no byte is ever replaced silently.
+"""The one reader of text. No byte is ever replaced silently.
 
 It undoes compression, byte-order marks and CRLF, and hands over lines as soon as a pipe has them.
+Only LF ends a line, or CR in a file that has no LF.
 """
 
 import codecs
-import re
 import sys
 from collections.abc import Iterator
 from contextlib import nullcontext
@@ -16,11 +16,10 @@ from typing import NamedTuple
 import webencodings
 from xopen import xopen
 
-from mtcore.errors import LopsideError, line_error, log
+from mtcore.errors import LopsideError, line_error
 
 _MAX_LINE_LENGTH = 1 << 20
 _BLOCK_BYTES = 1 << 18
-_JOINED_WORDS = re.compile(r"[^\W\d]\xa0[^\W\d]([^ \t\xa0]*\xa0){2}")
 
 
 class Block(NamedTuple):
@@ -62,11 +61,8 @@ def stream_lines(path: Path | None, encoding: str = "utf-8") -> Iterator[str]:
 
 def read_batches(path: Path | None, encoding: str = "utf-8") -> Iterator[list[str]]:
     """Lines in batches. A batch never waits for input that has not arrived."""
-    has_warned = False
-    for text, first in _whole_lines(path, encoding, "strict"):
+    for text, _ in _whole_lines(path, encoding, "strict"):
         lines = text[:-1].split("\n")
-        if "\xa0" in text and not has_warned:
-            has_warned = _warn_of_no_break_spaces(lines, path, first)
         if "\r" in text or "\ufeff" in text:  # files joined by `cat` have a mark in the middle
             lines = [line.rstrip("\r").removeprefix("\ufeff") for line in lines]
         yield lines
@@ -82,11 +78,10 @@ def _whole_lines(path: Path | None, encoding: str, errors: str) -> Iterator[tupl
     """Runs of lines that end in LF, each with the number of its first line."""
     line, rest = 1, ""
     try:
-        for text in _decode(_chunks(path), encoding, errors):
+        for text in _with_line_feeds(_decode(_chunks(path), encoding, errors)):
             rest += text
             end = rest.rfind("\n") + 1
             if (rest.find("\n") if end else len(rest)) > _MAX_LINE_LENGTH:
-                _refuse_cr_ends(path, line, rest)
                 problem = "the line is over 1 MB. Give one sentence, or XML element, on each line."
                 raise line_error(name_of(path), line, problem)
             if end:
@@ -100,7 +95,6 @@ def _whole_lines(path: Path | None, encoding: str, errors: str) -> Iterator[tupl
         remedy = "Name the file's encoding with --encoding, such as latin-1 or utf-16-le."
         raise line_error(name_of(path), line, f"{problem}. {remedy}") from None
     if rest:
-        _refuse_cr_ends(path, line, rest)
         yield rest + "\n", line
 
 
@@ -137,20 +131,13 @@ def _decode(chunks: Iterator[bytes], encoding: str, errors: str) -> Iterator[str
     yield decoder.decode(b"", final=True)
 
 
-def _warn_of_no_break_spaces(lines: list[str], path: Path | None, first: int) -> bool:
-    """Such a space may belong inside a token, but a line or a cell of them would be one token."""
-    numbers = [
-        number
-        for number, line in enumerate(lines, first)
-        if line.count("\xa0") > 2 and (" " not in line or _JOINED_WORDS.search(line))
-    ]
-    if numbers:
-        problem = "its spaces are no-break spaces, which do not separate tokens"
-        log.warning("%s, line %d: %s. Replace them.", name_of(path), numbers[0], problem)
-    return bool(numbers)
-
-
-def _refuse_cr_ends(path: Path | None, line: int, text: str) -> None:
-    if line == 1 and text.count("\r") > 1:
-        problem = r"lines end in CR alone. Convert the file with: tr '\r' '\n'"
-        raise line_error(name_of(path), 1, problem)
+def _with_line_feeds(texts: Iterator[str]) -> Iterator[str]:
+    """The text, with LF for CR if it has no LF as far as a line may reach."""
+    start = ""
+    for text in texts:
+        start += text
+        if "\n" in text or len(start) > _MAX_LINE_LENGTH:
+            break
+    if "\n" in start or "\r" not in start:
+        return chain([start], texts)
+    return (text.replace("\r", "\n") for text in chain([start], texts))

@@ -17,15 +17,17 @@ ORDER = 4
 WIDTH = 2 + 2 * ORDER
 
 
-def bleu_statistics(hypotheses: Ragged, sentences: Array, references: Sequence[Ragged]) -> Array:
-    """[hypothesis, 10]. Hypothesis k translates row `sentences[k]` of each reference."""
+def bleu_statistics(
+    hypotheses: Ragged, sentences: Array, references: Sequence[Ragged], order: int = ORDER
+) -> Array:
+    """[hypothesis, statistic]. Hypothesis k translates row `sentences[k]` of each reference."""
     rows = np.arange(references[0].size)[:, None] + references[0].size * np.arange(len(references))
     by_sentence = Ragged.join(references).take(rows.ravel())
-    return _statistics(hypotheses, sentences, by_sentence, len(references))
+    return _statistics(hypotheses, sentences, by_sentence, len(references), order)
 
 
-def corpus_bleu(hypotheses: Ragged, reference: Ragged) -> float:
-    statistics = bleu_statistics(hypotheses, np.arange(hypotheses.size), [reference])
+def corpus_bleu(hypotheses: Ragged, *references: Ragged) -> float:
+    statistics = bleu_statistics(hypotheses, np.arange(hypotheses.size), references)
     return bleu(statistics.sum(axis=0, dtype=np.float64))
 
 
@@ -44,27 +46,29 @@ def bleu(totals: Array) -> float:
 
 
 @kernel
-def _ngrams(words: Array) -> Array:
+def _ngrams(words: Array, order: int) -> Array:
     """The hashes of all n-grams, as a flattened [start, n - 1], with 0 past the end."""
-    hashes = np.zeros((len(words), ORDER), np.int64)
+    hashes = np.zeros((len(words), order), np.int64)
     for start in range(len(words)):
         state = SEED
-        for n in range(min(ORDER, len(words) - start)):
+        for n in range(min(order, len(words) - start)):
             state = hashes[start, n] = mix(state, words[start + n])
     return hashes.ravel()
 
 
 @kernel
-def _statistics(hypotheses: Ragged, sentences: Array, references: Ragged, count: int) -> Array:
-    out = np.zeros((len(sentences), WIDTH), np.float32)
+def _statistics(
+    hypotheses: Ragged, sentences: Array, references: Ragged, count: int, order: int
+) -> Array:
+    out = np.zeros((len(sentences), 2 + 2 * order), np.float32)
     k = 0
     while k < len(sentences):
         sentence = sentences[k]
         edges = references.offsets[sentence * count : (sentence + 1) * count + 1]
-        keys = np.zeros(ORDER * (edges[-1] - edges[0]), np.int64)
-        starts = ORDER * (edges - edges[0])
+        keys = np.zeros(order * (edges[-1] - edges[0]), np.int64)
+        starts = order * (edges - edges[0])
         for r in range(count):
-            for place, key in enumerate(_ngrams(references.values[edges[r] : edges[r + 1]])):
+            for place, key in enumerate(_ngrams(references.values[edges[r] : edges[r + 1]], order)):
                 keys[starts[r] + place] = key
         index, allowed = build_index(keys), np.zeros(len(keys), np.int64)
         for r in range(count):
@@ -76,13 +80,13 @@ def _statistics(hypotheses: Ragged, sentences: Array, references: Ragged, count:
             words = hypotheses.values[hypotheses.offsets[k] : hypotheses.offsets[k + 1]]
             left = allowed.copy()
             out[k, 0], out[k, 1] = len(words), _nearest_length(edges, len(words))
-            for position, key in enumerate(_ngrams(words)):
+            for position, key in enumerate(_ngrams(words, order)):
                 if key != 0:
-                    out[k, 2 + ORDER + position % ORDER] += 1
+                    out[k, 2 + order + position % order] += 1
                     match = find(index, key)
                     if match >= 0 and left[match] > 0:
                         left[match] -= 1
-                        out[k, 2 + position % ORDER] += 1
+                        out[k, 2 + position % order] += 1
             k += 1
     return out
 

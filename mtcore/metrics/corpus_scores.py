@@ -4,16 +4,25 @@ import numpy as np
 
 from mtcore.kernels.arrays import Array
 from mtcore.kernels.jit import inline_kernel, kernel
-from mtcore.metrics.bleu import bleu
+from mtcore.metrics.bleu import WIDTH, bleu
 
 METRICS = ("bleu", "ter", "chrf")
 BLEU, TER, CHRF = range(len(METRICS))
+CHRF_AND_BLEU = len(METRICS)
+"""For tuning: their sum, from chrF's statistics and then BLEU's. Padding, which chrF's weight on
+recall would reward, is penalised."""
+
+_LONGEST_RATIO = 1.05
+_PADDING_PENALTY = 2.0
 
 
 @inline_kernel
 def metric_score(metric: int, totals: Array) -> float:
     if metric == TER:  # from the number of edits and the reference length
         return 100 * totals[0] / totals[1] if totals[1] > 0 else 100.0 * (totals[0] > 0)
+    if metric == CHRF_AND_BLEU:
+        excess = max(totals[0] / max(totals[1], 1.0) - _LONGEST_RATIO, 0.0)
+        return _chrf(totals[:-WIDTH]) / (1 + _PADDING_PENALTY * excess) + bleu(totals[-WIDTH:])
     return bleu(totals) if metric == BLEU else _chrf(totals)
 
 

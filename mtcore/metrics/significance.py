@@ -69,8 +69,11 @@ def welch_test(baseline: Sequence[float], system: Sequence[float]) -> float | No
 
 
 def is_significant(figures: Mapping[str, Any]) -> bool:
-    """A gap must stand out from other sentences and, where that is known, from other runs."""
-    return figures["p_adjusted"] < SIGNIFICANT and (figures["p_runs"] or 0) < SIGNIFICANT
+    """Whether a gap stands out from other sentences and from other runs, and owes nothing to a
+    system that could not be tuned."""
+    if figures["p_runs"] is None or figures.get("loser_is_untuned"):
+        return False
+    return max(figures["p_adjusted"], figures["p_runs"]) < SIGNIFICANT
 
 
 def bootstrap_scores(metric: int, systems: Sequence[Array], seed: int = 1) -> list[Array]:

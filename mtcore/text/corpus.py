@@ -1,31 +1,26 @@
 """A split of a corpus as parallel columns, which are cleaned and sampled together."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Collection, Sequence
+from itertools import count, takewhile
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
 from mtcore.errors import LopsideError, log
-from mtcore.formats.bitext import Languages, read_bitext
-from mtcore.formats.links import check_links, parse_links, read_user_links
-from mtcore.formats.treebank import read_tags
-from mtcore.io.locations import SplitFiles
 from mtcore.io.writing import write_lines
 from mtcore.settings import Settings, setting
-from mtcore.text import tokens
-from mtcore.text.tokens import MAX_TOKENS, Sentence
-
-Tokenizer = Callable[[str], Sentence]
+from mtcore.text.tokens import MAX_TOKENS, Sentence, normal_form
 
 _MAX_LENGTH_RATIO = 9
+_DOTTED_AND_DOTLESS = str.maketrans({"ı": "i", "\N{COMBINING DOT ABOVE}": None})
 
 
 class Pair(NamedTuple):
     source: Sentence
-    target: Sentence
-    reference: str  # the target line as it came
+    targets: Sequence[Sentence]  # one for each reference
+    references: Sequence[str]  # the same, as they came
     links: str | None
     tags: Sentence | None
 
@@ -36,40 +31,17 @@ class Cleaning(Settings):
     held_out: int = setting(1000, "size of a dev or test set drawn from train", low=1)
 
 
-def split_escaped(line: str) -> Sentence:
-    """The tokens of text that is already tokenised, and perhaps escaped for Moses."""
-    return tokens.split_tokens(tokens.unescape(line))
-
-
-def read_split(
-    files: SplitFiles,
-    tokenizers: Sequence[Tokenizer],
-    encoding: str,
-    languages: Languages = (None, None),
-) -> list[Pair]:
-    source_path = files.source.fetch()
-    lines = read_bitext(
-        source_path, files.target.fetch() if files.target else None, encoding, languages
-    )
-    if not lines[0]:
-        raise LopsideError(f"{files.source.address} is empty. Check the path.")
-    source, target = map(tokens.split_lines, lines, tokenizers)
-    links = tags = None
-    if files.links:
-        links = read_user_links(path := files.links.fetch(), encoding, files.one_based, source)
-        check_links(parse_links(links, path), path, source_path, source, target)
-    if files.tags:
-        tags = read_tags(path := files.tags.fetch(), encoding)
-        tokens.check_lengths(tags, path, list(map(len, source)), source_path)
-    absent = [None] * len(source)
-    return list(map(Pair, source, target, lines[1], links or absent, tags or absent))
+def sentence_key(words: Sentence) -> str:
+    """What is the same for all the spellings of a sentence that a system could take for one."""
+    key = normal_form("".join(words))
+    return key if key.isascii() else key.translate(_DOTTED_AND_DOTLESS)
 
 
 def clean(pairs: Sequence[Pair], limits: Cleaning) -> tuple[list[Pair], Counter[str]]:
     """The pairs that are fit to train on, and how many others went for each reason."""
     kept, dropped = list[Pair](), Counter[str]()
     for pair in pairs:
-        shorter, longer = sorted((len(pair.source), len(pair.target)))
+        shorter, longer = sorted((len(pair.source), len(pair.targets[0])))
         if shorter == 0:
             dropped["empty side"] += 1
         elif longer > limits.max_length:
@@ -80,28 +52,81 @@ def clean(pairs: Sequence[Pair], limits: Cleaning) -> tuple[list[Pair], Counter[
             dropped["beyond max_pairs"] += 1
         else:
             kept.append(pair)
-    for reason, count in dropped.items():
-        log.info("Dropped %d training pairs: %s", count, reason)
-    if not kept:
-        problem = f"No training pair is left ({dict(dropped)})"
-        raise LopsideError(f"{problem}. Check the files and limits.")
     return kept, dropped
 
 
-def draw_split(pairs: Sequence[Pair], count: int) -> tuple[list[Pair], list[Pair]]:
-    """A dev or test set drawn from the pairs whose source occurs only once, and all the others."""
-    occurrences = Counter(tuple(pair.source) for pair in pairs)
-    unique = [k for k, pair in enumerate(pairs) if occurrences[tuple(pair.source)] == 1]
-    if len(unique) < 2 * count:
-        problem = f"Cannot hold out {count} of {len(unique)} distinct pairs"
+class HeldOut(NamedTuple):
+    splits: dict[str, list[Pair]]
+    dropped: Counter[str]
+    """How many training pairs went for each reason."""
+
+
+def separate_splits(given: dict[str, list[Pair]], limits: Cleaning) -> HeldOut:
+    """A clean `train` that has no source of `dev` or `test`. Either is drawn if it is not given."""
+    train, dropped = clean(given["train"], limits)
+    splits, keys = dict(given), [sentence_key(pair.source) for pair in train]
+    taken = set[str]()
+    for name in sorted(("dev", "test"), key=lambda name: name not in given):
+        if name not in given:
+            splits[name] = [train[row] for row in _draw(keys, taken, limits.held_out)]
+            dropped[f"held out as {name}"] = len(splits[name])
+        new = {sentence_key(pair.source) for pair in splits[name]} - taken
+        copies = sum(key in new for key in keys) - dropped[f"held out as {name}"]
+        dropped += Counter({f"source is in {name}": copies})
+        taken |= new
+    splits["train"] = [pair for pair, key in zip(train, keys, strict=True) if key not in taken]
+    for reason, number in dropped.items():
+        log.info("Dropped %d training pairs: %s", number, reason)
+    if not splits["train"]:
+        problem = f"No training pair is left ({dict(dropped)})"
+        raise LopsideError(f"{problem}. Check the files and limits.")
+    return HeldOut(splits, dropped)
+
+
+def _draw(keys: Sequence[str], taken: Collection[str], size: int) -> list[int]:
+    """Random rows, of which each is the first with its key."""
+    firsts = {key: row for row, key in reversed(list(enumerate(keys))) if key not in taken}
+    if len(firsts) < 2 * size:
+        problem = f"Cannot hold out {size} of {len(firsts)} distinct pairs"
         raise LopsideError(f"{problem}. Give --dev and --test, or a smaller --held-out.")
-    chosen = set(np.random.default_rng(0).choice(unique, count, replace=False).tolist())
-    return [pairs[k] for k in sorted(chosen)], [p for k, p in enumerate(pairs) if k not in chosen]
+    rows = np.random.default_rng(0).choice(sorted(firsts.values()), size, replace=False)
+    return sorted(rows.tolist())
+
+
+def count_overlaps(splits: dict[str, list[Pair]]) -> dict[str, int]:
+    """The sentences that splits still share, which may flatter a score."""
+    seen = {sentence_key(pair.targets[0]) for pair in splits["train"]}
+    counts = {
+        f"{name} references that occur in train": sum(
+            not seen.isdisjoint(map(sentence_key, pair.targets)) for pair in splits[name]
+        )
+        for name in ("dev", "test")
+    }
+    tuned_on = {sentence_key(pair.source) for pair in splits["dev"] if pair.source}
+    in_dev = sum(sentence_key(pair.source) in tuned_on for pair in splits["test"])
+    return counts | {"test sources that occur in dev": in_dev}
 
 
 def write_split(pairs: Sequence[Pair], prefix: Path) -> None:
-    """A file `prefix.column` for each column that the pairs have."""
-    for name, column in zip(Pair._fields, zip(*pairs, strict=True), strict=True):
-        if column[0] is not None:
-            lines = (cell if isinstance(cell, str) else " ".join(cell) for cell in column)
-            write_lines(prefix.with_suffix(f".{name}"), lines)
+    """`prefix.source`, `.target` and `.reference`, and `.links` and `.tags` if there are any."""
+    sources, targets, references, links, tags = zip(*pairs, strict=True)
+    write_lines(prefix.with_suffix(".source"), map(" ".join, sources))
+    for number, sentences in enumerate(zip(*targets, strict=True)):
+        write_lines(version(prefix.with_suffix(".target"), number), map(" ".join, sentences))
+    for number, lines in enumerate(zip(*references, strict=True)):
+        write_lines(version(prefix.with_suffix(".reference"), number), lines)
+    if links[0] is not None:
+        write_lines(prefix.with_suffix(".links"), links)
+    if tags[0] is not None:
+        write_lines(prefix.with_suffix(".tags"), map(" ".join, tags))
+
+
+def version(path: Path, number: int) -> Path:
+    """The file of one of several references: `path` for the first, then `path.1` and so on."""
+    return path.with_name(f"{path.name}.{number}") if number else path
+
+
+def versions(path: Path) -> list[Path]:
+    """The files of all the references that there are."""
+    others = (version(path, number) for number in count(1))
+    return [path, *takewhile(Path.exists, others)]

@@ -11,6 +11,7 @@ from mtcore.errors import LopsideError, line_error, require_same_length
 from mtcore.io.reading import read_lines
 from mtcore.io.writing import write_lines
 from mtcore.progress import progress
+from mtcore.text.unicode_forms import standard_form, standard_token, with_plain_spaces
 
 Sentence = list[str]
 
@@ -23,12 +24,33 @@ _ESCAPES |= {character: f"&#{ord(character)};" for character in "|[]\0\v\f\r"}
 _UNESCAPES = {escaped: plain for plain, escaped in _ESCAPES.items()}
 _SPECIAL = re.compile("|".join(map(re.escape, _ESCAPES)))
 _ESCAPED = re.compile("|".join(_UNESCAPES))
+_CHARACTER = re.compile(f"{_ESCAPED.pattern}|.", re.DOTALL)
 
 
 def split_tokens(line: str) -> Sentence:
     """Split at spaces and tabs only, as aligners do, so that link indices stay valid."""
     tokens = line.replace("\t", " ").split(" ")
     return [token for token in tokens if token] if "" in tokens else tokens
+
+
+def split_words(line: str) -> Sentence:
+    """Split at any kind of space. What is wholly invisible is no word."""
+    if line.isascii():
+        return split_tokens(line)
+    tokens = split_tokens(with_plain_spaces(line))
+    return tokens if standard_form(line) == line else list(filter(standard_form, tokens))
+
+
+def counting_split(lines: Iterable[str], needed: Iterable[int]) -> Callable[[str], Sentence]:
+    """The split that a user's links or tags count by, given the fewest tokens that each line needs.
+
+    Aligners and taggers differ on whether a no-break space ends a token.
+    """
+    pairs = zip(lines, needed, strict=False)
+    is_short = (
+        len(split_tokens(s)) < n <= len(split_words(s)) for s, n in pairs if not s.isascii()
+    )
+    return split_words if any(is_short) else split_tokens
 
 
 def split_lines(
@@ -39,13 +61,17 @@ def split_lines(
     return [list(map(spellings.setdefault, tokens, tokens)) for tokens in rows]
 
 
+def api_lines(lines: Iterable[str]) -> list[str]:
+    """Lines from a Python caller, without any newlines that they still end in."""
+    if isinstance(lines, str):
+        raise LopsideError(f"Expected lines, but got the string {lines[:40]!r}. Give a list.")
+    return [line.rstrip("\r\n") for line in lines]
+
+
 def split_api_lines(
     lines: Iterable[str], split: Callable[[str], Sentence] = split_tokens
 ) -> list[Sentence]:
-    """Tokenise lines from a Python caller, which may still end in newlines."""
-    if isinstance(lines, str):
-        raise LopsideError(f"Expected lines, but got the string {lines[:40]!r}. Give a list.")
-    return split_lines((line.rstrip("\r\n") for line in lines), split)
+    return split_lines(api_lines(lines), split)
 
 
 def read_sentences(path: Path | None, encoding: str = "utf-8") -> list[Sentence]:
@@ -83,7 +109,17 @@ def escape(text: str) -> str:
 
 
 def unescape(text: str) -> str:
-    return _ESCAPED.sub(lambda match: _UNESCAPES[match[0]], text)
+    return _ESCAPED.sub(lambda match: _UNESCAPES[match[0]], text) if "&" in text else text
+
+
+def plain_form(text: str) -> str:
+    """The text in its standard form, with no escapes."""
+    return unescape(standard_form(text))
+
+
+def characters_of(text: str) -> list[str]:
+    """Its characters, of which an escape is one."""
+    return _CHARACTER.findall(text)
 
 
 def normal_form(token: str) -> str:
@@ -92,10 +128,12 @@ def normal_form(token: str) -> str:
 
 
 def respellings(token: str) -> list[str]:
-    """The token, then its unescaped, escaped and lowercased variants, for vocabulary look-up."""
-    plain = unicodedata.normalize("NFC", unescape(token))
+    """The spellings to look a token up by: as it is, standard, unescaped, escaped, lower-cased."""
+    plain = unescape(standard_token(token))
     lower = unescape(plain.lower())
-    return list(dict.fromkeys([token, plain, escape(plain), lower, escape(lower)]))
+    curly = standard_token(token, straighten=False)
+    forms = [token, curly, plain, escape(plain), curly.lower(), lower, escape(lower)]
+    return list(dict.fromkeys(forms))
 
 
 cache_words = lru_cache(1 << 18)

@@ -1,48 +1,73 @@
 """Truecasing as in Moses: a sentence's first word gets the spelling that it has elsewhere."""
 
-from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable
-from pathlib import Path
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
 
-from mtcore.io.reading import read_lines
-from mtcore.io.writing import write_lines
-from mtcore.text.languages import capitalised, lower
+from mtcore.text.languages import lower
 from mtcore.text.tokens import Sentence
 
-_SENTENCE_ENDS = {".", ":", "?", "!"}
+SENTENCE_ENDS = (".", ":", "?", "!")
 
 
-def train_truecaser(sentences: Iterable[Sentence], path: Path, language: str | None) -> None:
-    """Save each word's commonest spelling, one on a line. A capital at a start is no evidence."""
-    counts = Counter(
-        token
-        for tokens in sentences
-        for token, is_start in zip(tokens, _starts(tokens), strict=True)
-        if not is_start or token[0].islower()
-    )
-    spellings = defaultdict[str, list[str]](list)
-    for token, _ in counts.most_common():
-        spellings[lower(token, language)].append(token)
-    write_lines(path, (best for best, *_ in spellings.values() if best.lower() != best.upper()))
+@dataclass(frozen=True)
+class Truecaser:
+    language: str | None
+    usual: Sequence[str]
+    """Each word's commonest spelling."""
+    others: Sequence[str] | None
+    """The rarer spellings, which stay inside a sentence. With None, any spelling does."""
 
+    @classmethod
+    def learn(cls, sentences: Iterable[Sentence], language: str | None) -> "Truecaser":
+        """A capital at a sentence's start is no evidence."""
+        counts = Counter(
+            token
+            for tokens in sentences
+            for token, start in zip(tokens, sentence_starts(tokens), strict=True)
+            if start is None or token[0].islower()
+        )
+        cased = [token for token, _ in counts.most_common() if token.lower() != token.upper()]
+        usual = {lower(token, language): token for token in reversed(cased)}
+        others = [token for token in cased if usual[lower(token, language)] != token]
+        return cls(language, list(usual.values()), others)
 
-def load_truecaser(path: Path, language: str | None) -> Callable[[Sentence], Sentence]:
-    best = {lower(word, language): word for word in read_lines(path)}
-    return lambda tokens: at_starts(tokens, lambda token: best.get(lower(token, language), token))
+    def recase(self, tokens: Sentence) -> Sentence:
+        """A first word gets its usual spelling, and so does a spelling that was never seen."""
+        return [
+            token if start is None and self._stays(token) else self._usual_spelling(token)
+            for token, start in zip(tokens, sentence_starts(tokens), strict=True)
+        ]
 
+    def _stays(self, token: str) -> bool:
+        return self.others is None or token in self._seen
 
-def detruecase(tokens: Sentence, language: str | None) -> Sentence:
-    return at_starts(tokens, lambda token: capitalised(token, language))
+    def _usual_spelling(self, token: str) -> str:
+        return self._by_lower_case.get(lower(token, self.language), token)
+
+    @cached_property
+    def _seen(self) -> set[str]:
+        return {*self.usual, *(self.others or ())}
+
+    @cached_property
+    def _by_lower_case(self) -> dict[str, str]:
+        return {lower(word, self.language): word for word in self.usual}
 
 
 def at_starts(tokens: Sentence, recase: Callable[[str], str]) -> Sentence:
-    """Recase the first word of each sentence."""
-    pairs = zip(tokens, _starts(tokens), strict=True)
-    return [recase(token) if is_start else token for token, is_start in pairs]
+    """The tokens, with the first word of each sentence recased."""
+    pairs = zip(tokens, sentence_starts(tokens), strict=True)
+    return [token if start is None else recase(token) for token, start in pairs]
 
 
-def _starts(tokens: Sentence) -> list[bool]:
-    starts = [True]
+def sentence_starts(tokens: Sentence) -> list[str | None]:
+    """For a sentence's first word, the mark before it, or "" in a new line. Otherwise None."""
+    starts: list[str | None] = [""]
     for token in tokens:
-        starts.append(token in _SENTENCE_ENDS or (starts[-1] and not any(map(str.isalnum, token))))
+        if token in SENTENCE_ENDS:
+            starts.append(token)
+        else:
+            is_waiting = starts[-1] is not None and not any(map(str.isalnum, token))
+            starts.append(starts[-1] if is_waiting else None)
     return starts[:-1]

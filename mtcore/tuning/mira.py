@@ -10,6 +10,8 @@ from mtcore.tuning.mert import Candidates, normalised, weighted_sum
 _PASSES, _PASSES_WITH_SAME_GAINS = 30, 5
 _STEP_LIMIT, _FULL_SIZE = 0.01, 500
 """A set of fewer sentences gets longer steps, so that a pass can move the weights as far."""
+_TRUST = 10.0
+"""The size of a decoder's weights when a step begins, in the units of `mira_step`."""
 
 
 def mira(candidates: Candidates, start: Array, random: np.random.Generator) -> Array:
@@ -18,14 +20,48 @@ def mira(candidates: Candidates, start: Array, random: np.random.Generator) -> A
     A hypothesis' gain is the change that it makes to the corpus score of the current 1-bests,
     scaled to the size of a sentence.
     """
-    weights, total, best = normalised(start), np.zeros(len(start)), normalised(start)
-    chosen, size = candidates.choose(best), len(candidates.offsets) - 1
+    limit = _STEP_LIMIT * max(1, _FULL_SIZE / (len(candidates.offsets) - 1))
+    return _best_average(candidates, normalised(start), random, limit, 1.0)
+
+
+def mira_step(
+    candidates: Candidates, start: Array, random: np.random.Generator, reach: float
+) -> Array:
+    """New weights for the decoder whose lists these are. `reach` bounds how far a pass moves them.
+
+    A list holds what scored best under the old weights, so it shows how to change them and not
+    what they were. If updates can outgrow them, they are forgotten, and the decoder writes nonsense
+    that no list foretold. So features and gains are measured by their spread within a list, which
+    makes a step the same for long sentences and for low scores, and the old weights start large.
+    """
+    spreads = _spread(candidates.values, candidates.offsets)
+    scaled = candidates._replace(values=(candidates.values / spreads).astype(np.float32))
+    gains = swap_gains(candidates, candidates.choose(start))
+    unit = _spread(gains[:, None], candidates.offsets).item()
+    limit = reach / (len(candidates.offsets) - 1)
+    weights = _best_average(scaled, _TRUST * normalised(start * spreads), random, limit, unit)
+    return normalised(weights / spreads)
+
+
+def _spread(values: Array, offsets: Array) -> Array:
+    """Each column's standard deviation within a list, or 1 if it never varies there."""
+    sizes = np.diff(offsets)
+    means = np.add.reduceat(values, offsets[:-1], dtype=np.float64) / sizes[:, None]
+    spreads = np.sqrt(np.mean((values - np.repeat(means, sizes, axis=0)) ** 2, axis=0))
+    return np.where(spreads > 1e-6, spreads, 1.0)
+
+
+def _best_average(
+    candidates: Candidates, weights: Array, random: np.random.Generator, limit: float, unit: float
+) -> Array:
+    """Learn from `weights` on, with gains in multiples of `unit`."""
+    total, best = np.zeros(len(weights)), normalised(weights)
+    chosen = candidates.choose(best)
     best_merit = candidates.merit_of(chosen)
-    limit = _STEP_LIMIT * max(1, _FULL_SIZE / size)
     for done in range(_PASSES):
         if done % _PASSES_WITH_SAME_GAINS == 0:
-            gains = swap_gains(candidates, chosen)
-        _learn(candidates, gains, random.permutation(size), limit, weights, total)
+            gains = swap_gains(candidates, chosen) / unit
+        _learn(candidates, gains, random.permutation(len(chosen)), limit, weights, total)
         chosen = candidates.choose(average := normalised(total))
         if (reached := candidates.merit_of(chosen)) > best_merit:
             best, best_merit = average, reached

@@ -29,14 +29,15 @@ def compare(
 
     Example: lopside compare test.en base.1,base.2,base.3 new.1,new.2,new.3
     """
-    from mtcore.formats.bitext import read_translations
     from mtcore.io.writing import write_json, write_lines
     from pipeline.report.tables import FORMATS, legend, systems_table
-    from rescoring.compare_systems import compare_files, scoring_for
+    from rescoring import compare_systems
 
-    references = read_translations([reference, *(more_references or ())], encoding, target_lang)
-    scoring = scoring_for(references, lowercase, bleu_tokenizer, target_lang)
-    rows = compare_files(scoring, reference, [baseline, *systems], trials, seed, encoding)
+    references = [reference, *(more_references or ())]
+    scoring, statistics = compare_systems.read_comparison(
+        references, [baseline, *systems], encoding, lowercase, bleu_tokenizer, target_lang
+    )
+    rows = compare_systems.compare(statistics, trials, seed)
     if json or format == "json":
         write_json(output, {"systems": rows, "signatures": scoring.signatures()})
     else:

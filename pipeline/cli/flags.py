@@ -1,7 +1,7 @@
 """Flags that several commands share, other than those that come from settings."""
 
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from typer import Argument, Option
 
@@ -17,11 +17,19 @@ Tags = Annotated[Path | None, Option(help="A tag for each source token, or a tre
 Target = Annotated[
     Path | None, Argument(help="Without it, SOURCE has both sides: TSV, |||, JSON, TMX or XML.")
 ]
-Tokenize = Annotated[str | None, Option(metavar="LANG", help="The source is raw: tokenise it.")]
-TokenizeTarget = Annotated[str | None, Option(metavar="LANG", help="So is the target.")]
-SourceLang = Annotated[str | None, Option(metavar="LANG", help="Chooses among a file's languages.")]
+_TOKENIZE: dict[str, Any] = {"metavar": "LANG|true|false"}
+Tokenize = Annotated[
+    str | None, Option(help="Whether the text is raw. By default it shows that.", **_TOKENIZE)
+]
+TokenizeTarget = Annotated[str | None, Option(help="Likewise for the target.", **_TOKENIZE)]
+SourceLang = Annotated[
+    str | None, Option(metavar="LANG", help="The source's language, unless its file shows it.")
+]
 TargetLang = Annotated[str | None, Option(metavar="LANG", help="Likewise for the target.")]
-OneBased = Annotated[bool, Option("--one-based", help="The links count from 1.")]
+OneBased = Annotated[
+    bool | None,
+    Option("--one-based/--zero-based", help="Where links count from, if they do not show it."),
+]
 TableFormat = Literal["text", "json", "markdown", "latex"]
 Trials = Annotated[int, Option(min=1, max=1_000_000, help="Of the permutation test.")]
 
@@ -30,10 +38,7 @@ Models = Annotated[
     Option("--model", "-m", help="A model file, an ARPA or KenLM file, or hf:NAME. Repeatable."),
 ]
 Source = Annotated[Path | None, Option(help="The source sentences, for a seq2seq model.")]
-RawLists = Annotated[
-    str | None, Option("--tokenize", metavar="LANG", help="The hypotheses are raw text.")
-]
-RawSource = Annotated[str | None, Option(metavar="LANG", help="So is the source.")]
+TokenizeSource = Annotated[str | None, Option(help="Likewise for the source.", **_TOKENIZE)]
 Lowercase = Annotated[bool, Option("--lowercase", help="Ignore letter case.")]
 LoneScore = Annotated[
     Literal["cost", "score"] | None,
@@ -44,10 +49,10 @@ ScoredLang = Annotated[
     Option(metavar="LANG", help="The references' language, for scores and for choosing."),
 ]
 BleuTokenizer = Annotated[
-    str | None, Option(help="sacrebleu's tokeniser for BLEU: that of --target-lang, or else 13a.")
+    str | None, Option(help="sacrebleu's tokeniser for BLEU: by default the language's.")
 ]
 ListBleuTokenizer = Annotated[
-    str | None, Option(help="sacrebleu's tokeniser for BLEU: that of --tokenize, or else none.")
+    str | None, Option(help="sacrebleu's tokeniser for BLEU: the language's, or none for tokens.")
 ]
 
 CORES = core_count()

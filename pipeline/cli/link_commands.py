@@ -34,9 +34,13 @@ def align(
     from mtcore.io.checkpoint import checkpoint_beside
     from mtcore.io.writing import check_writable, protect_inputs
     from third_party.aligners.aligner_table import ALIGNERS
-    from third_party.raw_text import read_tokenized
+    from third_party.aligners.saved_aligner import SavedAligner
+    from third_party.corpus_sides import read_sides
+    from third_party.learn_preparation import learn_preparation
+    from third_party.preparation import Hints
 
-    aligner = ALIGNERS.from_options(settings)
+    saved = SavedAligner.read(model) if model else None
+    aligner = saved.aligner(settings) if saved else ALIGNERS.chosen(settings)
     if save_model:
         if model or (output and output.resolve() == save_model.resolve()):
             raise LopsideError("Give --save-model a file of its own, and leave out --model.")
@@ -44,12 +48,17 @@ def align(
     for path in filter(None, (output, save_model)):
         check_writable(path)
     trained = aligner.load(model) if model else None
-    sides = read_tokenized(
-        source, target, (tokenize, tokenize_target), encoding, (source_lang, target_lang)
-    )
+    hints = Hints.of(tokenize, source_lang), Hints.of(tokenize_target, target_lang)
+    if saved:
+        saved = saved.with_hints(hints)
+        sides = read_sides(source, target, saved.hints, encoding)
+    else:
+        sides = read_sides(source, target, hints, encoding)
+        saved = SavedAligner.of(aligner, *map(learn_preparation, sides))
+    words = sides[0].words(saved.source), sides[1].words(saved.target)
     with checkpoint_beside(output) as checkpoint:
         links = aligner_protocol.align(
-            *sides, aligner, threads, model=trained, save_as=save_model, checkpoint=checkpoint
+            *words, aligner, threads, None, trained, save_model, checkpoint, notes=saved.notes
         )
         write_links(output, links)
 
@@ -62,7 +71,7 @@ def oracle(
     rule: str = "paper",
     tokenize: flags.Tokenize = None,
     source_lang: flags.SourceLang = None,
-    one_based: flags.OneBased = False,
+    one_based: flags.OneBased = None,
     encoding: flags.Encoding = "utf-8",
     output: flags.Output = None,
 ) -> None:
@@ -70,17 +79,24 @@ def oracle(
 
     Example: lopside oracle train.de train.links
     """
+    import numpy as np
+
     from mtcore.text.tokens import write_sentences
     from reorder import permutations
-    from reorder.examples import read_examples
     from reorder.oracle import oracle_orders
+    from third_party.corpus_sides import read_one_side
+    from third_party.corpus_split import Split
+    from third_party.learn_preparation import learn_preparation
+    from third_party.preparation import Hints
 
-    text, linked, _ = read_examples(source, links, None, encoding, tokenize, source_lang, one_based)
-    orders = oracle_orders(text.lengths, linked, rule)
+    side = read_one_side(source, "source", Hints.of(tokenize, source_lang), encoding)
+    split = Split(side).with_files(links, None, encoding, one_based)
+    tokens = split.source.tokens(learn_preparation(split.source))
+    orders = oracle_orders(np.array(list(map(len, tokens)), int), split.checked_links(tokens), rule)
     if format == "order":
         permutations.write_orders(output, orders)
     else:
-        write_sentences(output, permutations.permute(text.words, orders))
+        write_sentences(output, permutations.permute(tokens, orders))
 
 
 @text_filter
@@ -88,7 +104,7 @@ def permute(
     orders: Annotated[Path, Argument(help="From `lopside apply --format order`.")],
     links: Annotated[bool, Option("--links", help="The input is word links.")] = False,
     inverse: Annotated[bool, Option("--inverse", help="Move back to the original order.")] = False,
-    one_based: flags.OneBased = False,
+    one_based: flags.OneBased = None,
     input: flags.Input = None,
     encoding: flags.Encoding = "utf-8",
     output: flags.Output = None,
@@ -99,6 +115,8 @@ def permute(
     """
     from reorder.permutations import permute_file
 
+    if one_based is not None and not links:
+        raise BadParameter("--one-based and --zero-based are for --links.")
     permute_file(orders, input, output, links, inverse, encoding, one_based)
 
 
@@ -111,7 +129,7 @@ def evaluate(
     proposed: Annotated[
         Path | None, Option("--links", help="Score these links against LINKS, and no order.")
     ] = None,
-    one_based: flags.OneBased = False,
+    one_based: flags.OneBased = None,
     json: flags.Json = False,
     encoding: flags.Encoding = "utf-8",
     output: flags.Output = None,

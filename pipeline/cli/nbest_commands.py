@@ -12,14 +12,14 @@ from rescoring.nbest.nbest_settings import Expansion, Reranking
 
 def pool(
     files: list[Path],
-    tokenize: flags.RawLists = None,
+    tokenize: flags.Tokenize = None,
     lone_score: flags.LoneScore = None,
     encoding: flags.Encoding = "utf-8",
     output: flags.Output = None,
 ) -> None:
     """Make one list from several systems' outputs or lists, with a feature for each system.
 
-    Raw or not, the text stays as it is. Give the files in the same order for dev and test.
+    Raw or not, the text stays as it is. Name each system's dev and test files alike.
 
     Example: lopside nbest pool a.dev.en b.dev.en c.dev.nbest > dev.nbest
     """
@@ -33,8 +33,8 @@ def pool(
 def score(
     models: flags.Models,
     source: flags.Source = None,
-    tokenize: flags.RawLists = None,
-    tokenize_source: flags.RawSource = None,
+    tokenize: flags.Tokenize = None,
+    tokenize_source: flags.TokenizeSource = None,
     threads: flags.Threads = flags.CORES,
     input: flags.Input = None,
     lone_score: flags.LoneScore = None,
@@ -45,11 +45,11 @@ def score(
 
     Example: lopside nbest score -m bag2seq.lop -m rnnlm.lop < dev.nbest > dev.scored
     """
-    from rescoring.nbest.list_batches import RawLanguages
     from rescoring.nbest.score_and_expand import rescore_file
+    from third_party.preparation import Hints
 
-    raw = RawLanguages(tokenize, tokenize_source)
-    rescore_file(input, output, models, source, None, threads, encoding, raw, None, lone_score)
+    hints = Hints.of(tokenize_source), Hints.of(tokenize)
+    rescore_file(input, output, models, source, None, threads, encoding, hints, None, lone_score)
 
 
 @takes(EXPANSION, RERANKING)
@@ -61,8 +61,8 @@ def tune_search(
     drafts: int = Expansion.drafts,
     metric: str = Reranking.metric,
     seed: int = Reranking.seed,
-    tokenize: flags.RawLists = None,
-    tokenize_source: flags.RawSource = None,
+    tokenize: flags.Tokenize = None,
+    tokenize_source: flags.TokenizeSource = None,
     target_lang: flags.ScoredLang = None,
     lowercase: flags.Lowercase = False,
     bleu_tokenizer: flags.ListBleuTokenizer = None,
@@ -79,21 +79,19 @@ def tune_search(
     from mtcore.formats.weights import write_weights
     from mtcore.kernels.threads import limit_torch
     from rescoring.models.model_files import load_model
+    from rescoring.models.model_text import preparations_for
     from rescoring.nbest import search_tuning
-    from rescoring.nbest.feature_matrix import read_references
-    from rescoring.nbest.list_batches import RawLanguages, read_list_batches
+    from rescoring.nbest.list_batches import read_list_batches
+    from rescoring.nbest.references import ScoringOptions
+    from third_party.preparation import Hints
 
     limit_torch(1)
-    scoring = read_references(
-        references,
-        lowercase,
-        _for_bleu(bleu_tokenizer, tokenize),
-        encoding,
-        target_lang or tokenize,
-    )
-    raw = RawLanguages(tokenize, tokenize_source)
-    batches = read_list_batches(input, source, encoding, raw, lone_score)
+    hints = Hints.of(tokenize_source), Hints.of(tokenize, target_lang)
+    scoring = ScoringOptions(hints[1], lowercase, bleu_tokenizer).read(references, encoding)
     loaded, tuning = list(map(load_model, models)), Reranking(metric, seed=seed)
+    batches = read_list_batches(
+        input, source, encoding, preparations_for(loaded, hints), lone_score
+    )
     given = batches, loaded, scoring, beam, tuning, threads
     write_weights(output, search_tuning.tune_search(*given, (input, references[0]), drafts))
 
@@ -104,8 +102,8 @@ def expand(
     models: flags.Models,
     source: flags.Source = None,
     weights: Annotated[Path | None, Option(help="From `tune-search`, for the list bag.")] = None,
-    tokenize: flags.RawLists = None,
-    tokenize_source: flags.RawSource = None,
+    tokenize: flags.Tokenize = None,
+    tokenize_source: flags.TokenizeSource = None,
     threads: flags.Threads = flags.CORES,
     input: flags.Input = None,
     lone_score: flags.LoneScore = None,
@@ -118,15 +116,16 @@ def expand(
     Example: lopside nbest expand -m lm.arpa -m bag2seq.lop < dev.nbest > dev.expanded
     """
     from mtcore.formats.weights import read_weights
-    from rescoring.nbest.list_batches import RawLanguages
     from rescoring.nbest.score_and_expand import rescore_file
+    from third_party.preparation import Hints
 
-    expansion, raw = Expansion.from_options(settings), RawLanguages(tokenize, tokenize_source)
+    expansion = Expansion.chosen(settings)
+    hints = Hints.of(tokenize_source), Hints.of(tokenize)
     if weights and not expansion.uses_list_bag:
         raise BadParameter("--weights are for the list bag. Add --bag list.")
     tuned = read_weights(weights) if weights else None
     rescore_file(
-        input, output, models, source, expansion, threads, encoding, raw, tuned, lone_score
+        input, output, models, source, expansion, threads, encoding, hints, tuned, lone_score
     )
 
 
@@ -134,7 +133,7 @@ def expand(
 def tune(
     references: list[Path],
     weights: Annotated[Path | None, Option(help="Start here, not at the decoder's total.")] = None,
-    tokenize: flags.RawLists = None,
+    tokenize: flags.Tokenize = None,
     target_lang: flags.ScoredLang = None,
     lowercase: flags.Lowercase = False,
     bleu_tokenizer: flags.ListBleuTokenizer = None,
@@ -151,19 +150,16 @@ def tune(
     """
     from mtcore.formats.nbest_files import read_nbest
     from mtcore.formats.weights import read_weights, write_weights
-    from rescoring.nbest.feature_matrix import Table, read_references
+    from rescoring.nbest.feature_matrix import Table
+    from rescoring.nbest.references import ScoringOptions
     from rescoring.nbest.reranking import tune_weights
+    from third_party.preparation import Hints
 
-    tuning = Reranking.from_options(settings)
-    scoring = read_references(
-        references,
-        lowercase,
-        _for_bleu(bleu_tokenizer, tokenize),
-        encoding,
-        target_lang or tokenize,
-    )
+    tuning = Reranking.chosen(settings)
+    options = ScoringOptions(Hints.of(tokenize, target_lang), lowercase, bleu_tokenizer)
     start = read_weights(weights) if weights else None
     table = Table.of(read_nbest(input, encoding, lone_score), [*tuning.feature, *(start or ())])
+    scoring = options.read(references, encoding, table.texts)
     files = input, references[0]
     write_weights(output, tune_weights(table, scoring, tuning, start, threads, files))
 
@@ -179,7 +175,7 @@ def rerank(
         list[Path] | None, Option(help="Choose by this reference, and report the score.")
     ] = None,
     metric: str = "bleu",
-    tokenize: flags.RawLists = None,
+    tokenize: flags.Tokenize = None,
     target_lang: flags.ScoredLang = None,
     lowercase: flags.Lowercase = False,
     bleu_tokenizer: flags.ListBleuTokenizer = None,
@@ -196,26 +192,23 @@ def rerank(
     from mtcore.formats.weights import read_weights
     from mtcore.io.writing import write_batches, write_lines
     from rescoring.nbest import reranking
-    from rescoring.nbest.feature_matrix import Table, read_references
-    from third_party.sacrebleu_scoring import Scoring
+    from rescoring.nbest.feature_matrix import Table
+    from rescoring.nbest.references import ScoringOptions
+    from third_party.preparation import Hints
 
     if oracle and (weights or sort or mbr):
         raise BadParameter("--oracle goes with none of --weights, --sort and --mbr.")
-    lists, tokenizer = read_nbest(input, encoding, lone_score), _for_bleu(bleu_tokenizer, tokenize)
+    if mbr_scale != 1 and not mbr:
+        raise BadParameter("--mbr-scale has no effect without --mbr.")
+    lists = read_nbest(input, encoding, lone_score)
+    options = ScoringOptions(Hints.of(tokenize, target_lang), lowercase, bleu_tokenizer)
     if oracle:
-        scoring = read_references(oracle, lowercase, tokenizer, encoding, target_lang or tokenize)
         table = Table.of(lists)
+        scoring = options.read(oracle, encoding, table.texts)
         chosen = reranking.oracle(table.candidates(scoring, metric, (input, oracle[0])))
         return write_lines(output, (table.texts[row] for row in chosen))
     tuned = read_weights(weights) if weights else None
-    scoring = Scoring([[""]], lowercase, tokenizer, target_lang or tokenize)
-    ranked = reranking.rerank(lists, tuned, mbr_scale if mbr else None, metric, scoring)
+    ranked = reranking.rerank(lists, tuned, mbr_scale if mbr else None, metric, options)
     if sort:
         return write_nbest(output, ranked)
     return write_batches(output, ([reranking.first_text(entries)] for entries in ranked))
-
-
-def _for_bleu(tokenizer: str | None, raw_language: str | None) -> str:
-    from third_party.sacrebleu_scoring import bleu_tokenizer_for
-
-    return tokenizer or bleu_tokenizer_for(raw_language)

@@ -24,7 +24,7 @@ def train(
     tokenize_target: flags.TokenizeTarget = None,
     source_lang: flags.SourceLang = None,
     target_lang: flags.TargetLang = None,
-    one_based: flags.OneBased = False,
+    one_based: flags.OneBased = None,
     threads: flags.Threads = flags.CORES,
     encoding: flags.Encoding = "utf-8",
     **settings: Any,
@@ -33,40 +33,30 @@ def train(
 
     Example: lopside train train.de train.en -o de-en.lop
     """
-    from mtcore.align.aligner_protocol import align, spread_sample
-    from mtcore.formats.links import check_links, parse_links, read_user_links
     from mtcore.io.checkpoint import checkpoint_beside
     from mtcore.io.writing import check_writable
     from mtcore.kernels.threads import limit_torch
-    from reorder.examples import Examples, read_examples, with_tags
-    from reorder.reorderer import Reorderer
     from reorder.scorers.scorer_table import SCORERS
-    from third_party.aligners.aligner_table import ALIGNERS
-    from third_party.raw_text import read_tokenized
+    from reorder.training import Labelling, chosen_aligner, train_on_split
+    from third_party.corpus_sides import read_one_side, read_sides
+    from third_party.corpus_split import Split
+    from third_party.preparation import Hints
 
     if bool(dev) != bool(dev_links) or bool(dev_tags) != bool(dev and tags):
         raise BadParameter("--dev goes with --dev-links, and with --dev-tags if there are --tags.")
     if links and label_pairs:
         raise BadParameter("--label-pairs is for an aligner. Leave it out, or leave out --links.")
-    trainer = SCORERS.from_options(settings)
+    trainer, aligner = SCORERS.chosen(settings), chosen_aligner(settings, has_links=bool(links))
     check_writable(output)
     limit_torch(threads)
-    held, languages = None, (source_lang, target_lang)
-    if dev and dev_links:
-        held = read_examples(dev, dev_links, dev_tags, encoding, tokenize, source_lang, one_based)
-    sides = read_tokenized(source, target, (tokenize, tokenize_target), encoding, languages)
-    text = with_tags(sides[0], source, tags, encoding)
+    hints = Hints.of(tokenize, source_lang), Hints.of(tokenize_target, target_lang)
+    held = Split(read_one_side(dev, "source", hints[0], encoding)) if dev else None
+    held = held and held.with_files(dev_links, dev_tags, encoding, one_based)
+    first, second = read_sides(source, target, hints, encoding)
+    corpus = Split(first, [second]).with_files(links, tags, encoding, one_based)
     with checkpoint_beside(output, ".links") as aligning, checkpoint_beside(output) as training:
-        if links:
-            linked = parse_links(read_user_links(links, encoding, one_based, sides[0]), links)
-        else:
-            aligner, rows = (
-                ALIGNERS.from_options(settings),
-                spread_sample(len(sides[0]), label_pairs),
-            )
-            linked = align(*sides, aligner, threads, checkpoint=aligning, sample=rows)
-        check_links(linked, links, source, *sides)
-        Reorderer.train(Examples(text, linked), held, trainer, training).save(output)
+        labelling = Labelling(aligner, label_pairs, threads, aligning) if aligner else None
+        train_on_split(corpus, held, trainer, labelling, training).save(output)
 
 
 @text_filter
@@ -94,9 +84,13 @@ def apply(
     from reorder.reorderer import Reorderer
     from reorder.stream.markup import Conventions
     from reorder.stream.reordering_filter import Filter
+    from third_party.preparation import Hints
 
+    if explain and format != "text":
+        raise BadParameter("--explain is a format of its own. Leave out --format.")
     conventions, form = Conventions.from_options(settings), "explain" if explain else format
-    stage = Filter(Reorderer.load(model), conventions, form, nbest, threads, tokenize, projective)
+    hints = Hints.of(tokenize)
+    stage = Filter(Reorderer.load(model), conventions, form, nbest, threads, hints, projective)
     write_batches(output, stage.run(input, tags, chunks, encoding))
 
 

@@ -14,7 +14,9 @@ def init(
     target_lang: str,
     dev: Annotated[str, Option(help="By default, held out of train.")] = "",
     test: Annotated[str, Option(help="By default, held out of train.")] = "",
-    tokenize: Annotated[bool, Option("--tokenize", help="The text is raw.")] = False,
+    tokenize: Annotated[
+        bool, Option("--tokenize", help="The text is raw, whatever it shows.")
+    ] = False,
     output: Annotated[Path, Option("--output", "-o")] = Path("luigi.cfg"),
 ) -> None:
     """Write a commented luigi.cfg for an experiment on your corpus.

@@ -43,12 +43,12 @@ def translate(
     """
     from mtcore.formats.moses_ini import read_ini
     from mtcore.formats.nbest_files import write_nbest
-    from mtcore.io.reading import name_of, regular_file
+    from mtcore.io.reading import regular_file
     from mtcore.io.writing import protect_inputs, write_batches
     from mtcore.text.tokens import write_sentences
-    from reorder.examples import with_tags
     from tasks.export.translator import Translator
     from tasks.ini_translation import read_source, translate_text
+    from third_party.preparation import Hints
 
     if system and not (config or nbest or pop_limit or lop or tokenize):
         return write_batches(output, Translator(system, threads).stream(input, tags, encoding))
@@ -57,9 +57,11 @@ def translate(
             "Give --system or -f. An exported system has its own settings, so only -f goes with "
             "--nbest, --pop-limit, --lop and --tokenize."
         )
+    if tags and not lop:
+        raise BadParameter("With -f, --tags are for the model of --lop.")
     ini = read_ini(regular_file(config))
     protect_inputs(output, [ini.phrase_table, ini.reordering_table, ini.language_model])
-    text = with_tags(read_source(input, tokenize, encoding), name_of(input), tags, encoding)
+    text = read_source(input, tags, Hints.of(tokenize), encoding)
     lists = translate_text(ini, text, lop, nbest or 1, pop_limit, threads)
     if nbest:
         return write_nbest(output, lists)

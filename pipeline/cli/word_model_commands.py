@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Annotated, Any
 
-from typer import Argument, Option
+from typer import Argument, BadParameter, Option
 
 from pipeline.cli import flags
 from pipeline.cli.setting_flags import SEARCH, WORD_MODEL, takes, text_filter
@@ -18,6 +18,7 @@ def train(
     dev: Annotated[Path | None, Option(help="Dev text. By default some is held out.")] = None,
     dev_source: Path | None = None,
     tokenize: flags.Tokenize = None,
+    tokenize_source: flags.TokenizeSource = None,
     source_lang: flags.SourceLang = None,
     target_lang: flags.TargetLang = None,
     threads: flags.Threads = flags.CORES,
@@ -31,18 +32,22 @@ def train(
     from mtcore.io.checkpoint import checkpoint_beside
     from mtcore.io.writing import check_writable
     from mtcore.kernels.threads import limit_torch
-    from rescoring.models.model_files import read_text
     from rescoring.models.model_table import WORD_MODELS
+    from rescoring.models.model_text import prepare_text, read_text, words_of
+    from third_party.preparation import Hints
 
-    trainer = WORD_MODELS.from_options(settings | {"kind": kind})
+    if dev_source and not dev:
+        raise BadParameter("--dev-source goes with --dev.")
+    trainer = WORD_MODELS.chosen(settings | {"kind": kind})
     trainer.check_output(output)
     check_writable(output)
     limit_torch(threads)
-    reading = encoding, tokenize, (source_lang, target_lang)
-    dev_text = read_text(dev, dev_source, *reading) if dev else None
+    hints = Hints.of(tokenize_source, source_lang), Hints.of(tokenize, target_lang)
+    held = read_text(dev, dev_source, encoding, hints) if dev else None
+    words, preparations = prepare_text(*read_text(text, source, encoding, hints))
     with checkpoint_beside(output) as checkpoint:
-        model = trainer.train(read_text(text, source, *reading), dev_text, checkpoint)
-        model.save(output)
+        model = trainer.train(words, words_of(*held, preparations) if held else None, checkpoint)
+        model.with_preparations(preparations).save(output)
 
 
 @takes(SEARCH)
@@ -64,13 +69,17 @@ def tune(
     """
     from mtcore.formats.weights import write_weights
     from mtcore.kernels.threads import limit_torch
-    from rescoring.models.model_files import load_model, read_text
+    from rescoring.models.model_files import load_model
+    from rescoring.models.model_text import preparations_for, read_text, words_of
     from rescoring.search.bag_search import SearchSettings
     from rescoring.search.mix_weights import tune_mix
+    from third_party.preparation import NO_HINTS, Hints
 
     limit_torch(1)
-    sentences, sources = read_text(dev, source, encoding, tokenize)
+    hints = NO_HINTS, Hints.of(tokenize)
+    sides = read_text(dev, source, encoding, hints)
     loaded, search = list(map(load_model, models)), SearchSettings(beam, heuristic)
+    sentences, sources = words_of(*sides, preparations_for(loaded, hints))
     write_weights(output, tune_mix(loaded, sentences, search, sources, trials, threads))
 
 
@@ -101,11 +110,12 @@ def order(
     from rescoring.search.bag_search import SearchSettings
     from rescoring.search.mix_weights import weighted
     from rescoring.search.ordering_filter import OrderingFilter
+    from third_party.preparation import Hints
 
     check_start(input, encoding)
     limit_torch(1)
     tuned = read_weights(weights) if weights else None
     search = SearchSettings.from_options(settings)
     mix, search = weighted(list(map(load_model, models)), tuned, search)
-    stage = OrderingFilter(mix, search, nbest, units, threads, tokenize)
+    stage = OrderingFilter(mix, search, nbest, units, threads, Hints.of(tokenize))
     write_batches(output, stage.run(input, source, encoding))

@@ -30,14 +30,12 @@ def export_recipes(experiment: "FullExperiment") -> dict[str, Any]:
 def _recipe(name: str, system: Tune, last: Stage) -> dict[str, Any]:
     """`last` is the stage that wrote the test output. Paths start at the work directory."""
     source, files = system.tables.source, {names.INI: system / names.INI}
-    preprocessing, corpus = source.preprocessing, source.preprocessing.corpus
+    preprocessing = source.preprocessing
     files |= {file: preprocessing / file for file in preprocessing.files}
     if reorderer := system.ordering or (source.orders and source.orders.model):
         files[names.REORDERER] = reorderer / "model"
     engine, is_reordered = ENGINES.name_of(system.tables.engine), source.orders is not None
-    manifest = Manifest(
-        name, corpus.languages, corpus.is_raw, preprocessing.casing, engine, is_reordered
-    )
+    manifest = Manifest(name, engine, is_reordered)
     if isinstance(last, DecodeOrders):
         manifest = manifest._replace(source_orders=last.count)
         files[names.ORDER_WEIGHTS] = last / "weights"

@@ -6,12 +6,13 @@ from functools import cached_property
 from typing import Any
 
 from mtcore.align.aligner_protocol import Aligner
-from mtcore.engine.engine_protocol import Tuning
+from mtcore.engine.engine_protocol import Engine, Tuning
 from mtcore.errors import LopsideError
+from mtcore.formats.bitext import Languages
 from mtcore.io.download import is_url
 from mtcore.io.locations import Location, SplitFiles
 from mtcore.text.corpus import Cleaning
-from mtcore.text.languages import UNKNOWN, WITH_DOTLESS_I, language_of
+from pipeline.experiments.corpus_languages import DEMO_LANGUAGES, corpus_languages
 from pipeline.experiments.demo_corpus import write_demo
 from pipeline.experiments.rescoring_experiment import RescoringExperiment, models_option
 from pipeline.experiments.system_stages import SystemStages
@@ -21,7 +22,7 @@ from pipeline.report.page import Report
 from reorder.scorers.scorer_table import SCORERS
 from rescoring.models.model_table import WORD_MODELS
 from tasks.evaluation_stages import AlignTest, Compare, MeasureByGold, Score, ScoreOnDev
-from tasks.framework.luigi_options import option, parameter_of, with_settings
+from tasks.framework.luigi_options import auto_option, decided, option, parameter_of, with_settings
 from tasks.framework.stage import File, Stage
 from tasks.reordering_stages import MoveLinks, Reorder, ShowMatrices, Tag, TrainReorderer
 from tasks.rescoring_stages import References, TranslateAlone
@@ -30,9 +31,9 @@ from tasks.word_model_stages import OUTPUT
 from third_party.aligners.aligner_table import ALIGNERS
 from third_party.engines.engine_table import ENGINES
 from third_party.moses_tokenizer import detokenize
-from third_party.preprocessor import CASINGS
+from third_party.preparation import CASINGS, Hints
 from third_party.pretrained_models import spacy_model
-from third_party.sacrebleu_scoring import Scoring, bleu_tokenizer_for
+from third_party.sacrebleu_scoring import ScoringRules
 
 
 @with_settings(Tuning)
@@ -46,13 +47,13 @@ class FullExperiment(RescoringExperiment):
     train = option("", "prefix of the training files; with none, a synthetic demo runs")
     dev = option("", "prefix of the tuning files; with none, they are held out of train")
     test = option("", "prefix of the test files; with none, they are held out of train")
-    source_lang = option("de", "suffix and language of the source files")
-    target_lang = option("en", "suffix and language of the target files")
+    source_lang = option("", "suffix and language of the source files, unless they show it")
+    target_lang = option("", "suffix and language of the target files, unless they show it")
     train_sha256 = option("", "checksum of an archive, or of the two sides with a comma between")
     dev_sha256 = option("", "as train_sha256")
     test_sha256 = option("", "as train_sha256")
-    tokenize = option(False, "the text is raw: tokenise it as Moses does")
-    casing = option("lower", "letter case for the engine", choices=CASINGS)
+    tokenize = auto_option("the text is raw, and is to be tokenised")
+    casing = option("true", "letter case for the engine", choices=CASINGS)
     subwords = option(0, "SentencePiece pieces for each language; 0 for whole words")
     links = option("", "suffix of your own links, as in TRAIN.SUFFIX, in place of an aligner")
     move_links = option(False, "move the links with the words, in place of aligning again")
@@ -78,7 +79,7 @@ class FullExperiment(RescoringExperiment):
     rescore_models = models_option("bag2seq", "seq2seq")  # beside seq2seq, rnnlm adds nothing
     model_preset = parameter_of(WORD_MODELS.options()["preset"]._replace(default="quick"))
     bleu_tokenizer = option("", "sacrebleu's tokeniser for BLEU; by default the target language's")
-    one_based = option(False, "your links, and those of gold, count from 1")
+    one_based = auto_option("your links, and those of gold, count from 1")
 
     ablation: Compare | None = None
     alone: Compare | None = None
@@ -87,7 +88,8 @@ class FullExperiment(RescoringExperiment):
     def plan(self) -> list[Stage]:
         if (self.dev or self.test) and not self.train:
             raise LopsideError("There is a dev or test set but no training set. Give --train.")
-        self.system_stages = stages = SystemStages.of(self, self.settings(ENGINES))
+        engine = self.settings(ENGINES)
+        self.system_stages = stages = SystemStages.of(self, engine)
         self.designs = choose_systems(self.systems, stages.designs)
         systems = tuple((design.name, self._runs(design)) for design in self.designs)
         self.comparison = Compare(self.workspace, systems, self.trials)
@@ -99,6 +101,7 @@ class FullExperiment(RescoringExperiment):
             goals += self._plan_reordering_report()
         if rescored := [design for design in self.designs if design.rescored]:
             goals += self._plan_rescoring_report(rescored)
+        self._refuse_idle_options(engine, goals)
         return goals
 
     def run(self) -> None:
@@ -112,7 +115,7 @@ class FullExperiment(RescoringExperiment):
 
     def warm_up(self) -> None:
         super().warm_up()
-        detokenize([], self.target_lang, self.tokenize)
+        detokenize([], self.languages[1])
 
     def results(self) -> dict[str, Any]:
         return full_report.collect_results(self)
@@ -121,14 +124,18 @@ class FullExperiment(RescoringExperiment):
         return full_report.make_report(self, results)
 
     @cached_property
+    def languages(self) -> Languages:
+        given = self.source_lang or None, self.target_lang or None
+        if self.train:
+            return corpus_languages(self.train, given, self.encoding)
+        if any(code not in (None, demo) for code, demo in zip(given, DEMO_LANGUAGES, strict=True)):
+            raise LopsideError("The demo is German-English. Give your corpus with --train.")
+        return DEMO_LANGUAGES
+
+    @cached_property
     def corpus(self) -> Prepare:
-        languages, prefixes = (
-            (self.source_lang, self.target_lang),
-            [self.train, self.dev, self.test],
-        )
+        prefixes = [self.train, self.dev, self.test]
         if not self.train:
-            if languages != ("de", "en"):
-                raise LopsideError("The demo is German-English. Give your corpus with --train.")
             prefixes = [str(write_demo(self.workspace.folder) / split) for split in SPLITS]
         links = [self.links, "", ""]
         with suppress(LopsideError):  # dev links are optional
@@ -139,11 +146,8 @@ class FullExperiment(RescoringExperiment):
             self._find(prefix, suffix, checksum) if prefix else None
             for prefix, suffix, checksum in zip(prefixes, links, checksums, strict=True)
         )
-        cleaning = self.settings(Cleaning)
-        rules = 2 if self.tokenize or any(map(_has_own_rules, languages)) else 1
-        return Prepare(
-            self.workspace, files, languages, self.tokenize, self.encoding, cleaning, rules
-        )
+        hints = tuple(Hints(language, decided(self.tokenize)) for language in self.languages)
+        return Prepare(self.workspace, files, hints, self.encoding, self.settings(Cleaning))
 
     @cached_property
     def preprocessing(self) -> LearnPreprocessing:
@@ -178,15 +182,25 @@ class FullExperiment(RescoringExperiment):
         return self.table_aligner
 
     @cached_property
-    def _bleu_tokenizer(self) -> str:
-        tokenizer = self.bleu_tokenizer or bleu_tokenizer_for(self.target_lang, self.tokenize)
-        Scoring([[""]], tokenizer=tokenizer)
-        return tokenizer
+    def _bleu_tokenizer(self) -> str | None:
+        ScoringRules(tokenizer=self.bleu_tokenizer or "none").check()
+        return self.bleu_tokenizer or None
 
     def _find(self, prefix: str, links: str, checksum: str = "") -> SplitFiles:
-        languages = self.source_lang, self.target_lang
-        files = SplitFiles.find(prefix, languages, links, self.tags, checksum)
-        return replace(files, one_based=self.one_based and files.links is not None)
+        files = SplitFiles.find(prefix, self.languages, links, self.tags, checksum)
+        return replace(files, one_based=decided(self.one_based)) if files.links else files
+
+    def _refuse_idle_options(self, engine: Engine, goals: list[Stage]) -> None:
+        """Options of parts that no chosen system needs may stay, as in a shared `luigi.cfg`."""
+        self.refuse_idle(ENGINES, [engine], "moses_root")
+        self.refuse_idle(ALIGNERS, [self.table_aligner, self.labeller])
+        if self.reorders:
+            self.refuse_idle(SCORERS, [self.reorderer.trainer])
+        self.refuse_idle_model_options(goals)
+        if self.move_links and self.subwords:
+            raise LopsideError("move_links has no effect with subwords. Leave it out.")
+        if decided(self.one_based) and not (self.links or self.gold):
+            raise LopsideError("one_based has no effect without links or gold. Leave it out.")
 
     def _plan_reordering_report(self) -> list[Stage]:
         space, reorderer = self.workspace, self.reorderer
@@ -247,8 +261,3 @@ class FullExperiment(RescoringExperiment):
 
     def _score(self, output: File) -> Score:
         return Score(self.workspace, output, self.preprocessing, self._bleu_tokenizer)
-
-
-def _has_own_rules(code: str) -> bool:
-    """Whether even tokenised text is cased or joined by rules that the code does not spell."""
-    return language_of(code) in WITH_DOTLESS_I or language_of(code) not in (code, UNKNOWN)

@@ -4,6 +4,7 @@ import logging
 import os
 import signal
 import sys
+from configparser import ConfigParser
 from functools import partial
 from pathlib import Path
 
@@ -13,6 +14,7 @@ from mtcore.errors import log
 from mtcore.kernels.threads import core_count, default_threads
 from pipeline.console import Display, show_progress
 from pipeline.experiments.experiment import Experiment
+from tasks.framework.luigi_options import tidy_section
 
 _REMEDIES = {
     luigi.Event.PROCESS_FAILURE: "If it ran out of memory, run again with fewer --workers.",
@@ -23,6 +25,9 @@ _SCHEDULER_OPTIONS = ("scheduler_host", "scheduler_port", "scheduler_url")
 
 def configure_luigi() -> None:
     config = luigi.configuration.get_config()
+    for section in ("core", "worker", "scheduler", "resources", "retcode"):
+        if isinstance(config, ConfigParser) and config.has_section(section):
+            tidy_section(config, section)
     core = config["core"] if config.has_section("core") else ()
     mentioned = " ".join([*core, *sys.argv]).replace("-", "_")
     is_local = not any(option in mentioned for option in _SCHEDULER_OPTIONS)

@@ -13,6 +13,7 @@ from rescoring.nbest.nbest_settings import Expansion, Reranking
 from tasks.evaluation_stages import Compare, Scored
 from tasks.framework.luigi_options import names_in, option, parameter_of, with_settings
 from tasks.framework.stage import File, Stage
+from tasks.import_stages import ImportTrainingText
 from tasks.rescoring_stages import Lists, Oracle, References, Rerank, Rescore, TuneSearch
 from tasks.word_model_stages import MODEL, OUTPUT, Model, TextFiles, TrainWordModel
 
@@ -30,8 +31,13 @@ class WordModelExperiment(Experiment):
     ) -> File:
         trainer = self.settings(WORD_MODELS, kind=kind, **changes)
         if trainer.reads != "source":
-            text, dev = TextFiles(text.sentences), dev and TextFiles(dev.sentences)
+            text, dev = text._replace(sources=None), dev and dev._replace(sources=None)
         return TrainWordModel(self.workspace, trainer, text, dev) / MODEL
+
+    def refuse_idle_model_options(self, goals: Sequence[Stage]) -> None:
+        stages = (stage for goal in goals for stage in goal.ancestry)
+        if trainers := [stage.trainer for stage in stages if isinstance(stage, TrainWordModel)]:
+            self.refuse_idle(WORD_MODELS, trainers)
 
 
 @with_settings(Reranking, "rescore_")
@@ -53,7 +59,8 @@ class RescoringExperiment(WordModelExperiment):
 
     def _expansion(self, kinds: Sequence[str]) -> Expansion | None:
         expansion = self.settings(Expansion)
-        if not (expansion.uses_list_bag and "seq2seq" in kinds):
+        can_draft = "seq2seq" in kinds and self.settings(WORD_MODELS, kind="seq2seq").can_translate
+        if not (expansion.uses_list_bag and can_draft):
             expansion = replace(expansion, drafts=0)
         if expansion.repermutes and not (expansion.top and kinds):
             return replace(expansion, bag="list") if expansion.uses_list_bag else None
@@ -95,6 +102,15 @@ def ablation_rows(comparison: Compare) -> list[dict[str, Any]]:
     for step, row in enumerate(rows):
         row["chosen"] = [run[step] for run in choices] if 0 < step < len(rows) - 1 else None
     return rows
+
+
+def overlap_caveats(stages: Sequence[Stage]) -> list[str]:
+    """What was dropped from the word models' training text."""
+    texts = (stage for stage in stages if isinstance(stage, ImportTrainingText))
+    counts = (text.read_json("corpus.json")["in dev or test"] for text in texts)
+    return [
+        f"{n:,} training sentences were dropped, as they are in dev or test." for n in counts if n
+    ]
 
 
 def learning_curves(stages: Sequence[Stage]) -> dict[str, list[float]]:

@@ -5,14 +5,16 @@ from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
-from mtcore.errors import LopsideError, require_same_length
-from mtcore.io.locations import Location
-from mtcore.io.reading import count_lines
+from mtcore.errors import LopsideError, match_lengths
+from mtcore.io.locations import Location, is_one_file
+from mtcore.io.reading import read_lines
+from pipeline.experiments.corpus_languages import target_suffix
 from pipeline.experiments.demo_corpus import SYNTHETIC, write_demo
 from pipeline.experiments.rescoring_experiment import (
     WordModelExperiment,
     curves_plot,
     learning_curves,
+    overlap_caveats,
 )
 from pipeline.report.page import Report, Section, answer
 from pipeline.report.plots import Plot
@@ -21,10 +23,12 @@ from rescoring.models.model_table import PRETRAINED
 from rescoring.nbest.nbest_settings import MAX_BEAM
 from rescoring.search.bag_search import SEARCH_HEURISTICS, SearchSettings
 from tasks.evaluation_stages import Compare, ScoreText
-from tasks.framework.luigi_options import names_in, option
+from tasks.framework.luigi_options import auto_option, decided, names_in, option
 from tasks.framework.stage import Stage
-from tasks.import_stages import ImportText
+from tasks.import_stages import ImportTestText, ImportTrainingText
+from tasks.rescoring_stages import References
 from tasks.word_model_stages import OUTPUT, Model, Order, TextFiles, TuneMix, pretrained_model
+from third_party.preparation import Hints
 
 _NUMBERS = ("1", "2", "3")
 _OURS, _PAPER, _LMS = "bag2seq", "published bag2seq", "rnnlm + nplm + ngram"
@@ -36,8 +40,9 @@ _BILINGUAL = ["", f"{_PAPER} + ", "bag2seq + ", f"{_LMS} + ", f"{_LMS} + {_PAPER
 _TUNED = "tuned"
 _NOTE = (
     "BLEU on tokens. In brackets is p, from a paired permutation test against the table's first "
-    "figure; * marks p < 0.05 after Holm's correction. A model named twice is an ensemble of two "
-    "seeds. BOBYQA weighs the models of a mix, and under “tuned” also the unigram heuristic."
+    "figure. Each model is trained once, so no figure has a star. A model named twice is an "
+    "ensemble of two seeds. BOBYQA weighs the models of a mix, and under “tuned” also the unigram "
+    "heuristic."
 )
 
 
@@ -47,9 +52,9 @@ class WordOrderingExperiment(WordModelExperiment):
     train = option("", "a file of sentences, or a prefix; with none, a synthetic demo runs")
     dev = option("", "as train")
     test = option("", "as train")
-    target_lang = option("en", "suffix and language of the text to order")
+    target_lang = option("", "suffix and language of the text to order, unless its files show it")
     source_lang = option("", "suffix and language of its source, for the bilingual rows")
-    tokenize = option(False, "the text is raw: tokenise it as Moses does")
+    tokenize = auto_option("the text is raw, and is to be tokenised")
     tables = option(_NUMBERS, "the paper's tables to make, separated by commas", choices=_NUMBERS)
     pretrained = option("", "a Hugging Face causal LM, as one more row of Table 1")
     large_beam = option(512, "beam of Table 2", low=1, high=MAX_BEAM)
@@ -73,7 +78,9 @@ class WordOrderingExperiment(WordModelExperiment):
         }
         if not self._tables:
             raise LopsideError("There is no table to make. Give --tables.")
-        return list(map(self._compare, self._tables.values()))
+        goals: list[Stage] = list(map(self._compare, self._tables.values()))
+        self.refuse_idle_model_options(goals)
+        return goals
 
     def results(self) -> dict[str, Any]:
         tables = []
@@ -91,7 +98,8 @@ class WordOrderingExperiment(WordModelExperiment):
         best = max(others, key=lambda system: system["bleu"]["score"])
         answers = [answer(f"At beam {results['tables'][0]['beam']}, {best['name']}", best, first)]
         sections.append(Section("Search time and learning", plots=plots))
-        return Report("word ordering", answers, [] if self.train else [SYNTHETIC], sections)
+        caveats = overlap_caveats(self.stages) if self.train else [SYNTHETIC]
+        return Report("word ordering", answers, caveats, sections)
 
     def order(self, row: str, beam: int, heuristic: str) -> Order:
         """The stage behind one cell of a table. `row` is the models' names, joined by " + "."""
@@ -118,25 +126,46 @@ class WordOrderingExperiment(WordModelExperiment):
         return cache(self._import)
 
     def _import(self, split: str, most_lines: int | None) -> TextFiles:
-        space = self.workspace
-        name = getattr(self, split) if self.train else str(write_demo(space.folder) / split)
+        if split == "train":
+            return self._training_text.files
+        given = *self._places(split), self._hints, self.encoding
+        return ImportTestText(self.workspace, *given, self._training_text, most_lines).files
+
+    @cached_property
+    def _training_text(self) -> ImportTrainingText:
+        held = tuple(self._places(split)[0] for split in ("dev", "test"))
+        given = *self._places("train"), self._hints, self.encoding
+        return ImportTrainingText(self.workspace, *given, held, "target")
+
+    @property
+    def _hints(self) -> tuple[Hints, Hints]:
+        languages = self.source_lang or None, self.target_lang or None
+        return Hints(languages[0], decided(self.tokenize)), Hints(
+            languages[1], decided(self.tokenize)
+        )
+
+    def _places(self, split: str) -> tuple[Location, Location | None]:
+        """The files of a split's sentences, and of any sources."""
+        name = (
+            getattr(self, split) if self.train else str(write_demo(self.workspace.folder) / split)
+        )
         if not name:
             raise LopsideError(f"There is a training set but no {split} set. Give --{split}.")
-        languages = [self.target_lang, *filter(None, [self.source_lang])]
-        path = Path(name).expanduser()
-        is_file = path.exists() and not path.is_dir() and not self.source_lang
-        places = [
-            Location.of_file(path) if is_file else Location.beside(name, x) for x in languages
-        ]
-        require_same_length(*((p.address, count_lines(p.fetch(), self.encoding)) for p in places))
-        raw = [language if self.tokenize else None for language in languages]
-        sides = zip(places, raw, strict=True)
-        stages = (ImportText(space, p, self.encoding, x, most_lines) for p, x in sides)
-        return TextFiles(*(stage.file for stage in stages))
+        if is_one_file(path := Path(name).expanduser()) and not self.source_lang:
+            return Location.of_file(path), None
+        target = Location.beside(name, self.target_lang or target_suffix(name, self.source_lang))
+        if not self.source_lang:
+            return target, None
+        source = Location.beside(name, self.source_lang)
+        match_lengths(
+            *((p.address, read_lines(p.fetch(), self.encoding)) for p in (target, source))
+        )
+        return target, source
 
     def _compare(self, cells: dict[tuple[str, str], Order]) -> Compare:
         def score(run: Order) -> ScoreText:
-            return ScoreText(self.workspace, run / OUTPUT, (run.text.sentences,), metrics=("bleu",))
+            references = References((run.text.sentences,))
+            return ScoreText(self.workspace, run / OUTPUT, references, metrics=("bleu",))
 
         systems = tuple((row, (score(run),)) for (row, _), run in cells.items())
         return Compare(self.workspace, systems, self.trials)

@@ -74,7 +74,7 @@ def make_report(experiment: "FullExperiment", results: Results) -> Report:
     if experiment.ablation:
         sections.append(shared.ablation_section(results))
     return Report(
-        f"{experiment.source_lang} to {experiment.target_lang}",
+        " to ".join(code or "an unnamed language" for code in results["corpus"]["languages"]),
         answers or [f"The baseline scores {baseline['bleu']['score']:.2f} BLEU."],
         _caveats(results),
         sections,
@@ -123,9 +123,21 @@ def _caveats(results: Results) -> list[str]:
         lines.append("On dev, the reordering model does little better than the unchanged order.")
     if results["ablation"]:
         lines += shared.rescoring_caveats(results["ablation"])
-    if len(results["systems"][0]["bleu"]["runs"]) == 1:
-        lines.append("One tuning run can move BLEU by a few tenths: use --seeds 3 to publish.")
-    return lines
+    if untuned := [system["name"] for system in results["systems"] if system["untuned"]]:
+        problem = f"Untuned, since nothing beat the start weights on dev: {', '.join(untuned)}"
+        lines.append(f"{problem}. Give a larger dev set, or more tuning_iterations.")
+    return lines + _overlap_caveats(results["corpus"])
+
+
+def _overlap_caveats(corpus: Results) -> list[str]:
+    dropped = sum(corpus["dropped"].get(f"source is in {split}", 0) for split in ("dev", "test"))
+    counts = {
+        "training pairs were dropped, since their source is in dev or test": dropped,
+        "test references occur in train": corpus["shared"]["test references that occur in train"],
+        "test sources occur in dev": corpus["shared"]["test sources that occur in dev"],
+    }
+    found = "; ".join(f"{count:,} {what}" for what, count in counts.items() if count)
+    return [f"{found}."] if found else []
 
 
 def _gain_section(experiment: "FullExperiment") -> Section:
@@ -162,5 +174,7 @@ def _corpus_section(corpus: Results) -> Section:
     counts = {"read for training": corpus["read"]}
     counts |= {f"dropped: {reason}": count for reason, count in corpus["dropped"].items()}
     counts |= {f"used for {split}": count for split, count in corpus["pairs"].items()}
+    counts |= corpus["shared"]
+    notes = [f"The {side} is {decision}." for side, decision in corpus["text"].items()]
     rows = [["Pairs", "Count"], *([name, f"{count:,}"] for name, count in counts.items())]
-    return Section("Corpus", tables={"corpus": rows})
+    return Section("Corpus", notes, {"corpus": rows})

@@ -64,10 +64,12 @@ def answer(subject: str, system: dict[str, Any], baseline: dict[str, Any]) -> st
     low, high = figures["gain_interval"]
     evidence = [f"corrected {_chance('p', p)}", f"95% interval {low:+.1f} to {high:+.1f}"]
     verdict = "significant" if is_significant(figures) else "not significant"
-    if figures["p_runs"] is not None:
+    if figures["p_runs"] is None:
+        verdict = "no verdict, from one run"
+    else:
         evidence.insert(1, _chance("p_runs", figures["p_runs"]))
-    elif is_significant(figures):
-        verdict += " for these runs only"
+    if figures["loser_is_untuned"]:
+        verdict = "no verdict, since the lower score is an untuned system's"
     claim = f"{subject} {change} against {baseline['name']}, which is {verdict}"
     return f"{claim} ({', '.join(evidence)})."
 

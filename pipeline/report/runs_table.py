@@ -7,11 +7,13 @@ from typing import Any, NamedTuple
 from mtcore.errors import LopsideError
 from mtcore.io.reading import read_lines
 from mtcore.metrics.corpus_scores import METRICS
+from mtcore.text.corpus import versions
 from pipeline.report.tables import systems_table
 from rescoring.compare_systems import Row, compare
+from tasks.export.format_1 import format_1_preparation
 from tasks.framework.work_directory import read_results
-from tasks.scored_reference import reference_lines
-from third_party.sacrebleu_scoring import Scoring
+from third_party.preparation import Preparation
+from third_party.sacrebleu_scoring import Scoring, ScoringRules
 
 _CHANGING_NO_RESULT = ("work_dir", "threads", "shards", "memory_mb", "moses_root")
 _UNTESTED = dict.fromkeys(("p", "p_adjusted", "p_runs", "gain_interval"))
@@ -42,6 +44,15 @@ class _Experiment(NamedTuple):
     def test_set(self) -> list[str]:
         return read_lines(self.corpus / "test.reference")
 
+    @property
+    def target(self) -> Preparation:
+        """The preparation of its references."""
+        if (path := self.corpus / "target.json").exists():
+            return Preparation.load(path)
+        settings = self.results["settings"]
+        options = settings | {"languages": (settings["source_lang"], settings["target_lang"])}
+        return format_1_preparation(options, self.corpus, "target")
+
 
 def compare_runs(
     folders: Sequence[Path], system: str | None = None, trials: int = 10_000, seed: int = 1
@@ -59,12 +70,14 @@ def compare_runs(
         files = (experiment.folder / name for name in experiment.system["translations"])
         return [scoring.statistics(read_lines(file)) for file in files]
 
-    tested = compare([("", statistics(experiments[k])) for k in paired], trials, seed)
+    untuned = [place for place, k in enumerate(paired) if experiments[k].system.get("untuned")]
+    tested = compare([("", statistics(experiments[k])) for k in paired], trials, seed, untuned)
     figures, differing = dict(zip(paired, tested, strict=True)), _differing(experiments)
     return [
         {
             "name": str(folder),
             "system": row["name"],
+            "untuned": row.get("untuned", False),
             "settings": {name: results["settings"].get(name) for name in differing},
             "same_test_set": k in figures,
             **{key: figures[k][key] if k in figures else row[key] | _UNTESTED for key in METRICS},
@@ -95,13 +108,13 @@ def _common_scoring(experiments: Sequence[_Experiment]) -> Scoring:
         experiments[0],
         any(e.results["settings"]["casing"] == "lower" for e in experiments),
     )
-    settings, signature = first.results["settings"], first.results["signatures"]["bleu"]
+    signature = first.results["signatures"]["bleu"]
     tokenizer = signature.partition("tok:")[2].partition("|")[0]
     if "-mecab" in tokenizer:  # whose signature adds its version
         tokenizer = tokenizer[: len("ja-mecab")]
-    language = settings["target_lang"]
-    reference = reference_lines(first.corpus / "test", language, settings["tokenize"])
-    return Scoring([reference], lowercase, tokenizer, language)
+    target, paths = first.target, versions(first.corpus / "test.reference")
+    references = [list(map(target.as_scored, read_lines(path))) for path in paths]
+    return Scoring(references, ScoringRules(lowercase, tokenizer, target.language))
 
 
 def _differing(experiments: Sequence[_Experiment]) -> list[str]:

@@ -30,20 +30,20 @@ def systems_table(systems: Sequence[dict[str, Any]]) -> list[list[str]]:
             cell for key in METRIC_NAMES for cell in (_score(system[key]), p_value(system[key]))
         ]
         cells.insert(1, "{:.1f}–{:.1f}".format(*system["bleu"]["interval"]))
-        rows.append([system["name"], *cells])
+        rows.append([system["name"] + " (untuned)" * system.get("untuned", False), *cells])
     return rows
 
 
 def legend(systems: Sequence[dict[str, Any]]) -> str:
     has_spread = any(system["bleu"]["spread"] is not None for system in systems)
-    star = "* marks p < 0.05 after it, and holds for these runs only."
+    star = "A verdict, and a star, need two runs of each system or more: give --seeds 3, or in "
+    star += "`compare` the runs' files with commas between."
     if _has_runs(systems):
         star = "p_runs is from Welch's test over the runs. * needs both below 0.05, p after Holm's."
     return (
         f"{'± is the standard deviation over runs. ' * has_spread}"
         "The interval is 95%, by bootstrap. p is from a paired permutation test against the first "
-        f"row, before Holm's correction. {star} Unless the scores are lower-cased, TER counts "
-        "letter case, which sacrebleu's default does not."
+        f"row, before Holm's correction. {star}"
     )
 
 

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from itertools import chain, islice, repeat
+from functools import cached_property
+from itertools import chain, islice
 from pathlib import Path
 
 from mtcore.errors import LopsideError, line_error
@@ -10,7 +11,8 @@ from mtcore.formats.bitext import require_sentences
 from mtcore.formats.parallel_reader import ParallelReader
 from mtcore.formats.treebank import is_treebank
 from mtcore.io.reading import name_of, read_batches
-from mtcore.text.tokens import split_tokens
+from mtcore.text.tokens import Sentence, split_tokens
+from mtcore.text.unicode_forms import with_plain_spaces
 from reorder.lop.kbest import MAX_ORDERS
 from reorder.permutations import permute
 from reorder.reorderer import Reorderer
@@ -18,7 +20,7 @@ from reorder.stream.markup import Conventions, parse_line
 from reorder.stream.output_formats import ORDER_FORMATS, format_line
 from reorder.stream.structured_lines import reorder_lines
 from reorder.stream.treebank_filter import TreebankFilter
-from third_party.moses_tokenizer import splitter
+from third_party.preparation import NO_HINTS, Hints, Preparation
 
 
 @dataclass(frozen=True)
@@ -29,8 +31,7 @@ class Filter:
     """One of `ORDER_FORMATS`, or json, lattice or explain."""
     nbest: int = 1
     threads: int = 1
-    raw_language: str | None = None
-    """Tokenise the lines first, as text of this language."""
+    hints: Hints = NO_HINTS
     projective: bool = False
     """In a treebank, move only whole subtrees."""
 
@@ -52,7 +53,7 @@ class Filter:
         batches = read_batches(text, encoding)
         start = list(islice(batches, 1))
         if any(map(is_treebank, start)) and not self.conventions.plain:
-            if self.nbest > 1 or self.format not in ORDER_FORMATS or chunks or self.raw_language:
+            if self.nbest > 1 or self.format not in ORDER_FORMATS or chunks or self.hints.tokenize:
                 problem = f"{name_of(text)} is a treebank, which has one order and its own tokens"
                 remedy = "Leave out --nbest, --chunks and --tokenize, and give another --format"
                 raise LopsideError(f"{problem}. {remedy} only if it is order or positions.")
@@ -61,7 +62,7 @@ class Filter:
         if self.projective and start:
             raise LopsideError(f"{name_of(text)} has no trees. Give CoNLL-U, or no --projective.")
         if start and not self.conventions.plain:
-            require_sentences(start[0], name_of(text), bool(self.raw_language))
+            require_sentences(start[0], name_of(text), bool(self.hints.tokenize))
         return self._run_on_lines(chain(start, batches), name_of(text), tag_file, chunk_file)
 
     def _run_on_lines(
@@ -73,10 +74,9 @@ class Filter:
     ) -> Iterator[list[str]]:
         done, tags, chunks = 0, tag_file.path, chunk_file.path
         for lines in batches:
-            if self.raw_language:
-                lines = list(map(" ".join, map(splitter(self.raw_language), lines)))
-            tag_rows = tag_file.take(len(lines)) or repeat(None, len(lines))
-            label_rows = chunk_file.take(len(lines)) or repeat(None, len(lines))
+            tag_rows = tag_file.beside(lines) or [None] * len(lines)  # type: ignore[list-item]
+            label_rows = chunk_file.beside(lines) or [None] * len(lines)  # type: ignore[list-item]
+            lines = list(map(self._tokenised, lines, tag_rows if tags else label_rows))
             is_simple = not (tags or chunks) and self.conventions.is_simple("\n".join(lines))
             if is_simple and self.nbest == 1 and self.format in ORDER_FORMATS:
                 yield self._reorder_simple(lines)
@@ -95,6 +95,18 @@ class Filter:
             done += len(lines)
         tag_file.finish()
         chunk_file.finish()
+
+    @cached_property
+    def _preparation(self) -> Preparation:
+        return self.model.preparation.with_hints(self.hints)
+
+    def _tokenised(self, line: str, labels: Sentence | None) -> str:
+        """The line with a plain space between its tokens. Markup is cut only on request."""
+        if not (self.hints.tokenize or self.conventions.is_simple(line)):
+            return with_plain_spaces(line) if self._preparation.splits_at_any_space else line
+        if labels is None:
+            return " ".join(self._preparation.tokens(line))
+        return " ".join(self._preparation.labelled_tokens(line, len(labels)))
 
     def _reorder_simple(self, lines: list[str]) -> list[str]:
         sentences = list(map(split_tokens, lines))

@@ -1,16 +1,18 @@
 """The vocabulary of a word model: whole words, or SentencePiece pieces."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from itertools import chain
 from typing import Self
 
 import numpy as np
 
 from mtcore.engine.ngram.automaton import END, SPECIAL_WORDS, UNKNOWN
+from mtcore.io.model_file import ModelFile
 from mtcore.kernels.arrays import Array, Ragged
 from mtcore.text.tokens import Sentence, cache_words, respellings
 from mtcore.text.vocabulary import Vocabulary
+from third_party.preparation import Preparation, Preparations
 from third_party.sentencepiece_subwords import Pieces, train_pieces
 
 MOST_PIECES = 16
@@ -82,3 +84,11 @@ class Symbols:
         spelt = (self.vocabulary.ids(self._split(form)).tolist() for form in respellings(word))
         options = ([k if k > END else UNKNOWN for k in ids] for ids in spelt)
         return min(options, key=lambda ids: ids.count(UNKNOWN))
+
+
+def saved_preparations(file: ModelFile, symbols: Mapping[str, Symbols]) -> Preparations:
+    """Those in a model's file or, if it has none, what the vocabularies of its sides show."""
+    if any(saved := Preparations.from_header(file.header)):
+        return saved
+    shown = {side: Preparation.of_vocabulary(own.vocabulary.words) for side, own in symbols.items()}
+    return Preparations(**shown)

@@ -31,6 +31,15 @@ class Bag2seqTrainer(NeuralTrainer):
     def is_published(self) -> bool:
         return self.softmax != "bag"
 
+    @property
+    def has_one_width(self) -> bool:
+        return not self.is_published
+
+    @property
+    def idle(self) -> dict[str, str]:
+        lacking = ("layers", "lookahead") if self.is_published else ()
+        return super().idle | dict.fromkeys(lacking, "on the published bag2seq")
+
     def check(self) -> None:
         if not self.is_published and self.width % 4:  # one share for each attention head
             raise LopsideError(f"The width is {self.width}. Give a multiple of 4.")

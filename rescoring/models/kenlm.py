@@ -11,11 +11,13 @@ from mtcore.text.tokens import Sentence
 from rescoring.models.ngram import NGRAM
 from rescoring.wordmodel import Sources, Traits, padded_bags
 from third_party.kenlm_binary import KenLM
+from third_party.preparation import UNRECORDED, Preparations
 
 
 @dataclass(frozen=True)
 class KenlmWordModel:
     model: KenLM
+    preparations: Preparations = Preparations(target=UNRECORDED)  # noqa: RUF009 (immutable)
 
     @property
     def traits(self) -> Traits:

@@ -5,31 +5,15 @@ from dataclasses import replace
 from pathlib import Path
 
 from mtcore.errors import LopsideError
-from mtcore.formats.bitext import Languages
 from mtcore.io.model_file import ModelFile, is_safetensors
 from mtcore.io.reading import regular_file
 from rescoring.models.hub_name import HUB, HubName, is_pretrained
 from rescoring.models.kenlm import KenlmWordModel
 from rescoring.models.model_table import WORD_MODELS
 from rescoring.models.ngram import NGRAM, NgramTrainer, NgramWordModel
-from rescoring.models.trainer_protocol import TrainingText
 from rescoring.wordmodel import WordModel
 from third_party.kenlm_binary import KenLM, is_kenlm
-from third_party.raw_text import read_tokenized, read_tokenized_side
-
-
-def read_text(
-    text: Path,
-    source: Path | None,
-    encoding: str = "utf-8",
-    raw_language: str | None = None,
-    languages: Languages = (None, None),
-) -> TrainingText:
-    """Sentences, and any sources of theirs, which are taken as tokenised."""
-    if source:
-        sources, sentences = read_tokenized(source, text, (None, raw_language), encoding, languages)
-        return TrainingText(sentences, sources)
-    return TrainingText(read_tokenized_side(text, "target", raw_language, encoding, languages[1]))
+from third_party.preparation import NO_PREPARATIONS
 
 
 def load_model(name: str | Path) -> WordModel:
@@ -56,7 +40,8 @@ def copy_model(path: Path, copy: Path) -> None:
         shutil.copyfile(path, copy)
     else:
         model = NgramWordModel.of_arpa(path)
-        replace(model, trainer=NgramTrainer(order=len(model.orders))).save(copy)
+        trainer = NgramTrainer(order=len(model.orders))
+        replace(model, trainer=trainer, preparations=NO_PREPARATIONS).save(copy)
 
 
 def kind_of(path: Path) -> str:

@@ -36,10 +36,26 @@ class NeuralTrainer(WordModelTrainer):
     seed: int = seed_setting()
 
     embedding_follows_width: ClassVar[bool] = True
+    writes_source: ClassVar[bool] = False
 
     def build_network(self, target: Symbols, source: Symbols | None) -> Any:
         """A `rescoring.networks.network.Network`. Import it here, since it loads torch."""
         raise NotImplementedError
+
+    @property
+    def has_one_width(self) -> bool:
+        """Whether its input and output share word vectors that are as wide as its layers."""
+        return False
+
+    @property
+    def idle(self) -> dict[str, str]:
+        idle = {"noise": "with softmax full"} if self.softmax == "full" else {}
+        idle |= {"budget": "with passes"} if self.passes else {}
+        if self.has_one_width and self.embedding != self.width:
+            idle["embedding"] = f"with softmax {self.softmax}, whose vectors have the width"
+        if self.has_one_width and not self.tied:
+            idle["tied"] = f"with softmax {self.softmax}, which always shares its vectors"
+        return idle
 
     @property
     def history(self) -> int:

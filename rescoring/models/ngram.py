@@ -1,7 +1,7 @@
 """`ngram`: a Kneser-Ney language model, with a search that never leaves Numba."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -16,10 +16,11 @@ from mtcore.kernels.arrays import Array, Ragged
 from mtcore.kernels.jit import kernel
 from mtcore.settings import setting
 from mtcore.text.tokens import Sentence
-from rescoring.models.alphabet import Symbols, cut
+from rescoring.models.alphabet import Symbols, cut, saved_preparations
 from rescoring.models.trainer_protocol import SavableModel, TrainingText, WordModelTrainer
 from rescoring.search.beam_step import Bag, Beam, Rules, extend_beam, open_slots, prune
 from rescoring.wordmodel import Sources, Traits, padded_bags
+from third_party.preparation import NO_PREPARATIONS, Preparation, Preparations
 
 NGRAM = "ngram"
 
@@ -45,7 +46,8 @@ class NgramTrainer(WordModelTrainer):
         names = ([f"{k} {column}" for column in Ngrams._fields] for k in range(1, self.order + 1))
         orders = [Ngrams(*(file.arrays[name] for name in row)) for row in names]
         symbols = Symbols.load(file.header["words"], file.arrays, "target")
-        return NgramWordModel(symbols, orders, self)
+        preparations = saved_preparations(file, {"target": symbols})
+        return NgramWordModel(symbols, orders, self, preparations)
 
 
 @dataclass(frozen=True)
@@ -53,6 +55,7 @@ class NgramWordModel:
     symbols: Symbols
     orders: list[Ngrams]
     trainer: NgramTrainer | None = None
+    preparations: Preparations = NO_PREPARATIONS
 
     @classmethod
     def of_arpa(cls, path: Path) -> "NgramWordModel":
@@ -60,7 +63,11 @@ class NgramWordModel:
         vocabulary, orders = read_arpa(path)
         unigrams = np.zeros(len(vocabulary), np.float32)
         unigrams[orders[0].words[:, 0]] = orders[0].scores * np.log(10)
-        return cls(Symbols(vocabulary.words, unigrams), orders)
+        preparations = Preparations(target=Preparation.of_vocabulary(vocabulary.words))
+        return cls(Symbols(vocabulary.words, unigrams), orders, None, preparations)
+
+    def with_preparations(self, preparations: Preparations) -> "NgramWordModel":
+        return replace(self, preparations=preparations._replace(source=None))
 
     def save(self, path: str | Path) -> None:
         """As an ARPA file, for other tools, if its name has the suffix .arpa."""
@@ -73,7 +80,7 @@ class NgramWordModel:
         for order, ngrams in enumerate(self.orders, 1):
             arrays |= {f"{order} {column}": values for column, values in ngrams._asdict().items()}
         header = {"words": self.symbols.vocabulary.words, "training": asdict(self.trainer)}
-        return ModelFile(NGRAM, header, arrays).save(path)
+        return ModelFile(NGRAM, header | self.preparations.as_header(), arrays).save(path)
 
     @property
     def traits(self) -> Traits:

@@ -4,7 +4,7 @@ from typing import Any, ClassVar
 
 from mtcore.settings import setting
 from rescoring.models.alphabet import Symbols
-from rescoring.models.neural_trainer import PAPER, QUICK, NeuralTrainer
+from rescoring.models.neural_trainer import LARGE, PAPER, QUICK, NeuralTrainer
 
 _DEFAULT = {"embedding": 128}
 _SIZES = dict(width=750, embedding=150, vocabulary=100_000)
@@ -17,6 +17,7 @@ class NplmTrainer(NeuralTrainer):
     presets: ClassVar = {
         "default": _DEFAULT,
         "quick": _DEFAULT | QUICK,
+        "large": LARGE | dict(width=384, embedding=192),
         "paper-wmt": _PAPER,
         "paper-ptb": _PAPER,
     }

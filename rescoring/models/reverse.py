@@ -10,6 +10,7 @@ from rescoring.models.trainer_protocol import TrainingText
 
 class ReverseTrainer(Seq2seqTrainer):
     goes_left_to_right = False
+    writes_source = True
 
     def oriented(self, text: TrainingText) -> TrainingText:
         return TrainingText(text.sources or [], text.sentences)

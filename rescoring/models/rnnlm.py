@@ -13,6 +13,7 @@ class RnnlmTrainer(NeuralTrainer):
     layers: int = setting(1, "layers of rnnlm, or of bag2seq's encoder", low=1, high=12)
 
     presets: ClassVar = {
+        "default": {},
         "quick": QUICK | dict(width=160, embedding=160, rate=8e-3),
         "large": LARGE | dict(width=384, embedding=384),
         "paper-wmt": _PAPER | dict(width=1500, embedding=1500, dropout=0.65),

@@ -39,6 +39,10 @@ class Seq2seqTrainer(NeuralTrainer):
         return self.softmax not in ("coverage", "mixture")
 
     @property
+    def has_one_width(self) -> bool:
+        return not self.is_published
+
+    @property
     def can_translate(self) -> bool:
         return self.goes_left_to_right and not (self.is_published or self.pieces)
 

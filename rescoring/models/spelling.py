@@ -7,6 +7,7 @@ import math
 from collections import Counter
 from unicodedata import east_asian_width
 
+from mtcore.text.unicode_forms import standard_token
 from rescoring.models.alphabet import MOST_PIECES, Alphabet, Symbols
 
 _LETTERS = 4
@@ -33,7 +34,7 @@ class Spelling:
         return ids[:: math.ceil(len(ids) / (MOST_PIECES - 1)) or 1]
 
     def _of_word(self, word: str) -> list[int]:
-        return self._symbols.ids_of(word) + self.ngram_ids(word)
+        return self._symbols.ids_of(word) + self.ngram_ids(standard_token(word, straighten=False))
 
 
 def _ngrams(word: str) -> list[str]:

@@ -11,6 +11,7 @@ from mtcore.settings import setting
 from mtcore.text.tokens import Sentence
 from mtcore.variants import Variant
 from rescoring.wordmodel import Sources, WordModel
+from third_party.preparation import Preparations
 
 
 class TrainingText(NamedTuple):
@@ -24,6 +25,9 @@ class TrainingText(NamedTuple):
 
 class SavableModel(WordModel, Protocol):
     def save(self, path: str | Path) -> None: ...
+
+    def with_preparations(self, preparations: Preparations) -> "SavableModel":
+        """The model, holding the preparations of its training text, which `save` then keeps."""
 
 
 class WordModelTrainer(Variant):

@@ -13,8 +13,9 @@ from rescoring.nbest.added_features import BUILT, DRAFTED, MOVED, POSTERIOR, UNL
 from rescoring.nbest.bayes_risk import tune_with_mbr
 from rescoring.nbest.feature_matrix import Table
 from rescoring.nbest.nbest_settings import Expansion, Reranking
+from rescoring.nbest.reranking import noted
 from rescoring.nbest.weight_tuning import decoder_weights, tune_with_merit
-from third_party.sacrebleu_scoring import Scoring
+from third_party.sacrebleu_scoring import ScoringRules
 
 
 class Step(NamedTuple):
@@ -56,7 +57,7 @@ def steps_of(kinds: Sequence[str], expansion: Expansion | None, with_mbr: bool) 
 def tune_steps(
     dev: Table,
     candidates: Candidates,
-    scoring: Scoring,
+    rules: ScoringRules,
     steps: Sequence[Step],
     settings: Reranking,
     threads: int = 1,
@@ -70,9 +71,9 @@ def tune_steps(
         if done == 1:
             merit, weights = remaining.merit_of(table.choose(start)), start
         elif step.with_mbr:
-            merit, weights = tune_with_mbr(table, remaining, scoring, settings, start, threads)
+            merit, weights = tune_with_mbr(table, remaining, rules, settings, start, threads)
         else:
             merit, weights = tune_with_merit(table, remaining, settings, start, threads)
         if is_chosen := merit > best:
-            best, kept = merit, (later, weights)
+            best, kept = merit, (later, noted(weights, dev, rules))
         yield Outcome(is_chosen, *kept)

@@ -17,13 +17,15 @@ from mtcore.formats.weights import Weights
 from mtcore.kernels.arrays import Array
 from mtcore.kernels.threads import thread_map
 from mtcore.metrics.pairwise import pairwise_bleu, pairwise_chrf
+from mtcore.text.tokens import plain_form
 from mtcore.tuning.mert import Candidates, best_in_groups
 from mtcore.tuning.mira import swap_gains
 from rescoring.nbest.added_features import MBR
-from rescoring.nbest.feature_matrix import Table, plain_text
+from rescoring.nbest.feature_matrix import Table
 from rescoring.nbest.nbest_settings import Reranking
+from rescoring.nbest.references import without_pieces
 from rescoring.nbest.weight_tuning import decoder_weights, tune_with_merit
-from third_party.sacrebleu_scoring import Scoring
+from third_party.sacrebleu_scoring import ScoringRules
 
 MOST_RIVALS = 200
 _EVIDENCE = "Evidence."
@@ -38,13 +40,13 @@ class Rivals(NamedTuple):
     sizes: Array  # in characters, plus 1
 
     @classmethod
-    def of(cls, table: Table, rows: Array, metric: str, scoring: Scoring) -> "Rivals":
+    def of(cls, table: Table, rows: Array, metric: str, rules: ScoringRules) -> "Rivals":
         """The gain is sentence chrF for that metric, and sentence BLEU for the others."""
-        texts = [plain_text(table.texts[row]) for row in rows]
+        texts = [plain_form(without_pieces(table.texts[row])) for row in rows]
         if metric == "chrf":
-            gains = pairwise_chrf(["".join(scoring.tokens("chrf", text)) for text in texts])
+            gains = pairwise_chrf(["".join(rules.tokens("chrf", text)) for text in texts])
         else:
-            gains = pairwise_bleu([scoring.tokens("bleu", text) for text in texts])
+            gains = pairwise_bleu([rules.tokens("bleu", text) for text in texts])
         return cls(rows, gains, np.array([len(text) + 1 for text in texts]))
 
     def expected_gains(self, evidence: Array) -> Array:
@@ -52,29 +54,30 @@ class Rivals(NamedTuple):
         return self.gains @ _softmax(evidence[self.rows])
 
 
-def final_scores(table: Table, weights: Weights, scoring: Scoring) -> Array:
+def final_scores(table: Table, weights: Weights, rules: ScoringRules) -> Array:
     """Each hypothesis' weighted sum, with its expected gain if the weights have that feature."""
+    table = table.matched_to(weights)
     evidence = {n.removeprefix(_EVIDENCE): v for n, v in weights.items() if n.startswith(_EVIDENCE)}
     for metric in (metric for metric, name in MBR.items() if name in weights):
-        table = _with_feature(table, MBR[metric], _rivals(table, metric, scoring), evidence)
+        table = _with_feature(table, MBR[metric], _rivals(table, metric, rules), evidence)
     return table.scores({n: v for n, v in weights.items() if not n.startswith(_EVIDENCE)})
 
 
-def best_texts(table: Table, weights: Weights, scoring: Scoring) -> list[str]:
-    rows = best_in_groups(final_scores(table, weights, scoring), table.offsets)
+def best_texts(table: Table, weights: Weights, rules: ScoringRules) -> list[str]:
+    rows = best_in_groups(final_scores(table, weights, rules), table.offsets)
     return [table.texts[row] for row in rows]
 
 
 def tune_with_mbr(
     table: Table,
     candidates: Candidates,
-    scoring: Scoring,
+    rules: ScoringRules,
     settings: Reranking,
     start: Weights,
     threads: int,
 ) -> tuple[float, Weights]:
     """As `tune_with_merit`, with the expected gain as a feature, and the evidence's weights."""
-    rivals = _rivals(table, settings.metric, scoring, threads)
+    rivals = _rivals(table, settings.metric, rules, threads)
     name = MBR.get(settings.metric, MBR["bleu"])
     evidence = _fit_evidence(table, rivals, swap_gains(candidates, table.choose(start)))
     settings = replace(settings, feature=settings.feature and (*settings.feature, name))
@@ -85,12 +88,12 @@ def tune_with_mbr(
     return merit, weights | {_EVIDENCE + feature: values for feature, values in evidence.items()}
 
 
-def _rivals(table: Table, metric: str, scoring: Scoring, threads: int = 1) -> list[Rivals]:
+def _rivals(table: Table, metric: str, rules: ScoringRules, threads: int = 1) -> list[Rivals]:
     """The decoder's best of each list."""
     scores = table.scores(decoder_weights(table))
     spans = pairwise(table.offsets)
     best = (start + np.argsort(-scores[start:end], kind="stable") for start, end in spans)
-    compare = lambda rows: Rivals.of(table, rows[:MOST_RIVALS], metric, scoring)  # noqa: E731
+    compare = lambda rows: Rivals.of(table, rows[:MOST_RIVALS], metric, rules)  # noqa: E731
     return list(thread_map(compare, best, threads))
 
 

@@ -2,28 +2,28 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 
-from mtcore.errors import EMPTY_LINES_COUNT, LopsideError, log
-from mtcore.formats.bitext import read_translations
+from mtcore.errors import LopsideError, log
 from mtcore.formats.moses_ini import UNKNOWN_PENALTY
 from mtcore.formats.nbest import Features, NbestList, Notation
-from mtcore.formats.weights import Weights
-from mtcore.io.reading import name_of
+from mtcore.formats.weights import Weights, notes_of
 from mtcore.kernels.arrays import Array, offsets_of
 from mtcore.metrics.bleu import bleu_statistics
 from mtcore.metrics.corpus_scores import METRICS
-from mtcore.text.subword_marks import CONTINUES, WORD_START, join_pieces
-from mtcore.text.tokens import split_tokens, unescape
 from mtcore.text.vocabulary import Vocabulary
 from mtcore.tuning.mert import Candidates, best_in_groups
 from rescoring.nbest.added_features import BUILT, LENGTH, MOVED, TOTAL, is_added
+from rescoring.nbest.pooling import match_systems
+from rescoring.nbest.references import references_for, without_pieces
 from third_party.sacrebleu_scoring import Scoring
 
 _MOST_FEATURES = 200
+_ENOUGH_FOR_SYSTEMS = 10  # lists
 _ENOUGH_FOR_NOTATION = 3  # hypotheses of each list
 
 
@@ -35,13 +35,18 @@ class Table:
     columns: dict[str, Array]  # for each feature, [hypothesis, value]
     offsets: Array
     notations: frozenset[Notation] = frozenset()
+    systems: Sequence[str] = ()
+    """The names of the systems, if the lists are a pool."""
 
     @classmethod
     def of(cls, lists: Iterable[NbestList], sparse: Collection[str] = ()) -> "Table":
         """Of the sparse features, only those in `sparse` count."""
         texts, sizes, notations = list[str](), list[int](), set[Notation]()
         cells = defaultdict[tuple[str, int], tuple[list[int], list[float]]](lambda: ([], []))
+        systems: list[str] = []
         for entries in lists:
+            if not systems and len(sizes) < _ENOUGH_FOR_SYSTEMS:
+                systems = next(filter(None, (entry.systems for entry in entries)), [])
             sizes.append(max(len(entries), 1))
             notations.update(entry.notation for entry in entries[:_ENOUGH_FOR_NOTATION])
             for entry in entries:
@@ -65,13 +70,13 @@ class Table:
         for (name, width), (rows, flat) in cells.items():
             columns[name][rows, :width] = np.reshape(flat, (len(rows), width))
         filled = {name: column for name, column in columns.items() if column.shape[1]}
-        table = cls(texts, filled, offsets_of(sizes), frozenset(notations))
+        table = cls(texts, filled, offsets_of(sizes), frozenset(notations), systems)
         if BUILT in table.columns:
             table._impute_decoder_scores()
         return table
 
     def _impute_decoder_scores(self) -> None:
-        """The decoder never scored a built hypothesis, which gets the mean of its list's others."""
+        """A built hypothesis gets its list's means, with more digits than its line has them."""
         is_built, starts = self.columns[BUILT][:, 0] != 0, self.offsets[:-1]
         counts = np.maximum(np.add.reduceat(1 - is_built, starts), 1)[:, None]
         for column in (column for name, column in self.columns.items() if not is_added(name)):
@@ -87,6 +92,15 @@ class Table:
     def sentences(self) -> Array:
         """The sentence of each hypothesis."""
         return np.repeat(np.arange(self.size), np.diff(self.offsets))
+
+    def matched_to(self, weights: Weights | None) -> "Table":
+        """The table, with its pooled systems numbered as they were when the weights were tuned."""
+        tuned = notes_of(weights).get("systems")
+        if not (tuned and self.systems):
+            return self
+        names = match_systems(self.systems, tuned)
+        columns = {names.get(name, name): column for name, column in self.columns.items()}
+        return replace(self, columns=columns, systems=tuned)
 
     def scores(self, weights: Weights) -> Array:
         scores = np.zeros(len(self.texts))
@@ -120,35 +134,27 @@ class Table:
         rows = self.rows_without(names)
         columns = {name: column[rows] for name, column in self.columns.items() if name not in names}
         texts = [self.texts[row] for row in rows]
-        return Table(texts, columns, np.searchsorted(rows, self.offsets), self.notations)
+        return Table(
+            texts, columns, np.searchsorted(rows, self.offsets), self.notations, self.systems
+        )
 
     def candidates(
         self, scoring: Scoring, metric: str, files: tuple[Path | None, Path] | None = None
     ) -> Candidates:
         """The hypotheses with their statistics, and as yet no features. An error names `files`."""
-        require_references(self.size, scoring, files)
-        texts, sentences = list(map(plain_text, self.texts)), self.sentences
+        scoring = references_for(self.size, scoring, files)
+        texts, sentences = list(map(without_pieces, self.texts)), self.sentences
         if metric == "bleu":
-            sides = [[scoring.tokens(metric, line) for line in side] for side in scoring.references]
+            tokens = partial(scoring.rules.tokens, metric)
+            sides = [[tokens(line) for line in side] for side in scoring.references]
             vocabulary = Vocabulary.of(words for side in sides for words in side)
-            words = vocabulary.encode([scoring.tokens(metric, text) for text in texts])
+            words = vocabulary.encode([tokens(text) for text in texts])
             statistics = bleu_statistics(words, sentences, list(map(vocabulary.encode, sides)))
         else:
             pairs = zip(sentences.tolist(), texts, strict=True)
             statistics = np.array([scoring.measure(metric, *pair) for pair in pairs], np.float32)
         values = np.zeros((len(texts), 0), np.float32)
         return Candidates(values, statistics, self.offsets, METRICS.index(metric))
-
-
-def require_references(size: int, scoring: Scoring, files: tuple[Path | None, Path] | None) -> None:
-    """One for each of `size` lists. An error names `files`: the lists, and a reference."""
-    if size != len(scoring.references[0]):
-        lists, reference = map(name_of, files) if files else ("the input", "the reference")
-        raise LopsideError(
-            f"{lists} has lists for {size} sentences but {reference} has "
-            f"{len(scoring.references[0])} lines. {EMPTY_LINES_COUNT} "
-            "Give a line for each id, counted from 0."
-        )
 
 
 def _sparse_features(
@@ -166,21 +172,3 @@ def _sparse_features(
     if rare := [key for key in rare if counts[key] < size]:
         log.info("Leaving out the %d rarest features. --feature names any to tune.", len(rare))
     return rare
-
-
-def plain_text(line: str) -> str:
-    """Without Moses' escapes or subword marks, as a hypothesis and its reference are compared."""
-    if WORD_START in line or CONTINUES in line:
-        line = " ".join(join_pieces(split_tokens(line)))
-    return unescape(line) if "&" in line else line
-
-
-def read_references(
-    paths: Sequence[Path],
-    lowercase: bool = False,
-    tokenizer: str = "none",
-    encoding: str = "utf-8",
-    language: str | None = None,
-) -> Scoring:
-    sides = read_translations(paths, encoding, language)
-    return Scoring([list(map(plain_text, side)) for side in sides], lowercase, tokenizer, language)

@@ -10,10 +10,10 @@ from mtcore.formats.nbest_files import LoneScore, read_nbest
 from mtcore.formats.parallel_reader import ParallelReader
 from mtcore.kernels.threads import batched
 from mtcore.progress import progress
-from mtcore.text.tokens import Sentence
-from rescoring.nbest.raw_lists import tokenised
+from mtcore.text.tokens import Sentence, split_tokens
+from rescoring.nbest.raw_lists import prepared
 from rescoring.wordmodel import Sources, WordModel
-from third_party.moses_tokenizer import splitter
+from third_party.preparation import NO_PREPARATIONS, Preparations
 
 LISTS_AT_ONCE = 100
 
@@ -26,29 +26,21 @@ class Batch(NamedTuple):
         return self.sources and [self.sources[owner] for owner in owners]
 
 
-class RawLanguages(NamedTuple):
-    """The language of each side that is raw text, and so must be tokenised for the models."""
-
-    target: str | None = None
-    source: str | None = None
-
-
-TOKENISED = RawLanguages()
-
-
 def read_list_batches(
     lists: Path | None,
     source: Path | None,
     encoding: str = "utf-8",
-    raw: RawLanguages = TOKENISED,
+    preparations: Preparations = NO_PREPARATIONS,
     lone_score: LoneScore = None,
 ) -> Iterator[Batch]:
-    source_file = ParallelReader(source, lists, encoding, splitter(raw.source))
+    """A side with no preparation is taken as it is."""
+    split = preparations.source.words if preparations.source else split_tokens
+    source_file = ParallelReader(source, lists, encoding, split)
     for batch in batched(progress(read_nbest(lists, encoding, lone_score), "Lists"), LISTS_AT_ONCE):
         sources = source_file.take(len(batch))
-        if raw.target:
+        if preparations.target:
             pairs = zip(batch, sources or [[]] * len(batch), strict=True)
-            batch = [tokenised(entries, raw.target, words) for entries, words in pairs]
+            batch = [prepared(entries, preparations.target, words) for entries, words in pairs]
         yield Batch(batch, sources)
     source_file.finish()
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple, cast
 
-from mtcore.errors import LopsideError, log
+from mtcore.errors import LopsideError
 from mtcore.formats.weights import Weights
 from mtcore.text.subword_marks import whole_words
 from mtcore.text.tokens import Sentence
@@ -23,8 +23,8 @@ class Guides(NamedTuple):
     def among(cls, models: Sequence[WordModel], drafts: int = 0) -> "Guides":
         """Those that can guide a search. One that reads a bag must use all of it, so cannot."""
         if drafts and not any(model.traits.can_translate for model in models):
-            log.warning("Making no drafts: they need Lopside's own seq2seq model, of whole words")
-            drafts = 0
+            problem = "Drafts need Lopside's own seq2seq model, of whole words"
+            raise LopsideError(f"{problem}. Add one, or leave out --drafts.")
         named = zip(feature_names(kinds_of(models)), models, strict=True)
         usable = {n: m for n, m in named if m.traits.goes_left_to_right and m.traits.reads != "bag"}
         return cls(usable, drafts)

@@ -25,6 +25,12 @@ class Expansion(Settings):
     def uses_list_bag(self) -> bool:
         return self.bag != "hypothesis"
 
+    @property
+    def idle(self) -> dict[str, str]:
+        if self.bag == "list":
+            return dict.fromkeys(("top", "max_shift", "phrases", "lm_feature"), "with bag list")
+        return {} if self.uses_list_bag else {"drafts": "unless bag is list or both"}
+
 
 class Reranking(Settings):
     """How to tune the weights of n-best features."""
@@ -37,3 +43,8 @@ class Reranking(Settings):
     feature: tuple[str, ...] = setting((), "tune only these features")
     mbr: bool = setting(False, "use minimum Bayes risk: the expected gain against the list")
     seed: int = seed_setting()
+
+    @property
+    def idle(self) -> dict[str, str]:
+        is_one_mert = self.optimiser == "mert" and not self.samples
+        return {} if is_one_mert else {"restarts": "unless optimiser is mert and samples is 0"}

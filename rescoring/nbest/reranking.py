@@ -7,7 +7,7 @@ import numpy as np
 
 from mtcore.errors import log
 from mtcore.formats.nbest import NbestList
-from mtcore.formats.weights import Weights
+from mtcore.formats.weights import NotedWeights, Weights
 from mtcore.kernels.arrays import Array
 from mtcore.kernels.threads import batched
 from mtcore.metrics.corpus_scores import METRICS
@@ -18,8 +18,9 @@ from rescoring.nbest.bayes_risk import MOST_RIVALS, Rivals, final_scores, tune_w
 from rescoring.nbest.feature_matrix import Table
 from rescoring.nbest.list_batches import LISTS_AT_ONCE
 from rescoring.nbest.nbest_settings import Reranking
+from rescoring.nbest.references import AS_IT_IS, ScoringOptions, note_of
 from rescoring.nbest.weight_tuning import decoder_weights, tune_with_merit
-from third_party.sacrebleu_scoring import Scoring
+from third_party.sacrebleu_scoring import Scoring, ScoringRules
 
 _ORACLE_PASSES = 10
 
@@ -33,10 +34,11 @@ def tune_weights(
     files: tuple[Path | None, Path] | None = None,
 ) -> Weights:
     """Weights for the table's features. An error names `files`, the lists and their reference."""
+    table = table.matched_to(start)
     candidates = table.candidates(scoring, settings.metric, files)
     start = start or decoder_weights(table)
     if settings.mbr:
-        _, weights = tune_with_mbr(table, candidates, scoring, settings, start, threads)
+        _, weights = tune_with_mbr(table, candidates, scoring.rules, settings, start, threads)
     else:
         _, weights = tune_with_merit(table, candidates, settings, start, threads)
     if weights == start:
@@ -44,7 +46,13 @@ def tune_weights(
             "No feature helps on these sentences, so the weights change no choice. Train the "
             "models on more text, or tune on sentences that the decoder was not tuned on."
         )
-    return weights
+    return noted(weights, table, scoring.rules)
+
+
+def noted(weights: Weights, table: Table, rules: ScoringRules) -> NotedWeights:
+    """The weights, with all that choosing by them must repeat of their tuning."""
+    systems = {"systems": list(table.systems)} if table.systems else {}
+    return NotedWeights(weights, note_of(rules) | systems)
 
 
 def rerank(
@@ -52,25 +60,26 @@ def rerank(
     weights: Weights | None = None,
     risk_scale: float | None = None,
     metric: str = "bleu",
-    scoring: Scoring | None = None,
+    options: ScoringOptions = AS_IT_IS,
 ) -> Iterator[NbestList]:
     """Each list, best first. With no weights, that is the order that it came in.
 
     With a `risk_scale`, the best is the one with the most expected gain by `metric` against the
     others, whose probabilities are the softmax of their scores times that scale. Weights that were
-    tuned with MBR need none. `scoring` only says how to tokenise and case the texts for that.
+    tuned with MBR need none.
     """
-    scoring, changed, total = scoring or Scoring([[""]], tokenizer="none"), 0, 0
+    rules, changed, total = None, 0, 0
     if set(MBR.values()) & set(weights or ()):
         risk_scale = None
     for batch in batched(lists, LISTS_AT_ONCE):
         table = Table.of(batch, sparse=weights or ())
-        scores = final_scores(table, weights or decoder_weights(table), scoring)
+        rules = rules or options.rules_for(weights, table.texts)
+        scores = final_scores(table, weights or decoder_weights(table), rules)
         for entries, start in zip(batch, table.offsets, strict=False):
             ranks = np.argsort(-scores[start : start + len(entries)], kind="stable")
             if risk_scale is not None and entries:
                 top = ranks[:MOST_RIVALS]
-                rivals = Rivals.of(table, start + top, metric, scoring)
+                rivals = Rivals.of(table, start + top, metric, rules)
                 gains = rivals.expected_gains(risk_scale * scores)
                 ranks[:MOST_RIVALS] = top[np.argsort(-gains, kind="stable")]
             ranked = [entries[k] for k in ranks] if weights or risk_scale is not None else entries

@@ -4,6 +4,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 from operator import mul
 from pathlib import Path
+from statistics import fmean
+
+import numpy as np
 
 from mtcore.errors import LopsideError
 from mtcore.formats.nbest import Features, NbestList
@@ -14,20 +17,16 @@ from mtcore.kernels.threads import limit_torch, thread_map
 from mtcore.text.tokens import Sentence
 from rescoring.models.model_files import load_model
 from rescoring.models.model_table import MODEL_FEATURE, feature_names, trainer_of
-from rescoring.nbest.added_features import BUILT, LENGTH
-from rescoring.nbest.list_batches import (
-    TOKENISED,
-    Batch,
-    RawLanguages,
-    model_features,
-    read_list_batches,
-)
+from rescoring.models.model_text import preparations_for
+from rescoring.nbest.added_features import BUILT, LENGTH, is_added
+from rescoring.nbest.list_batches import Batch, model_features, read_list_batches
 from rescoring.nbest.list_guides import Guides
 from rescoring.nbest.list_search import ListSearch
 from rescoring.nbest.nbest_settings import Expansion
 from rescoring.nbest.repermutation import with_new_orders
 from rescoring.search.bag_search import require_sources
 from rescoring.wordmodel import WordModel, kinds_of
+from third_party.preparation import NO_HINTS, Hints
 
 
 def rescore(
@@ -84,15 +83,17 @@ def rescore_file(
     expansion: Expansion | None = None,
     threads: int = 1,
     encoding: str = "utf-8",
-    raw: RawLanguages = TOKENISED,
+    hints: tuple[Hints, Hints] = (NO_HINTS, NO_HINTS),
     search_weights: Weights | None = None,
     lone_score: LoneScore = None,
 ) -> None:
     """`rescore` from a file or standard input, with the named models."""
     check_start(lists, encoding)
     limit_torch(1)  # each of our threads takes a batch of its own
-    batches = read_list_batches(lists, source, encoding, raw, lone_score)
     loaded = list(map(load_model, models))
+    batches = read_list_batches(
+        lists, source, encoding, preparations_for(loaded, hints), lone_score
+    )
     write_nbest(output, rescore(batches, loaded, expansion, None, threads, search_weights))
 
 
@@ -128,9 +129,25 @@ def _with(lists: Sequence[NbestList], features: list[list[Features]]) -> list[Nb
 
 
 def _with_built(entries: NbestList, sentences: list[Sentence]) -> NbestList:
+    """The decoder never scored a new sentence, which therefore gets its list's means."""
+    if not sentences:
+        return entries
+    features, total = _mean_features(entries), fmean(entry.total for entry in entries)
     seen = {tuple(entry.tokens) for entry in entries}
-    built = {tuple(new.tokens): new for new in (entries[0].unscored(s) for s in sentences)}
+    siblings = (entries[0].sibling(tokens, features, total) for tokens in sentences)
+    built = {tuple(new.tokens): new for new in siblings}
     return entries + [entry for tokens, entry in built.items() if tokens not in seen]
+
+
+def _mean_features(entries: NbestList) -> Features:
+    """The first hypothesis' features. Those that Lopside added are 0, as they are true of it."""
+    rows = [entry.features for entry in entries]
+    means: Features = {}
+    for name, first in rows[0].items():
+        values = [row[name] for row in rows if len(row.get(name, ())) == len(first)]
+        sums = np.zeros(len(first)) if is_added(name) else np.sum(values, axis=0)
+        means[name] = (sums / len(rows)).tolist()
+    return means
 
 
 def _search_score(features: Features, length: int, weights: Weights) -> float:

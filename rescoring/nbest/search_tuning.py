@@ -14,11 +14,12 @@ from mtcore.formats.weights import Weights
 from mtcore.kernels.threads import slices, thread_map
 from mtcore.progress import progress
 from rescoring.nbest.added_features import LENGTH
-from rescoring.nbest.feature_matrix import Table, require_references
+from rescoring.nbest.feature_matrix import Table
 from rescoring.nbest.list_batches import LISTS_AT_ONCE, Batch, model_features
 from rescoring.nbest.list_guides import Guides
 from rescoring.nbest.list_search import ListSearch
 from rescoring.nbest.nbest_settings import Reranking
+from rescoring.nbest.references import references_for
 from rescoring.nbest.weight_tuning import tune_with_merit
 from rescoring.search.bag_search import require_sources
 from rescoring.wordmodel import WordModel
@@ -53,7 +54,7 @@ class _Pool:
         scores = model_features(new, self._batch.sources, self._guides.models)
         for k, posteriors in enumerate(self._search.features(new)):
             for tokens, *features in zip(new[k], posteriors, scores[k], strict=True):
-                entry = self._batch.lists[k][0].unscored(tokens)
+                entry = self._batch.lists[k][0].sibling(tokens, {}, 0)
                 built[k][tuple(tokens)] = entry.with_features(features[0] | features[1])
         return [[built[k][tuple(tokens)] for tokens in part] for k, part in enumerate(found)]
 
@@ -65,7 +66,7 @@ def _sample(
     given = list(batches)
     lists = [entries for batch in given for entries in batch.lists]
     sources = [source for batch in given for source in batch.sources or []]
-    require_references(len(lists), scoring, files)
+    scoring = references_for(len(lists), scoring, files)
     whole, rows = Batch(lists, sources or None), spread_sample(len(lists), _MOST_LISTS).tolist()
     parts = (rows[part] for part in slices(len(rows), LISTS_AT_ONCE))
     sample = [Batch([lists[row] for row in part], whole.sources_of(part)) for part in parts]

@@ -4,7 +4,7 @@ import math
 import operator
 from collections.abc import Sequence
 from contextlib import nullcontext
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple, cast
@@ -22,7 +22,7 @@ from mtcore.training import tensors
 from mtcore.training.loop import Schedule
 from mtcore.training.muon import Muon
 from mtcore.training.torch_learner import TorchLearner
-from rescoring.models.alphabet import Symbols
+from rescoring.models.alphabet import Symbols, saved_preparations
 from rescoring.models.model_table import WORD_MODELS, label_of
 from rescoring.models.neural_trainer import FULL_BUDGET, NeuralTrainer
 from rescoring.models.spelling import Spelling
@@ -33,6 +33,7 @@ from rescoring.networks.network import Network
 from rescoring.networks.neural_word_model import NeuralWordModel
 from rescoring.networks.spelt_vectors import spelt_in_training
 from rescoring.wordmodel import Sources, Traits
+from third_party.preparation import NO_PREPARATIONS, Preparations
 
 _CAPACITY = {"cpu": 2048, "cuda": 16_384}
 _SMALL_TEXT = 500_000  # a text of fewer tokens gets no more passes than one of this size
@@ -49,6 +50,7 @@ class TrainedModel(NeuralWordModel):
     trainer: NeuralTrainer
     symbols: dict[str, Symbols]
     history: History
+    preparations: Preparations = NO_PREPARATIONS
 
     @classmethod
     def train(
@@ -72,7 +74,13 @@ class TrainedModel(NeuralWordModel):
         symbols = {side: Symbols.load(words, file.arrays, side) for side, words in sides}
         model = cls._untrained(trainer, symbols, file.header["passes"])
         tensors.load_weights(model.network, file.arrays)
-        return model
+        names = reversed(symbols) if trainer.writes_source else symbols
+        by_side = dict(zip(names, symbols.values(), strict=True))
+        return model.with_preparations(saved_preparations(file, by_side))
+
+    def with_preparations(self, preparations: Preparations) -> "TrainedModel":
+        source = preparations.source if "source" in self.symbols else None
+        return replace(self, preparations=preparations._replace(source=source))
 
     def score(self, sentences: Sequence[Sentence], sources: Sources = None) -> Array:
         return super().score(*self.trainer.oriented(TrainingText(sentences, sources)))
@@ -88,6 +96,7 @@ class TrainedModel(NeuralWordModel):
             arrays |= symbols.dump(side)
             words[side] = symbols.vocabulary.words
         header = {"words": words, "training": asdict(self.trainer), "passes": self.history}
+        header |= self.preparations.as_header()
         ModelFile(self.traits.kind, header, arrays).save(Path(path))
 
     @classmethod

@@ -6,10 +6,12 @@ from typing import Any, NamedTuple
 
 from mtcore.errors import LopsideError
 from mtcore.io.writing import write_json
+from tasks.export.format_1 import format_1_preparation
 from tasks.framework.work_directory import is_whole, sizes_of
+from third_party.preparation import Preparation
 
 MANIFEST = "system.json"
-FORMAT = 1
+FORMAT = 2
 
 # The files of a system. Each is there only if the system needs it.
 INI = "moses.ini"
@@ -28,19 +30,26 @@ class Rescoring(NamedTuple):
 
 class Manifest(NamedTuple):
     name: str
-    languages: tuple[str, str]
-    tokenize: bool
-    casing: str
     engine: str
     reordered: bool
     source_orders: int = 1
     rescoring: Rescoring | None = None
+    format_1: dict[str, Any] | None = None
+    """The `languages`, `tokenize` and `casing` of a system from before preparations."""
+
+    def preparation(self, folder: Path, side: str) -> Preparation:
+        if self.format_1:
+            return format_1_preparation(self.format_1, folder, side)
+        return Preparation.load(folder / f"{side}.json")
 
     def as_json(self) -> dict[str, Any]:
         return self._asdict() | {"rescoring": self.rescoring and self.rescoring._asdict()}
 
     @classmethod
     def from_json(cls, values: dict[str, Any]) -> "Manifest":
+        if "casing" in values:
+            old = {key: values[key] for key in ("languages", "tokenize", "casing")}
+            values = {key: values[key] for key in values if key not in old} | {"format_1": old}
         rescoring = Rescoring(**values["rescoring"]) if values["rescoring"] else None
         return cls(**values)._replace(rescoring=rescoring)
 

@@ -11,8 +11,14 @@ from mtcore.formats.nbest import NbestList
 from mtcore.formats.parallel_reader import ParallelReader
 from mtcore.formats.weights import read_weights
 from mtcore.kernels.threads import batched, limit_torch, slices
-from mtcore.text.corpus import split_escaped
-from mtcore.text.tokens import Sentence, split_api_lines, split_tokens
+from mtcore.text.tokens import (
+    Sentence,
+    api_lines,
+    split_api_lines,
+    split_tokens,
+    split_words,
+    unescape,
+)
 from reorder.examples import Text
 from reorder.permutations import permute
 from reorder.reorderer import Reorderer
@@ -26,9 +32,7 @@ from tasks.export import manifest as files
 from tasks.export.manifest import Manifest, Rescoring
 from tasks.order_lists import translate_orders
 from third_party.engines.engine_table import ENGINES
-from third_party.moses_tokenizer import detokenize, splitter
-from third_party.preprocessor import Preprocessor
-from third_party.sacrebleu_scoring import Scoring
+from third_party.sacrebleu_scoring import ScoringRules
 
 _LINES_AT_ONCE = 10 * LISTS_AT_ONCE
 
@@ -40,11 +44,8 @@ class Translator:
         self._folder = folder = Path(folder)
         self._manifest = manifest = Manifest.load(folder)
         self._threads = threads
-        self._split = splitter(manifest.languages[0]) if manifest.tokenize else split_escaped
-        self._source, self._target = (
-            Preprocessor(folder / side, manifest.casing, language)
-            for side, language in zip(("source", "target"), manifest.languages, strict=True)
-        )
+        self._source = manifest.preparation(folder, "source")
+        self._target = manifest.preparation(folder, "target")
         system, engine = read_ini(folder / files.INI), ENGINES.from_options(manifest._asdict())
         if not isinstance(engine, PhraseBasedEngine):
             raise LopsideError(f"{folder} is no phrase-based system. Export it again.")
@@ -55,14 +56,14 @@ class Translator:
         self._rescorer = manifest.rescoring and _Rescorer(folder, manifest.rescoring, threads)
 
     def translate(self, lines: Sequence[str], tags: Sequence[str] | None = None) -> list[str]:
-        """A line for each line, which is raw or tokenised as the experiment's corpus was.
+        """A line for each line, which may be raw or tokenised.
 
         A system that was trained with a file of tags needs a line of `tags` for each.
         """
-        words = split_api_lines(lines, self._split)
-        text = Text(words, None if tags is None else split_api_lines(tags))
+        labels = None if tags is None else split_api_lines(tags, split_words)
+        text = self._read(api_lines(lines), labels)
         text.check_tags()
-        parts = batched(range(len(words)), _LINES_AT_ONCE)
+        parts = batched(range(len(text.words)), _LINES_AT_ONCE)
         return [line for rows in parts for line in self._translate(text.take(rows))]
 
     def stream(
@@ -70,18 +71,23 @@ class Translator:
     ) -> Iterator[list[str]]:
         """Batches of translations of a file or of standard input, as soon as their lines come."""
         tag_file, done = ParallelReader(tags, path, encoding, has_labels=True), 0
-        for arrived in side_in_batches(path, "source", encoding, self._manifest.languages[0]):
+        for arrived in side_in_batches(path, "source", encoding, self._source.language):
             for lines in batched(arrived, _LINES_AT_ONCE):
-                text = Text(list(map(self._split, lines)), tag_file.take(len(lines)))
+                text = self._read(list(lines), tag_file.beside(lines))
                 text.check_tags(tags, done + 1)
                 yield self._translate(text)
                 done += len(lines)
         tag_file.finish()
 
+    def _read(self, lines: list[str], tags: list[Sentence] | None) -> Text:
+        if tags is None:
+            return Text(list(map(self._source.plain_words, lines)))
+        text = Text.of_tagged(list(map(unescape, lines)), tags, self._source)
+        return text._replace(words=list(map(self._source.standard, text.words)))
+
     def _translate(self, text: Text) -> list[str]:
-        language, was_raw = self._manifest.languages[1], self._manifest.tokenize
         outputs = (self._target.decode(split_tokens(line)) for line in self._outputs(text))
-        return [detokenize(tokens, language, was_raw) for tokens in outputs]
+        return list(map(self._target.write, outputs))
 
     def _outputs(self, text: Text) -> Iterable[str]:
         """In the engine's own spelling."""
@@ -123,4 +129,4 @@ class _Rescorer:
             batches, models, self._expansion, guides, self._threads, self._search_weights
         )
         table = Table.of(rescored).without(self._left_out)
-        return best_texts(table, self._weights, Scoring([[""]], tokenizer="none"))
+        return best_texts(table, self._weights, ScoringRules())

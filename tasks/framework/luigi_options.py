@@ -3,7 +3,7 @@
 import configparser
 import difflib
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import Any, TypeVar
 
@@ -11,9 +11,15 @@ import luigi
 
 from mtcore.errors import LopsideError
 from mtcore.settings import Option
+from mtcore.variants import Variants
 from tasks.framework.plain_errors import PlainErrors
 
 _SECTIONS = ("FullExperiment", "RescoreNbest", "WordOrderingExperiment", "ReorderCorpus")
+_QUOTED = r"""("[^"\n]*"|'[^'\n]*')"""
+_COMMENT = re.compile(rf"{_QUOTED}|(?:^|[ \t]+)[#;].*")
+_COMMAND_COMMENT = re.compile(rf"{_QUOTED}|(?:^|[ \t]+)#.*")
+_tidied: dict[tuple[str, str], str] = {}
+"""Values that must not be tidied again, since they may have lost quotation marks around a `#`."""
 
 TaskClass = TypeVar("TaskClass", bound=type[luigi.Task])
 
@@ -32,7 +38,8 @@ class _Checked(luigi.Parameter):
 
     def parse(self, text: Any) -> Any:
         if self.option.type is bool:
-            return configparser.ConfigParser.BOOLEAN_STATES.get(str(text).lower(), text)
+            words = {**configparser.ConfigParser.BOOLEAN_STATES, "auto": "auto"}
+            return words.get(str(text).lower(), text)
         with suppress(ValueError):
             return self.option.type(text) if self.option.type in (int, float) else text
         return text
@@ -46,6 +53,31 @@ class _Checked(luigi.Parameter):
 
 class _Switch(_Checked, luigi.BoolParameter):
     """It is off unless its flag is given."""
+
+
+class _Auto(_Checked):
+    """`auto`, or a switch's value. Its flag alone means true."""
+
+    def __init__(self, help: str) -> None:
+        super().__init__(Option("auto", f"{help}: auto, true or false", type=bool))
+
+    @classmethod
+    def _parser_kwargs(cls, *arguments: Any) -> dict[str, Any]:
+        return super()._parser_kwargs(*arguments) | {"nargs": "?", "const": "true"}
+
+    def value_of(self, value: Any) -> Any:
+        return decided(value)
+
+
+def auto_option(help: str) -> Any:
+    """An option of the task that the data decides, unless it is given. `decided` reads it."""
+    return _Auto(help)
+
+
+def decided(value: Any) -> bool | None:
+    """An `auto_option`'s value, with None for auto."""
+    text = str(value).lower()
+    return None if text == "auto" else configparser.ConfigParser.BOOLEAN_STATES.get(text, value)
 
 
 def parameter_of(option: Option) -> _Checked:
@@ -79,16 +111,31 @@ def with_settings(
     return decorate
 
 
+def tidy_section(config: configparser.ConfigParser, section: str) -> None:
+    """Undo what people add as they edit: a comment after a value, or quotation marks around it.
+
+    A `%` that is no part of Luigi's `%%` or `%(name)s` is text, as in a URL's `%20`.
+    """
+    for name, text in config.items(section, raw=True):
+        if _tidied.get((section, name)) == text:
+            continue
+        is_command = name.endswith("command")
+        comment = _COMMAND_COMMENT if is_command else _COMMENT
+        text = comment.sub(r"\1", text).strip()
+        if not is_command and re.fullmatch(_QUOTED, text):
+            text = text[1:-1]
+        _tidied[section, name] = re.sub(r"%%|%(?!\()", "%%", text)
+        config.set(section, name, _tidied[section, name])
+
+
 class UserTask(PlainErrors):
     """A task that users start."""
 
     @classmethod
     def get_param_values(cls, *arguments: Any) -> Any:
-        """A `%` that is no part of Luigi's `%%` or `%(name)s` is text, as in a URL's `%20`."""
         config, section = luigi.configuration.get_config(), cls.get_task_family()
         if isinstance(config, configparser.ConfigParser) and config.has_section(section):
-            for name, text in config.items(section, raw=True):
-                config.set(section, name, re.sub(r"%%|%(?!\()", "%%", text))
+            tidy_section(config, section)
         try:
             return super().get_param_values(*arguments)
         except configparser.InterpolationError as error:
@@ -96,9 +143,16 @@ class UserTask(PlainErrors):
 
     def settings(self, source: Any, **changes: Any) -> Any:
         """The `Settings` or the variant that the options from `with_settings` describe."""
+        return source.from_options(self._values(source) | changes)
+
+    def refuse_idle(self, table: Variants[Any], variants: Sequence[Any], *spared: str) -> None:
+        """Refuse an option of a table that none of its chosen variants heeds."""
+        values = {name: v for name, v in self._values(table).items() if name not in spared}
+        table.refuse_idle(values, variants)
+
+    def _values(self, source: Any) -> dict[str, Any]:
         parameters, names = dict(self.get_params()), self.setting_names[source].items()
-        values = {key: parameters[name].value_of(getattr(self, name)) for key, name in names}
-        return source.from_options(values | changes)
+        return {key: parameters[name].value_of(getattr(self, name)) for key, name in names}
 
     def check_options(self) -> None:
         self._check_spelling()

@@ -25,7 +25,7 @@ from tasks.framework.plain_errors import PlainErrors
 from tasks.framework.supervision import supervised
 from tasks.framework.work_directory import RECORD, Workspace, is_stage_whole, remove, sizes_of
 
-LAYOUT_VERSION = 1
+LAYOUT_VERSION = 2
 """Raise this when a stage's results would change, so that older folders are not reused."""
 
 _LIGHT_MEGABYTES = 512

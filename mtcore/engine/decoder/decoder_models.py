@@ -1,6 +1,8 @@
 """A system's language model and tables, opened once for any number of inputs."""
 
 import tempfile
+from collections.abc import Sequence
+from itertools import compress
 from pathlib import Path
 
 import numpy as np
@@ -13,7 +15,8 @@ from mtcore.formats.phrase_table import Entries, read_table
 from mtcore.formats.table_index import is_indexed, write_excerpt
 from mtcore.io.binary_copy import BinaryCopy
 from mtcore.kernels.arrays import Array
-from mtcore.kernels.hashing import Index, build_index, find_all, hash_rows, mix_arrays
+from mtcore.kernels.hashing import SEED, Index, build_index, find_all, hash_rows, mix_arrays
+from mtcore.text.vocabulary import Vocabulary
 
 
 class DecoderModels:
@@ -35,6 +38,16 @@ class DecoderModels:
             rows = find_all(build_index(known), keys)
             scores[rows >= 0] = listed.scores[rows[rows >= 0]]
         return table, scores
+
+    def known_words(self, words: Sequence[str]) -> set[str]:
+        """Those that have an entry of their own in the phrase table."""
+        keys = mix_arrays(np.full(len(words), SEED), hash_rows(Vocabulary(words).spellings()))
+        wanted = build_index(keys)
+        if self._binary:
+            table, _ = self._binary.entries(wanted)
+        else:
+            table = _read(self._system.phrase_table, wanted, self._width)
+        return set(compress(words, np.isin(find_all(wanted, keys), table.sources)))
 
 
 def _read(table: Path, wanted: Index, width: int) -> Entries:

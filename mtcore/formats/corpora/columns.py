@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
-from mtcore.errors import LopsideError, log
+from mtcore.errors import LopsideError
 from mtcore.text.languages import find_language, is_same_language
 
 Side = Literal["source", "target", "output"]
@@ -48,8 +48,9 @@ def choose_columns(
     elif found := _of_side(columns, side):
         return found
     elif len(columns) == 1:
-        if columns[0].side == "source":
-            log.warning("%s holds only a source, which is read as the %s", name, side)
+        if columns[0].side == "source" and not language:
+            remedy = "Give a translation, or name this text's language with --target-lang"
+            raise LopsideError(f"{name} holds only a source. {remedy}.")
         return list(columns)
     elif len(columns) == 2 or not languages:
         return [columns[side != "source"]]

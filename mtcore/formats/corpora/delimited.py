@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from itertools import combinations
 from statistics import correlation
 
-from mtcore.errors import line_error, log
+from mtcore.errors import LopsideError, line_error, log
 from mtcore.formats.corpora.columns import Column, one_line, side_of
 from mtcore.text.languages import find_language, is_same_language
 
@@ -16,6 +16,12 @@ _TAB = re.compile("\t")
 _QUOTED = r'"(?:[^"]|"")*+"'
 _NO_TEXT = re.compile(r"\s*(\S*([0-9]|\w[./]\w+[./])\S*)?\s*")  # an id, a score or a URL
 _LONG_HEADING = re.compile(r"([^\W\d_]{4,})[ _](\(.*\)|[^\W\d_]+)")  # German (Austria)
+_PARTS_OF_HEADING = re.compile(r"[\s_.:/()-]+")
+_COLUMN_WORD = re.compile(
+    r"(?i)(sentence|sent|text|segment|seg|string|line|content|column|col|field|side|language|lang"
+    r"|input|output|utterance|phrase|l)s?[0-9]*"
+)
+_ROWS_TO_TELL_BY = 100
 
 _Row = tuple[int, list[str]]
 """The number of its first line, and its cells."""
@@ -27,6 +33,7 @@ def read_delimited(
     """With no header, the two sides are the first two columns that hold parallel text."""
     if sum(1 for line in lines if _BARS.search(line)) > sum("\t" in line for line in lines):
         return list(map(Column, _cells(_split(lines, _BARS), [0, 1], 2, name)))
+    is_csv = is_csv or _is_csv(lines)
     is_quoted = is_csv or _is_quoted(lines)
     delimiter = max(",;", key=lines[0].count) if is_csv else "\t"
     rows = _unquoted(lines, name, delimiter) if is_quoted else _split(lines, _TAB)
@@ -39,6 +46,16 @@ def read_delimited(
         ]
     texts = _cells(rows, places, max(width, places[-1] + 1), name)
     return list(map(Column.labelled, texts, labels.values()) if labels else map(Column, texts))
+
+
+def _is_csv(lines: Sequence[str]) -> bool:
+    """Whether it has no tabs, and its first rows have equally many commas or semicolons."""
+    start = [re.sub(_QUOTED, "", line) for line in lines[:_ROWS_TO_TELL_BY] if line.strip()]
+    if not start or any("\t" in line for line in start):
+        return False
+    delimiter = max(",;", key=start[0].count)
+    counts = [line.count(delimiter) for line in start if '"' not in line]
+    return len(set(counts)) == 1 and counts[0] > 0
 
 
 def _split(lines: Sequence[str], separator: re.Pattern[str]) -> list[_Row]:
@@ -95,12 +112,44 @@ def _without_header(
     cells = rows[start][1] if rows else []
     if labels := _labels(cells, rows[start + 1 :], languages):
         return labels, rows[start + 1 :]
-    phrases = [" " in "".join(row).strip() for _, row in rows[1:100]]
-    has_names = bool(cells) and all(re.fullmatch(r"[\w-]*", cell) for cell in cells)
-    if (start and rows[0][1]) or (has_names and 2 * sum(phrases) > len(phrases)):
-        message = "%s, line 1: %r is read as text. If it is a header, name the languages in it."
-        log.warning(message, name, " ".join(rows[0][1]).strip())
+    if _are_headings(cells):
+        log.info("%s, line %d: %r is read as a header", name, rows[start][0], " ".join(cells))
+        return {}, rows[start + 1 :]
+    if _could_be_headings(cells, rows[start + 1 :]):
+        problem = f"{' '.join(cells)!r} could be a header or a pair"
+        remedy = "Make the first line a header of the columns' languages, such as de and en"
+        raise line_error(name, rows[start][0], f"{problem}. {remedy}.")
     return {}, rows
+
+
+def _are_headings(cells: list[str]) -> bool:
+    """Whether the cells name columns, as `Sentence A` and `col_2` do, but not their languages."""
+    parts = [_PARTS_OF_HEADING.split(cell.strip()) for cell in cells if cell.strip()]
+    named = sum(any(map(_COLUMN_WORD.fullmatch, words)) for words in parts)
+    is_lettered = [words[-1].upper() for words in parts[:2]] in (["A", "B"], ["1", "2"])
+    is_short = all(len(words) <= 3 and words[-1] for words in parts)
+    return is_short and (named > 1 or (is_lettered and parts[0][:-1] == parts[1][:-1]))
+
+
+def _could_be_headings(cells: list[str], below: list[_Row]) -> bool:
+    """Whether single words stand above sentences that never use them."""
+    texts = [" ".join(row).lower() for _, row in below[:_ROWS_TO_TELL_BY]]
+    phrases = [" " in "".join(row).strip() for _, row in below[:_ROWS_TO_TELL_BY]]
+    words = set(re.findall(r"[\w-]+", " ".join(texts)))
+    is_named = all(
+        re.fullmatch(r"|[\w-]{3,}", c, re.ASCII) and c.lower() not in words for c in cells
+    )
+    return len(set(filter(None, cells))) > 1 and is_named and 2 * sum(phrases) > len(phrases)
+
+
+def _name_in(heading: str) -> str:
+    """The language or the side that a heading such as `text_en` or `German (Austria)` names."""
+    parts = _PARTS_OF_HEADING.split(heading)
+    others = [part for part in parts if part and not _COLUMN_WORD.fullmatch(part)]
+    names = [part for part in others if not side_of(part)] or others
+    if len(names) == 1 and len(parts) > 1 and (len(others) < len(parts) or "_" in heading):
+        return names[0]
+    return match[1] if (match := _LONG_HEADING.fullmatch(heading)) else heading
 
 
 def _labels(cells: list[str], below: list[_Row], languages: Sequence[str]) -> dict[int, str]:
@@ -111,8 +160,8 @@ def _labels(cells: list[str], below: list[_Row], languages: Sequence[str]) -> di
 
     if any(cell.count(" ") > 2 for cell in cells):
         return {}
-    longer = [_LONG_HEADING.fullmatch(cell.strip()) for cell in cells]
-    names = (match[1] if match else cell.strip() for cell, match in zip(cells, longer, strict=True))
+    names = [_name_in(cell.strip()) for cell in cells]
+    longer = [name != cell.strip() for name, cell in zip(names, cells, strict=True)]
     labels = {
         place: name
         for place, name in enumerate(names)
@@ -130,6 +179,8 @@ def _has_text(rows: Sequence[_Row], place: int) -> bool:
     """Whether a column holds neither ids, scores and URLs, nor one label over and over."""
     cells = [row[place] for _, row in rows[:1000] if place < len(row) and row[place].strip()]
     is_label = len(cells) > 1 and len(set(cells)) == 1 and " " not in cells[0]
+    starts = {tuple(cell.split()[:2]) for cell in cells}
+    is_label |= len(cells) > 1 and len(starts) == 1 and place > 1  # a credit
     return not is_label and 2 * sum(not _NO_TEXT.fullmatch(cell) for cell in cells) >= max(
         len(cells), 1
     )
@@ -140,10 +191,12 @@ def _text_columns(rows: Sequence[_Row], width: int, name: object) -> list[int]:
     if len(places) < 3:
         return places if len(places) == 2 else [0, 1]
     parallel = next((pair for pair in combinations(places, 2) if _are_parallel(rows, *pair)), None)
-    source, target = parallel or places[:2]
+    if parallel is None:
+        problem = f"{name} has text in columns {', '.join(str(place + 1) for place in places)}"
+        raise LopsideError(f"{problem}. Add a header of languages, to say which are the sides.")
     message = "%s: the sides are columns %d and %d. A header of languages can choose others."
-    (log.info if parallel else log.warning)(message, name, source + 1, target + 1)
-    return [source, target]
+    log.info(message, name, parallel[0] + 1, parallel[1] + 1)
+    return list(parallel)
 
 
 def _are_parallel(rows: Sequence[_Row], first: int, second: int) -> bool:

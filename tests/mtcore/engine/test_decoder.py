@@ -1,5 +1,5 @@
 from dataclasses import replace
-from itertools import pairwise
+from itertools import chain, pairwise, repeat
 from unittest.mock import Mock
 
 import numpy as np
@@ -125,20 +125,24 @@ def test_tuning_learns_to_give_the_reference(toy, tmp_path, optimiser):
     decoder = Decoder(system, read_sentences(tmp_path / "source"))
     assert next(decoder.nbest())[0].tokens == ["x"] * 4
     (tmp_path / "reference").write_text(("y z " * 4 + "\n") * 20 + ("y z " * 5 + "\n") * 20)
-    dev = engine.Source(tmp_path / "source"), tmp_path / "reference"
+    dev = engine.Source(tmp_path / "source"), [tmp_path / "reference"]
     decoder.system = replace(
         system, weights=BuiltinEngine().tune(system, *dev, engine.Tuning(optimiser), Job(tmp_path))
     )
     assert next(decoder.nbest())[0].tokens == ["y", "z"] * 4
 
 
-@pytest.mark.parametrize(("patience", "rounds"), [(2, 5), (0, 8)])
-def test_tuning_ends_when_dev_stops_rising(toy, monkeypatch, patience, rounds):
+@pytest.mark.parametrize(("patience", "gain", "rounds"), [(2, 1, 5), (0, 1, 8), (2, 0, 8)])
+def test_tuning_ends_when_dev_stops_rising_but_not_before_it_has_risen(
+    toy, monkeypatch, patience, gain, rounds
+):
+    scores = chain([10, 10], repeat(10 + gain))
+    monkeypatch.setattr(tuning_loop.Objective, "score", lambda *_: next(scores))
     decoder = Decoder(toy[0], [["a"] * 4])
     decoder.decode = Mock(wraps=decoder.decode)
-    monkeypatch.setattr(tuning_loop, "mira", lambda candidates, start, random: start)
+    monkeypatch.setattr(tuning_loop, "mira_step", lambda candidates, start, *_: start)
     monkeypatch.setattr(tuning_loop.Candidates, "merit", lambda *_: 200)  # it promises ever more
-    tuning_loop.tune(decoder, [["x"] * 4], engine.Tuning(iterations=7, patience=patience), 1)
+    tuning_loop.tune(decoder, [[["x"] * 4]], engine.Tuning(iterations=7, patience=patience), 1)
     assert decoder.decode.call_count == rounds
 
 
@@ -149,10 +153,10 @@ def test_a_collapse_is_not_pooled_and_its_step_is_taken_again_shorter(toy, monke
     )
     decoder.decode, mira = (
         Mock(wraps=decoder.decode),
-        Mock(wraps=lambda _, start, random: -start / np.abs(start).sum()),
+        Mock(wraps=lambda _, start, *rest: -start / np.abs(start).sum()),
     )
-    monkeypatch.setattr(tuning_loop, "mira", mira)
-    tuning_loop.tune(decoder, [["x"] * 4], engine.Tuning(iterations=2, nbest=1), 1)
+    monkeypatch.setattr(tuning_loop, "mira_step", mira)
+    tuning_loop.tune(decoder, [[["x"] * 4]], engine.Tuning(iterations=2, nbest=1), 1)
     column = decoder.columns("WordPenalty0")
     tried = [call.args[0][column].item() for call in decoder.decode.call_args_list]
     assert tried[1] < 0 < tried[2] < tried[0]

@@ -13,7 +13,6 @@ import numpy as np
 
 from mtcore.errors import LopsideError
 from mtcore.formats.arpa import load_arpa
-from mtcore.formats.bitext import read_bitext, read_translations
 from mtcore.formats.links import check_links, read_links
 from mtcore.formats.moses_ini import read_ini
 from mtcore.formats.nbest_files import read_nbest
@@ -28,6 +27,7 @@ from reorder.reorderer import Reorderer
 from reorder.stream.tree_orders import TreeOrders
 from rescoring.models.model_files import load_model
 from rescoring.nbest.feature_matrix import Table
+from tests.helpers import read_bitext, read_translations
 
 WORDS = ["a", "b", "c", "a"]
 MODELS = Path(__file__).parents[2] / "compatibility/format_1/models"

@@ -4,8 +4,9 @@ import io
 import pytest
 
 from mtcore.errors import LopsideError
-from mtcore.formats.bitext import read_bitext, read_side, read_translations, stream_side
+from mtcore.formats.bitext import read_side
 from mtcore.formats.links import read_user_links
+from tests.helpers import read_bitext, read_translations
 
 SOURCE, TARGET = ["a b", 'c "d", e', "f & g"], ["u v", "w x", "y z"]
 
@@ -42,9 +43,25 @@ def test_text_that_only_looks_like_a_spreadsheet_stays_text(saved, lines):
     assert list(map("\t".join, zip(*sides, strict=True))) == lines
 
 
-def test_an_unknown_header_gets_a_warning(saved, caplog):
-    assert len(read_bitext(saved("left\tright\na b\tc d\n"), None)[0]) == 2
-    assert "If it is a header" in caplog.text
+@pytest.mark.parametrize(
+    "header", ["Sentence A\tSentence B", "col_1\tcol_2", "Satz A\tSatz B", "text1\ttext2", "L1\tL2"]
+)
+def test_a_header_that_names_no_language_is_no_pair(saved, header):
+    assert read_bitext(saved(f"{header}\na b\tc d\n"), None) == (["a b"], ["c d"])
+
+
+@pytest.mark.parametrize(
+    "header",
+    ["text_en\ttext_de", "en_text\tde_text", "Sentence (en)\tSentence (de)", "tgt_text\tsrc"],
+)
+def test_a_heading_may_have_more_than_its_language(saved, header):
+    path = saved(f"{header}\na b\tc d\n")
+    assert read_bitext(path, None, languages=("de", "en")) == (["c d"], ["a b"])
+
+
+def test_what_could_be_a_header_or_a_pair_is_refused(saved):
+    with pytest.raises(LopsideError, match="line 1: 'left right' could be a header"):
+        read_bitext(saved("left\tright\na b\tc d\n"), None)
 
 
 def test_titles_above_a_header_and_notes_beside_it_are_no_text(saved):
@@ -95,8 +112,8 @@ def test_sgml_references_may_list_their_documents_in_different_orders(saved):
 
 def test_giza_links_of_the_other_direction_are_turned_round(saved):
     path = saved("# Sentence pair (1) source length 2\nx y z\nNULL ({ 2 }) a ({ 3 }) b ({ 1 })\n")
-    assert read_user_links(path, source=["ab"]) == ["0-2 1-0"]
-    assert read_user_links(path, source=["xyz"]) == ["0-1 2-0"]
+    assert read_user_links(path, sides=[["ab"]]) == ["0-2 1-0"]
+    assert read_user_links(path, sides=[["xyz"]]) == ["0-1 2-0"]
 
 
 @pytest.mark.parametrize(
@@ -154,13 +171,6 @@ def test_a_column_of_credits_is_passed_over_wherever_it_is(corpus, tmp_path, pla
     assert "WARNING" not in caplog.text
 
 
-def test_a_stream_warns_once_of_decomposed_letters(saved, caplog):
-    lines = [*["caf\xe9 \uf929"] * 50_000, *["cafe\u0301"] * 50_000]  # several batches of each
-    assert list(stream_side(saved("\n".join(lines)), "source")) == lines
-    (message,) = caplog.messages
-    assert "line 50001" in message and "NFD" in message
-
-
-def test_columns_that_are_chosen_by_their_place_alone_get_a_warning(saved, caplog):
-    read_bitext(saved("from a book\ta b\tu v\nfrom a film\tc d\tw x\n", "pairs.tsv"), None)
-    assert "WARNING" in caplog.text and "columns 1 and 2" in caplog.text
+def test_columns_are_not_chosen_by_their_place_alone(saved):
+    with pytest.raises(LopsideError, match=r"columns 1, 2, 3\. Add a header"):
+        read_bitext(saved("a book\ta b\tu v\nthe film\tc d\tw x\n", "pairs.tsv"), None)

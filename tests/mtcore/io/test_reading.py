@@ -6,7 +6,6 @@ import numpy as np
 import pytest
 
 from mtcore.errors import LopsideError
-from mtcore.formats.bitext import read_bitext
 from mtcore.formats.links import check_links, format_links, parse_links
 from mtcore.formats.nbest_files import read_nbest, write_nbest
 from mtcore.formats.weights import read_weights
@@ -15,6 +14,7 @@ from mtcore.io.reading import read_lines
 from mtcore.io.writing import write_lines
 from mtcore.kernels import bytetext
 from mtcore.text.tokens import escape, normal_form, read_sentences, unescape
+from tests.helpers import read_bitext
 
 CLEAN = "Das muß ich\n\nerst klären\n"
 
@@ -48,15 +48,9 @@ def test_a_file_as_users_save_it_reads_as_the_clean_one(file, data):
     assert read_sentences(file(data)) == [["Das", "muß", "ich"], [], ["erst", "klären"]]
 
 
-@pytest.mark.parametrize(
-    "joined", ["0-0~1-1~2-2~3-3", "wir~warten~hier~.\twe wait", '{"de": "wir~warten~hier~."}']
-)
-def test_a_line_or_cell_with_only_no_break_spaces_gets_a_warning(tmp_path, caplog, joined):
-    text = f"1~000~000~000 pour «~Louis~XIV~» et «~M.~Dupont~!~»\n{joined}\n" * 2
-    (tmp_path / "text").write_text(text.replace("~", "\xa0"), "utf-8")
-    read_lines(tmp_path / "text")
-    (message,) = caplog.messages
-    assert "line 2" in message and "no-break" in message
+@pytest.mark.parametrize("copies", [1, 200_000])
+def test_a_file_with_no_lf_has_its_lines_end_in_cr(file, copies):
+    assert read_lines(file("a b\r\rc\r" * copies)) == ["a b", "", "c"] * copies
 
 
 @pytest.mark.parametrize("character", "\r\u2028\x85\f\xa0\u3000")
@@ -69,12 +63,11 @@ def test_only_lf_ends_a_line_and_only_space_or_tab_a_token(file, character):
     [
         (CLEAN.encode("latin-1")[8:], "line 3: not valid utf-8.*--encoding"),
         (CLEAN.encode("utf-16-le"), "UTF-16"),
-        (CLEAN.replace("\n", "\r"), "CR alone"),
         (b"a\n" + b"b" * 2**21, "line 2: the line is over 1 MB"),
         (gzip.compress(CLEAN.encode())[:-9], "cut short"),
         (gzip.compress(CLEAN.encode())[:12] + b"\xff" * 40, "damaged"),
     ],
-    ids=["latin-1", "utf-16", "cr", "long", "truncated", "corrupt"],
+    ids=["latin-1", "utf-16", "long", "truncated", "corrupt"],
 )
 def test_bad_text_is_refused_with_its_cause(file, data, message):
     with pytest.raises(LopsideError, match=message):

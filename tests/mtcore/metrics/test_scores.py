@@ -5,14 +5,15 @@ import pytest
 import sacrebleu
 
 from mtcore.metrics.bleu import bleu, bleu_statistics
-from mtcore.metrics.corpus_scores import BLEU, METRICS
+from mtcore.metrics.chrf import characters, chrf_statistics
+from mtcore.metrics.corpus_scores import BLEU, CHRF, CHRF_AND_BLEU, METRICS, metric_scores
 from mtcore.metrics.significance import holm, welch_test
 from mtcore.text.vocabulary import Vocabulary
 from mtcore.tuning.mert import Candidates, mert
 from pipeline.report.page import answer
 from pipeline.report.tables import legend, p_value
 from rescoring.compare_systems import compare
-from third_party.sacrebleu_scoring import Scoring
+from third_party.sacrebleu_scoring import Scoring, ScoringRules
 
 SACREBLEU = {
     "bleu": sacrebleu.BLEU(),
@@ -32,7 +33,7 @@ def lines(random):
 
 
 def compared(reference, baseline, system, **options):
-    scoring = Scoring([reference])
+    scoring = Scoring([reference], ScoringRules(tokenizer="13a"))
     sides = [
         (name, list(map(scoring.statistics, runs))) for name, runs in enumerate((baseline, system))
     ]
@@ -72,7 +73,7 @@ def test_ter_and_chrf_equal_sacrebleu_with_several_references(random, words, lon
         return " ".join(map(str, random.integers(words, size=random.integers(longest))))
 
     output, *references = ([line() for _ in range(300 // longest)] for _ in range(3))
-    statistics = Scoring(references).statistics(output)
+    statistics = Scoring(references, ScoringRules(tokenizer="13a")).statistics(output)
     for name, metric in SACREBLEU.items():
         assert statistics[name].tolist() == metric._extract_corpus_statistics(output, references)
 
@@ -166,12 +167,26 @@ def test_with_no_true_difference_at_most_one_comparison_in_twenty_gets_a_star(ra
     assert np.mean([p_value(trial).endswith("*") for trial in trials]) <= 0.05
 
 
-def test_the_verdict_needs_both_tests_and_the_legend_says_that_ter_counts_case(lines):
+def test_the_verdict_needs_both_tests_and_a_tuned_loser(lines):
     reference, baseline = lines(60), lines(60)
     lucky = compared(reference, [baseline] * 3, [reference, baseline, baseline])
     single = compared(reference, [baseline], [reference])
     base = {"name": "base", "bleu": {"score": 0}}
     assert lucky["bleu"]["p"] < 0.001
     assert "is not significant" in answer("It", lucky, base)
-    assert "is significant for these runs only" in answer("It", single, base)
-    assert "TER counts letter case" in legend([single])
+    assert "no verdict, from one run" in answer("It", single, base)
+    assert "two runs" in legend([single]) and "*" not in p_value(single["bleu"])
+    for untuned, has_star in (((), True), ([1], True), ([0], False)):
+        row = compared(reference, [baseline] * 2, [reference] * 2, untuned=untuned)
+        assert ["*" in p_value(row[metric]) for metric in ("bleu", "ter")] == [has_star] * 2
+
+
+def test_tuning_chrf_equals_sacrebleu_and_gains_nothing_by_padding(lines):
+    output, reference = [*lines(30), "a", "bb a Cc"], [*lines(30), "a bb Cc bb", "a"]
+    statistics = chrf_statistics(characters(output), np.arange(32), [characters(reference)])
+    assert statistics.tolist() == SACREBLEU["chrf"]._extract_corpus_statistics(output, [reference])
+    padded = characters([f"{line} {line[::-1]}" for line in output])
+    both = statistics, chrf_statistics(padded, np.arange(32), [characters(reference)])
+    totals = np.array([rows.sum(axis=0) for rows in both], float)
+    held = metric_scores(CHRF_AND_BLEU, np.pad(totals, [(0, 0), (0, 10)]))  # with a BLEU of 0
+    assert np.diff(metric_scores(CHRF, totals)) > 0 > np.diff(held)

@@ -8,24 +8,37 @@ from sacremoses import MosesTokenizer
 import lopside
 from mtcore.errors import LopsideError
 from mtcore.io.reading import read_lines
-from mtcore.text.languages import language_of
-from third_party.moses_tokenizer import detokenize, splitter
-from third_party.preprocessor import Preprocessor
-from third_party.sacrebleu_scoring import Scoring
+from mtcore.text.habits import Habits
+from mtcore.text.languages import language_of_file
+from third_party.moses_tokenizer import detokenize, tokenize
+from third_party.preparation import Preparation
+from third_party.sacrebleu_scoring import Scoring, ScoringRules
 
 CASES = Path(__file__).parents[2] / "reference/cases"
 
 
 @pytest.mark.parametrize("code", ["fra", "fre", "FR", "fr-CA", "fr_CA", "fra_Latn", "French"])
 def test_any_code_of_french_gets_its_rules(code, caplog):
-    assert splitter(code)("L'homme, M. Roy.") == ["L'", "homme", ",", "M.", "Roy", "."]
+    assert tokenize("L'homme, M. Roy.", code) == ["L'", "homme", ",", "M.", "Roy", "."]
     assert not caplog.text
 
 
-def test_an_unknown_code_says_what_is_used(caplog):
-    language_of.cache_clear()
-    assert detokenize(splitter("xx")("l'homme, oui"), "xx") == "l'homme, oui"
-    assert caplog.text.count("general rules") == 1
+def test_an_unknown_code_gets_the_general_rules():
+    assert tokenize("l'homme, oui", "xx") == ["l'homme", ",", "oui"]
+
+
+@pytest.mark.parametrize(
+    ("name", "language"),
+    [
+        ("a.de", "de"),
+        ("v7.de-en.en.gz", "en"),
+        ("a.tok.hch.txt", "hch"),
+        ("a.de-en.tsv", None),
+        ("de", None),
+    ],
+)
+def test_a_file_shows_its_language_by_a_suffix(name, language):
+    assert language_of_file(name) == language
 
 
 @pytest.mark.parametrize("language", ["de", "en", "fr", "hi", "xx"])
@@ -35,7 +48,7 @@ def test_an_unknown_code_says_what_is_used(caplog):
     + ["Bä\xadcker", "क्\u200dष", "किताबें", "می\u200cخوانیم", "שָׁלוֹם", "ꯃꯤꯇꯩ", "𞤀𞤣𞤤𞤢𞤥", "👩\u200d🔬"],
 )
 def test_no_word_is_cut_inside(language, word):
-    assert splitter(language)(f"({word}, {word})") == ["(", word, ",", word, ")"]
+    assert tokenize(f"({word}, {word})", language) == ["(", word, ",", word, ")"]
 
 
 @pytest.mark.parametrize(
@@ -57,7 +70,7 @@ def test_no_word_is_cut_inside(language, word):
     ],
 )
 def test_a_line_comes_back_as_it_went_in(language, line):
-    tokens = splitter(language)(line)
+    tokens = tokenize(line, language)
     assert len(tokens) > len(line.split()) and detokenize(tokens, language) == line
 
 
@@ -67,26 +80,26 @@ def test_plain_text_is_cut_as_sacremoses_cuts_it(random):
         theirs = MosesTokenizer(language)
         for _ in range(300):
             line = "".join(random.choice(pieces, 12))
-            assert splitter(language)(line) == theirs.tokenize(line, escape=False)
+            assert tokenize(line, language) == theirs.tokenize(line, escape=False)
 
 
 def test_text_without_spaces_is_segmented_or_refused():
-    assert splitter("ja")("猫が好き。") == ["猫", "が", "好き", "。"]
-    assert splitter("ja")("山田 太郎は行く")[:3] == ["山田", "太郎", "は"]
-    assert splitter("ja")("東京都 に 行く") == ["東京都", "に", "行く"]
+    assert tokenize("猫が好き。", "ja") == ["猫", "が", "好き", "。"]
+    assert tokenize("山田 太郎は行く", "ja")[:3] == ["山田", "太郎", "は"]
+    assert tokenize("東京都 に 行く", "ja") == ["東京都", "に", "行く"]
     with pytest.raises(LopsideError, match=r"no segmenter for th\. Segment the text"):
-        splitter("tha")((CASES / "words.th").read_text().replace(" ", ""))
+        tokenize((CASES / "words.th").read_text().replace(" ", ""), "tha")
 
 
 @pytest.mark.parametrize("language", ["tr", "aze"])
-def test_turkish_has_its_own_letter_case(tmp_path, language):
+def test_turkish_has_its_own_letter_case(language):
     (line,) = read_lines(CASES / "words.tr")
-    lowered = Preprocessor(tmp_path / "side", "lower", language).recase(line.split())
+    lowered = Preparation(language, casing="lower").recase(line.split())
     assert lowered == ["izmir", "ırmağı", "ılık", "ve", "ince", "akar"]
-    scores = Scoring([[line]], True, "13a", language).statistics([" ".join(lowered)], ["ter"])
-    assert scores["ter"].tolist() == [[0, 6]]
-    Preprocessor.train([["Bu", "ince", "ve", "ılık"]], tmp_path / "side", "true", 0, language)
-    cased = Preprocessor(tmp_path / "side", "true", language)
+    scoring = Scoring([[line]], ScoringRules(True, "13a", language))
+    assert scoring.statistics([" ".join(lowered)], ["ter"])["ter"].tolist() == [[0, 6]]
+    cased = Preparation(language, habits=Habits([""]))
+    cased = cased.for_engine([["Bu", "ince", "ve", "ılık"]], "true", 0)
     for first, true in (("İnce", "ince"), ("Ilık", "ılık")):
         assert (cased.recase([first]), cased.decode([true])) == ([true], [first])
 
@@ -98,12 +111,11 @@ def test_turkish_has_its_own_letter_case(tmp_path, language):
         ("ja", "私は東京で本を読みます。", "私は東京で本を買います。"),
     ],
 )
-def test_bleu_follows_the_target_language(language, reference, output, caplog):
+def test_bleu_follows_the_target_language(language, reference, output):
     (row,) = lopside.compare([reference], {"a": [output]}, target_lang=language)
     expected = sacrebleu.BLEU(trg_lang=language[:2]).corpus_score([output], [[reference]]).score
     assert row["bleu"]["score"] == pytest.approx(expected) and expected > 30
-    lopside.compare([reference], {"a": [output]})
-    assert "--target-lang" in caplog.text
+    assert lopside.compare([reference], {"a": [output]}) == [row]
 
 
 def test_compare_takes_several_references_and_runs():

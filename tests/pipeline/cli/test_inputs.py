@@ -33,13 +33,13 @@ COMMANDS = [
 HARMLESS = {
     "crlf": lambda text: text.replace("\n", "\r\n").encode(),
     "bom and no last newline": lambda text: text.rstrip("\n").encode("utf-8-sig"),
+    "cr": lambda text: text.replace("\n", "\r").encode(),
     "utf-16": lambda text: text.encode("utf-16"),
     "gzip": lambda text: gzip.compress(text.encode()),
     "blanks": lambda text: text.replace(" ", " \t").replace("\n", " \n").encode(),
 }
 HARMFUL = {
     "line 1: not valid utf-8": lambda text: f"ä{text}".encode("latin-1"),
-    "CR alone": lambda text: text.replace("\n", "\r").encode(),
     "over 1 MB": lambda text: b"1 " * 600_000,
     "cut short": lambda text: gzip.compress(text.encode())[:-9],
 }
@@ -89,7 +89,7 @@ def test_files_of_different_lengths_are_refused_with_both_counts(folder, lopside
 
 @pytest.mark.parametrize("command", ["apply lop", "order -m lm --beam 4"])
 def test_a_filter_gives_back_each_line_with_its_own_tokens(folder, lopside, command):
-    odd = ["a\rb c\u2028d \x85 \f", "a\xa0b c\u3000d", "| ||| < [x] & <s> <unk>", "a b " * 200]
+    odd = ["a\rb c\u2028d \x85 \f", "| ||| < [x] & <s> <unk>", "a b " * 200]
     german = read_lines(folder / "de")[:5]
     lines = ["", *odd, "", *german, *(unicodedata.normalize("NFD", line) for line in german)]
     (folder / "given").write_bytes("".join(f"{line}\n" for line in lines).encode())

@@ -6,13 +6,15 @@ from pathlib import Path
 
 import pytest
 
-from mtcore.formats.bitext import read_bitext
+from mtcore.errors import LopsideError
 from mtcore.formats.nbest_files import read_nbest
 from mtcore.formats.weights import read_weights
 from mtcore.io.locations import SplitFiles
 from mtcore.io.reading import read_lines
 from mtcore.io.writing import write_lines
-from mtcore.text.corpus import read_split, split_escaped
+from tests.helpers import read_bitext
+from third_party.corpus_split import Split
+from third_party.preparation import Hints
 
 CASES = Path(__file__).parents[2] / "reference/cases"
 PAIRS = [
@@ -59,10 +61,10 @@ def test_a_lone_cost_is_minus_the_total(lopside):
     assert "ship" in lopside("nbest rerank --mbr --lone-score score -i nematus.nbest")
 
 
-def test_a_lone_number_that_could_be_either_names_the_flag(tmp_path, caplog):
+def test_a_lone_number_that_could_be_either_names_the_flag(tmp_path):
     write_lines(tmp_path / "lists", ["0 ||| a ||| 2", "0 ||| b ||| 1", "0 ||| c ||| 3"])
-    assert [entry.total for entry in next(read_nbest(tmp_path / "lists"))] == [0, 0, 0]
-    assert "--lone-score cost" in caplog.text
+    with pytest.raises(LopsideError, match="--lone-score cost"):
+        next(read_nbest(tmp_path / "lists"))
 
 
 @pytest.mark.parametrize(("name", "feature"), [("cdec.nbest", "Glue"), ("joshua.nbest", "tm_pt_0")])
@@ -111,11 +113,13 @@ def test_wmt_references(lopside, names):
         "lm train ngram nfd -o lm",
     ],
 )
-def test_text_with_decomposed_letters_gets_a_warning(lopside, command, tmp_path, caplog):
+def test_decomposed_letters_are_the_composed_ones(lopside, command, tmp_path):
+    def result(word):
+        write_lines(tmp_path / "nfd", ["the boat", f"the {word}"])
+        return lopside(command) or (tmp_path / "lm").read_bytes()
+
     write_lines(tmp_path / "nfc", ["the boat", "the caf\xe9"])
-    write_lines(tmp_path / "nfd", ["the boat", "the cafe\u0301"])
-    lopside(command)
-    assert [text[:11] for text in caplog.messages if "NFD" in text] == ["nfd, line 2"]
+    assert result("cafe\u0301") == result("caf\xe9")
 
 
 @pytest.mark.parametrize("name", PAIRS)
@@ -123,9 +127,7 @@ def test_one_file_of_pairs_is_the_two_plain_files(lopside, name, tmp_path):
     plain = read_bitext(CASES / "pairs.de", CASES / "pairs.en")
     assert read_bitext(CASES / name, None) == read_bitext(CASES / name, CASES / name) == plain
     files = SplitFiles.find(str(CASES / name), ("de", "en"))
-    assert [
-        p.reference for p in read_split(files, [split_escaped] * 2, "utf-8", ("de", "en"))
-    ] == plain[1]
+    assert Split.read(files, [Hints("de"), Hints("en")], "utf-8").targets[0].lines == plain[1]
     expected = (
         lopside("align pairs.de pairs.en --aligner builtin -o links") + Path("links").read_text()
     )
@@ -153,8 +155,8 @@ def test_giza_links(lopside, tmp_path):
     assert figures == {"aer": 0, "precision": 100, "recall": 100}
 
 
-def test_links_that_count_from_1_get_a_warning_and_a_flag(lopside, tmp_path, run):
-    assert "--one-based" in run("lopside", "evaluate", CASES / "one-based.links").stderr
+def test_links_that_count_from_1_and_are_few_need_a_flag(lopside, tmp_path):
+    assert "--one-based" in lopside("evaluate one-based.links", status=1)
     write_lines(tmp_path / "links", ["0-0 1-2 2-1", "0-1 1-0", "0-0 1-1 2-3 3-2"])
     assert lopside("evaluate one-based.links --one-based") == lopside("evaluate links")
     assert (

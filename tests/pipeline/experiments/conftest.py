@@ -32,9 +32,7 @@ def build(raw_corpus):
     def build(work_dir, **options):
         splits = {split: str(raw_corpus / split) for split in ("train", "dev", "test")}
         luigi.task_register.Register.clear_instance_cache()
-        task = FullExperiment(
-            **splits | QUICK | dict(tokenize=True, work_dir=str(work_dir)) | options
-        )
+        task = FullExperiment(**splits | QUICK | dict(work_dir=str(work_dir)) | options)
         try:
             for stage in task.stages:
                 stage.run()

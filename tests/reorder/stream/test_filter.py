@@ -35,7 +35,7 @@ def test_any_spelling_gets_the_same_order_and_comes_back_as_it_was(apply, respel
 
 
 def test_special_tokens_are_text_whether_escaped_or_not(apply):
-    line = "Der | ||| <s> [x] & hat <b> den a\xa0b Brief gekauft ."
+    line = "Der | ||| <s> [x] & hat <b> den Brief gekauft ."
     assert sorted(apply(line)[0].split(" ")) == sorted(line.split(" "))
     assert apply(line, format="order") == apply(escape(line), format="order")
 

@@ -21,7 +21,7 @@ from rescoring.nbest.list_search import ListSearch
 from rescoring.nbest.nbest_settings import Expansion, Reranking
 from rescoring.nbest.score_and_expand import rescore
 from rescoring.nbest.search_tuning import tune_search
-from third_party.sacrebleu_scoring import Scoring
+from third_party.sacrebleu_scoring import Scoring, ScoringRules
 
 WORDS = ["the", "old", "letter", "bought"]
 
@@ -114,7 +114,7 @@ def test_a_wide_beam_finds_the_best_sentence_of_each_length(word_models, random,
 
 
 @pytest.mark.parametrize("bag", ["list", "both"])
-def test_new_hypotheses_stay_within_the_bag_and_claim_no_decoder_score(word_models, random, bag):
+def test_new_hypotheses_stay_within_the_bag_and_get_their_lists_means(word_models, random, bag):
     lists = [random_list(random, k, longest=9) for k in range(30)]
     lists[3], lists[4] = [], [Hypothesis.of(4, [], {"LM0": [-1]}, -1)]
     grown = list(rescore([Batch(lists, None)], [word_models("ngram")], Expansion(bag=bag)))
@@ -126,7 +126,8 @@ def test_new_hypotheses_stay_within_the_bag_and_claim_no_decoder_score(word_mode
         others = grown[k][: -len(built)]
         assert built and [e.tokens for e in others[:3]] == [e.tokens for e in lists[k]]
         assert not any(Counter(entry.tokens) - bag_of(lists[k]) for entry in built)
-        assert {(entry.total, *entry.features["LM0"]) for entry in built} == {(0, 0)}
+        means = np.mean([[entry.total, *entry.features["LM0"]] for entry in others], axis=0)
+        assert all([e.total, *e.features["LM0"]] == pytest.approx(means, rel=1e-5) for e in built)
         imputed = table.columns[TOTAL][table.offsets[k + 1] - 1, 0]
         assert imputed == pytest.approx(np.mean([entry.total for entry in others]))
 
@@ -145,9 +146,9 @@ def test_drafts_add_their_words_and_a_feature(word_models, random):
     assert "new" in used
 
 
-def test_drafts_with_no_translator_get_a_warning(word_models, caplog):
-    assert Guides.among([word_models("ngram")], drafts=8).drafts == 0
-    assert "no drafts" in caplog.text
+def test_drafts_with_no_translator_are_refused(word_models):
+    with pytest.raises(LopsideError, match="leave out --drafts"):
+        Guides.among([word_models("ngram")], drafts=8)
 
 
 def test_weights_for_other_models_are_refused(word_models):
@@ -164,7 +165,7 @@ def test_one_search_is_enough_to_tune_the_length(word_models, corpus, monkeypatc
         for k, words in enumerate(sentences)
     ]
     references = [words[: len(words) - cut] for words in sentences]
-    scoring = Scoring([list(map(" ".join, references))], tokenizer="none")
+    scoring = Scoring([list(map(" ".join, references))], ScoringRules())
     weights = tune_search([Batch(lists, None)], [model], scoring, 5, Reranking())
     built = ListSearch(lists, None, Guides.among([model]), beam=5).build(weights)
     expected = sum(map(len, references))

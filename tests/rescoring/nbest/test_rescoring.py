@@ -13,12 +13,13 @@ from mtcore.io.reading import read_lines
 from mtcore.io.writing import write_lines
 from mtcore.text.tokens import write_sentences
 from rescoring.nbest.added_features import MOVED, TOTAL
-from rescoring.nbest.feature_matrix import Table, read_references
+from rescoring.nbest.feature_matrix import Table
 from rescoring.nbest.list_batches import Batch, read_list_batches
 from rescoring.nbest.nbest_settings import Expansion, Reranking
+from rescoring.nbest.references import AS_IT_IS
 from rescoring.nbest.reranking import oracle, rerank, tune_weights
 from rescoring.nbest.score_and_expand import rescore
-from third_party.sacrebleu_scoring import Scoring
+from third_party.sacrebleu_scoring import Scoring, ScoringRules
 
 MARIAN = [
     "0 ||| old the letter ||| F0= -1.5 ||| -0.5",
@@ -37,7 +38,7 @@ def best(lists, *options):
 
 
 def tuned(lists, references, **options):
-    scoring = Scoring([list(map(" ".join, references))], tokenizer="none")
+    scoring = Scoring([list(map(" ".join, references))], ScoringRules())
     return tune_weights(Table.of(lists), scoring, Reranking(**options))
 
 
@@ -161,7 +162,7 @@ def test_minimum_bayes_risk_equals_a_plain_version(random):
 
 def test_the_oracle_scores_as_sacrebleu_does_with_three_references(recorded):
     folder = recorded / "nbest/three-references"
-    scoring = read_references(sorted(folder.glob("ref.*")))
+    scoring = AS_IT_IS.read(sorted(folder.glob("ref.*")))
     table = Table.of(read_nbest(folder / "nbest.txt"))
     judged = table.candidates(scoring, "bleu")
     chosen = oracle(judged)
