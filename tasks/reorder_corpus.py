@@ -19,7 +19,14 @@ from reorder.permutations import permute_file
 from reorder.reorderer import Reorderer
 from reorder.stream.markup import Conventions
 from reorder.stream.reordering_filter import Filter
-from tasks.framework.luigi_options import UserTask, option, parameter_of, with_settings
+from tasks.framework.luigi_options import (
+    UserTask,
+    auto_option,
+    decided,
+    option,
+    parameter_of,
+    with_settings,
+)
 from third_party.preparation import Preparation
 
 
@@ -39,6 +46,7 @@ class ReorderCorpus(UserTask):
     links = option("", "word links to move along")
     factors = parameter_of(Conventions.options()["factors"])  # the sixth positional argument
     encoding = option("utf-8", "encoding of the input files")
+    one_based = auto_option("the links count from 1")
 
     def output(self) -> dict[str, luigi.LocalTarget]:
         suffixes = {"text": "", "order": ".order"} | ({"links": ".links"} if self.links else {})
@@ -74,13 +82,17 @@ class ReorderCorpus(UserTask):
                 orders.write(order + b"\n")
                 texts.write(text + b"\n")
         if self.links:
-            permute_file(paths["order"], Path(self.links), paths["links"], is_links=True)
+            files = paths["order"], Path(self.links), paths["links"]
+            permute_file(*files, True, encoding=self.encoding, one_based=decided(self.one_based))
 
     def _counted(self, preparation: Preparation) -> Preparation:
         """The preparation that gives the tokens which the links count."""
         lines = read_lines(Path(self.source), self.encoding)
         links = read_user_links(
-            Path(self.links), self.encoding, None, [list(map(split_words, lines))]
+            Path(self.links),
+            self.encoding,
+            decided(self.one_based),
+            [list(map(split_words, lines))],
         )
         split = counting_split(lines, tokens_needed(parse_links(links, self.links))[0])
         return replace(preparation, form="given", splits_at_any_space=split is split_words)
@@ -100,5 +112,9 @@ class ReorderCorpus(UserTask):
     def _describe(self, inputs: dict[str, Location]) -> dict[str, Any]:
         """What the receipt holds: the inputs' hashes, the settings, and the outputs' sizes."""
         sizes = {key: path.stat().st_size for key, path in self._paths.items()}
-        settings = {"encoding": self.encoding, **self.settings(Conventions).changed()}
+        settings = {
+            "encoding": self.encoding,
+            "one_based": self.one_based,
+            **self.settings(Conventions).changed(),
+        }
         return {name: file.identity for name, file in inputs.items()} | settings | {"sizes": sizes}

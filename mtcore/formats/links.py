@@ -57,20 +57,24 @@ def counted_from_zero(
     if one_based is False or any(map(_ZERO.search, lines)) or not any(map(_PARTS.search, lines)):
         return lines
     if one_based is None:
-        _require_signs_of_one(parse_links(lines, name, keep_possible=True), name, sides)
+        if not _counts_from_one(parse_links(lines, name, keep_possible=True), name, sides):
+            return lines
         log.info("%s is read as counted from 1, since no link uses index 0", name)
     return [_INDEX.sub(lambda index: str(int(index[0]) - 1), line) for line in lines]
 
 
-def _require_signs_of_one(links: Ragged, name: object, sides: Sequence[Sequence[Sized]]) -> None:
-    """Links with no index 0 count from 1 if they are many, or if one could not count from 0."""
+def _counts_from_one(links: Ragged, name: object, sides: Sequence[Sequence[Sized]]) -> bool:
+    """For links with no index 0: whether one could not count from 0, or many lines begin at 1."""
     needed = tokens_needed(links)
     pairs = (zip(needed[k], side, strict=False) for k, side in enumerate(sides))
     overruns = any(count > len(tokens) for pair in pairs for count, tokens in pair)
-    if not overruns and np.count_nonzero(links.lengths) < _LINES_THAT_NEED_A_ZERO:
+    if overruns or links.values.min() > 1:
+        return overruns
+    if np.count_nonzero(links.lengths) < _LINES_THAT_NEED_A_ZERO:
         problem = f"No link of {name} uses index 0, but its lines are too few to show why"
         remedy = "Give --one-based if they count from 1, and otherwise --zero-based"
         raise LopsideError(f"{problem}. {remedy} (one_based = false in Luigi or Python).")
+    return True
 
 
 def tokens_needed(links: Ragged) -> list[list[int]]:

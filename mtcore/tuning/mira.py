@@ -10,8 +10,6 @@ from mtcore.tuning.mert import Candidates, normalised, weighted_sum
 _PASSES, _PASSES_WITH_SAME_GAINS = 30, 5
 _STEP_LIMIT, _FULL_SIZE = 0.01, 500
 """A set of fewer sentences gets longer steps, so that a pass can move the weights as far."""
-_TRUST = 10.0
-"""The size of a decoder's weights when a step begins, in the units of `mira_step`."""
 
 
 def mira(candidates: Candidates, start: Array, random: np.random.Generator) -> Array:
@@ -25,21 +23,22 @@ def mira(candidates: Candidates, start: Array, random: np.random.Generator) -> A
 
 
 def mira_step(
-    candidates: Candidates, start: Array, random: np.random.Generator, reach: float
+    candidates: Candidates, start: Array, random: np.random.Generator, reach: float, trust: float
 ) -> Array:
     """New weights for the decoder whose lists these are. `reach` bounds how far a pass moves them.
 
     A list holds what scored best under the old weights, so it shows how to change them and not
     what they were. If updates can outgrow them, they are forgotten, and the decoder writes nonsense
     that no list foretold. So features and gains are measured by their spread within a list, which
-    makes a step the same for long sentences and for low scores, and the old weights start large.
+    makes a step the same for long sentences and for low scores, and in those units the old weights
+    start with the size `trust`.
     """
     spreads = _spread(candidates.values, candidates.offsets)
     scaled = candidates._replace(values=(candidates.values / spreads).astype(np.float32))
     gains = swap_gains(candidates, candidates.choose(start))
     unit = _spread(gains[:, None], candidates.offsets).item()
     limit = reach / (len(candidates.offsets) - 1)
-    weights = _best_average(scaled, _TRUST * normalised(start * spreads), random, limit, unit)
+    weights = _best_average(scaled, trust * normalised(start * spreads), random, limit, unit)
     return normalised(weights / spreads)
 
 

@@ -47,7 +47,11 @@ def _suffixes(prefix: str) -> Sequence[str]:
     """A server's files cannot be listed, so the demo's suffixes are tried there."""
     if is_url(prefix):
         return DEMO_LANGUAGES
-    return list(filter(language_of_suffix, suffixes_beside(prefix)))
+    if not (suffixes := suffixes_beside(prefix)):
+        raise LopsideError(
+            f"There is no file {prefix}.de, or of any other language. Check the prefix."
+        )
+    return list(filter(language_of_suffix, suffixes))
 
 
 def _choose(found: Sequence[str], given: Languages) -> Languages:

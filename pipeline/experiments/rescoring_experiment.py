@@ -36,7 +36,8 @@ class WordModelExperiment(Experiment):
 
     def refuse_idle_model_options(self, goals: Sequence[Stage]) -> None:
         stages = (stage for goal in goals for stage in goal.ancestry)
-        if trainers := [stage.trainer for stage in stages if isinstance(stage, TrainWordModel)]:
+        trainers = [stage.trainer for stage in stages if isinstance(stage, TrainWordModel)]
+        if not all(trainer.is_decoder_lm for trainer in trainers):
             self.refuse_idle(WORD_MODELS, trainers)
 
 

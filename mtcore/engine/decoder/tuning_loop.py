@@ -29,10 +29,11 @@ _WARM_UP = 3
 _COLLAPSE = 0.5
 """Translations have collapsed if they keep less than this share of the best score so far."""
 _SHORTER, _SHORTEST = 0.3, 0.01
-_FIRST_REACH, _GROWTH, _LONGEST_REACH = 0.08, 3.0, 5.0
+_FIRST_REACH, _GROWTH, _LONGEST_REACH = 0.1, 5.0, 60.0
 _FALL = 0.95
 """After a step that keeps less than this share of the best score, the next is no longer."""
-_MOST_TRIES = 8
+_TRUST = 10.0
+_MOST_TRIES = 6
 
 
 class _Round(NamedTuple):
@@ -94,8 +95,8 @@ class _Tuner:
         if self._tuning.optimiser == "mert":
             axis = self._tuning.seed - 1
             return mert(pool, weights, self._random, threads=self._threads, first_axis=axis)
-        for _ in range(_MOST_TRIES if self._is_untuned else 1):
-            goal = mira_step(pool, weights, self._random, reach)
+        for attempt in range(_MOST_TRIES if self._is_untuned else 1):
+            goal = mira_step(pool, weights, self._random, reach, _TRUST / 2**attempt)
             if pool.merit(goal) > pool.merit(weights):
                 break
             reach *= _GROWTH

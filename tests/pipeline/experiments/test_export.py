@@ -98,8 +98,8 @@ def test_nothing_is_lost_or_misread(work, lopside, tmp_path):
     Path("system/reorderer.lop").write_text("cut")
     with pytest.raises(LopsideError, match=r"reorderer\.lop is missing or has changed"):
         Translator("system")
-    manifest.write_text(manifest.read_text().replace('"format": 1', '"format": 2'))
-    with pytest.raises(LopsideError, match=r"format 2\. Upgrade"):
+    manifest.write_text(manifest.read_text().replace('"format": 2', '"format": 3'))
+    with pytest.raises(LopsideError, match=r"format 3\. Upgrade"):
         Translator("system")
     for table in tmp_path.glob("work/stages/*/phrase-table.gz"):
         table.unlink()

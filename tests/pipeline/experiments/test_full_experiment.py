@@ -52,7 +52,8 @@ def folder(files, tmp_path_factory):
     for side in ("de", "en"):
         lines = read_lines(files / f"train.{side}")
         write_lines(
-            folder / f"train.{side}.gz", [*lines[:1000], HOSTILE, "" if side == "de" else "x"]
+            folder / f"train.{side}.gz",
+            [*lines[:1000], f"{HOSTILE} .", "" if side == "de" else "x"],
         )
         write_lines(folder / f"dev.{side}", ["", *lines[1000:1060]])
         write_lines(folder / f"test.{side}", [HOSTILE, "", *lines[1100:1160]])
