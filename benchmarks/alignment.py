@@ -33,15 +33,18 @@ def measure_by_gold(
     links: Ragged, source: list[Sentence], path: Path, pairs: int
 ) -> dict[str, float]:
     """The gold pairs come first. `linear` learns from so many of the others."""
-    gold, figures = parse_gold(read_lines(path), path), {}
+    gold = parse_gold(read_lines(path), path)
+    figures = {}
     for start, half in enumerate(("even", "odd")):
         rows = np.arange(start, gold.size, 2)
         figures[f"AER_{half}"] = link_quality(links.take(rows), gold.take(rows)).aer
     if pairs:
         rows = np.arange(gold.size, links.size)[:pairs]
         model = Reorderer.train(Examples(Text(source), links).take(rows))
-        text, sure = source[: gold.size], read_links(path)
-        orders, (words, _) = model.orders(text), encode(text, normal_form)
+        text = source[: gold.size]
+        sure = read_links(path)
+        orders = model.orders(text)
+        words, _ = encode(text, normal_form)
         figures["uncrossed"] = order_quality(orders, sure).uncrossed
         figures["BLEU"] = order_bleu(words, orders, sure)
     return figures
@@ -58,7 +61,8 @@ def main() -> None:
     parser.add_argument("--keep", type=Path, help="a folder for each aligner's links")
     options = parser.parse_args()
     sides = [read_sentences(path)[: options.pairs] for path in (options.source, options.target)]
-    size, first = len(sides[0]), None
+    size = len(sides[0])
+    first = None
     if options.gold:
         sides = [
             read_sentences(path) + side for path, side in zip(options.gold[:2], sides, strict=True)

@@ -12,7 +12,7 @@ from measure import show_comparison
 import lopside
 from mtcore.io.reading import read_lines
 from pipeline import WordOrderingExperiment
-from tasks.word_model_stages import OUTPUT
+from tasks.stages.word_models import OUTPUT
 
 BASELINES = ["rnnlm + nplm + ngram", "seq2seq"]
 BEAM = 12

@@ -75,7 +75,8 @@ def main() -> None:
     parser.add_argument("links", type=Path, nargs="?", help="a folder with train and dev .links")
     parser.add_argument("--biases", nargs="+", type=float, default=[-2, -1, -0.5, 0, 0.5, 1, 2])
     options = parser.parse_args()
-    splits, rows = read_splits(options.data, options.languages, options.links), []
+    splits = read_splits(options.data, options.languages, options.links)
+    rows = []
     model = Reorderer.load(options.model) if options.model else Reorderer.train(*splits.values())
     with tempfile.TemporaryDirectory() as scratch:
         work = Path(scratch)

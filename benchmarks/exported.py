@@ -48,7 +48,8 @@ def main() -> None:
             subprocess.run(export, check=True)
             size = sum(file.stat().st_size for file in folder.rglob("*"))
             translate = [*LOPSIDE, "translate", "--system", folder, "--threads", "1"]
-            start, text = time.monotonic(), "".join(f"{line}\n" for line in lines)
+            start = time.monotonic()
+            text = "".join(f"{line}\n" for line in lines)
             output = subprocess.check_output(translate, input=text, encoding="utf-8").split("\n")
             speed = len(lines) / (time.monotonic() - start)
             first, *later = waits(translate, lines[:21])

@@ -70,12 +70,14 @@ def run(corpus: str, options: str, data: Path, work: Path) -> None:
     if gold := results["reordering"].get("gold"):
         show("By people's links", uncrossed=gold["uncrossed"])
     if steps := results.get("ablation"):
-        first, last = steps[0]["bleu"], steps[-2]["bleu"]  # the oracle comes after
+        first = steps[0]["bleu"]
+        last = steps[-2]["bleu"]  # the oracle comes after
         gain = last["score"] - first["score"]
         print(
             f"Rescoring gains {gain:.2f} BLEU, p = {last['p']:.4f}, p_runs = {last['p_runs']:.4f}"
         )
-    seconds, megabytes = defaultdict(float), defaultdict(float)
+    seconds = defaultdict(float)
+    megabytes = defaultdict(float)
     for stage in results["stages"]:
         kind = stage["name"].partition("-")[0]
         seconds[kind] = max(seconds[kind], stage["seconds"])

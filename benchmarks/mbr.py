@@ -13,7 +13,7 @@ from measure import show, timed
 
 from mtcore.formats.nbest import NbestList
 from mtcore.formats.nbest_files import read_nbest
-from rescoring.nbest.reranking import first_text, rerank
+from rescoring.selection.reranking import first_text, rerank
 
 
 def ours(lists: list[NbestList]) -> list[str]:

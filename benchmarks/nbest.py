@@ -27,13 +27,15 @@ LOPSIDE = [sys.executable, "-m", "pipeline", "nbest"]
 
 def report(name: str, seconds: float, reference: Path, work: Path) -> None:
     run_measured([*LOPSIDE, *["rerank", "-i", "lists", "--weights", "weights", "-o", "best"]], work)
-    output, references = read_lines(work / "best"), [read_lines(reference)]
+    output = read_lines(work / "best")
+    references = [read_lines(reference)]
     score = sacrebleu.corpus_bleu(output, references, tokenize="none", force=True).score
     show(name, BLEU=score, seconds=seconds)
 
 
 def tune_with_moses(root: Path, reference: Path, start: Path, work: Path) -> float:
-    features, given = next(read_nbest(work / "lists"))[0].features, read_weights(start)
+    features = next(read_nbest(work / "lists"))[0].features
+    given = read_weights(start)
     point = [value for name in features for value in given[name]]
     rows = (point, [0] * len(point), [1] * len(point))
     (work / "init.opt").write_text("".join(f"{' '.join(map(str, row))}\n" for row in rows))
@@ -52,7 +54,8 @@ def time_scoring(model: Path, work: Path) -> None:
     for count in (total // 4, total):
         with (work / "lists").open("rb") as lists, (work / "part").open("wb") as part:
             part.writelines(next(lists) for _ in range(count))
-        start, command = time.perf_counter(), [*LOPSIDE, "score", "-m", model, "-i", "part"]
+        start = time.perf_counter()
+        command = [*LOPSIDE, "score", "-m", model, "-i", "part"]
         seconds, gigabytes = run_measured(command, work)
         speeds = {
             "per_second": count / (time.perf_counter() - start),
@@ -76,7 +79,8 @@ def main() -> None:
     parser.add_argument("--model", type=lambda text: Path(text).absolute(), help="to score with")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
-        work, reference = Path(scratch), options.reference
+        work = Path(scratch)
+        reference = options.reference
         write_batches(work / "lists", read_batches(options.lists))
         if options.model:
             time_scoring(options.model, work)

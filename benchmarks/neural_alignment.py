@@ -34,7 +34,8 @@ def load_for_recipe() -> tuple[Callable, Callable]:
 
 @torch.inference_mode()
 def recipe(source: list[Sentence], target: list[Sentence]) -> Ragged:
-    (encoder, tokenizer), vectors = load_for_recipe(), {}
+    encoder, tokenizer = load_for_recipe()
+    vectors = {}
     text = tokenizer(source + target, is_split_into_words=True)
     pieces = Ragged.from_rows(text.input_ids)
     for rows in tensors.batches_by_length(pieces.lengths, 512):
@@ -46,7 +47,8 @@ def recipe(source: list[Sentence], target: list[Sentence]) -> Ragged:
         }
     lines = []
     for f, e in enumerate(range(len(source), pieces.size)):
-        products, words = vectors[f] @ vectors[e].T, (text.word_ids(f)[1:], text.word_ids(e)[1:])
+        products = vectors[f] @ vectors[e].T
+        words = (text.word_ids(f)[1:], text.word_ids(e)[1:])
         kept = ((products.softmax(0) > 0.1) & (products.softmax(1) > 0.1)).nonzero().tolist()
         lines.append(" ".join({f"{words[0][i]}-{words[1][j]}" for i, j in kept}))
     return parse_links(lines, "the recipe")
@@ -74,7 +76,8 @@ def main() -> None:
     for method in methods.values():
         method([["a"]], [["a"]])  # loads the encoder and the kernels, which is not timed
     for *paths, path in options.gold:
-        sides, gold = list(map(read_sentences, paths)), parse_gold(read_lines(path), path)
+        sides = list(map(read_sentences, paths))
+        gold = parse_gold(read_lines(path), path)
         odd = np.arange(1, gold.size, 2)  # the aligner was tuned on the others
         for name, method in methods.items():
             links, seconds = timed(method, *sides)

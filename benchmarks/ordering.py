@@ -22,11 +22,13 @@ from rescoring.models.model_files import load_model
 from rescoring.models.model_table import WORD_MODELS
 from rescoring.models.ngram import NgramTrainer
 from rescoring.models.trainer_protocol import TrainingText
+from rescoring.ordering.mix_weights import tune_mix, weighted
 from rescoring.search.bag_search import SearchSettings, order_words
-from rescoring.search.mix_weights import tune_mix, weighted
 from rescoring.wordmodel import WordModel
 
-FIRST_LINES, SMALL_BEAM, BEAM = 300, 5, 64
+FIRST_LINES = 300
+SMALL_BEAM = 5
+BEAM = 64
 FIRST_FREE_ID = 4
 CHOSEN_ON_DEV = [
     {"kind": "rnnlm", "passes": 10},
@@ -59,7 +61,8 @@ def run_sgnmt(root: Path, train: list[Sentence], test: list[Sentence], work: Pat
         command = [sys.executable, root.absolute() / "decode.py", *flags.split(), f"1:{lines}"]
         return timed(lambda: subprocess.run(command, cwd=work, check=True, capture_output=True))[1]
 
-    loading, seconds = decode(1), decode(len(test))
+    loading = decode(1)
+    seconds = decode(len(test))
     score = bleu(read_sentences(work / "out"), test)
     show("SGNMT, 5-gram", BLEU=score, per_second=(len(test) - 1) / (seconds - loading))
 
@@ -95,8 +98,10 @@ def main() -> None:
         read_sentences(data_file(options.data, f"{split}.txt"))
         for split in ("train", "dev", "test")
     )
-    ngram, first = NgramTrainer().train(TrainingText(train)), test[:FIRST_LINES]
-    small, large = SearchSettings(SMALL_BEAM), SearchSettings(BEAM)
+    ngram = NgramTrainer().train(TrainingText(train))
+    first = test[:FIRST_LINES]
+    small = SearchSettings(SMALL_BEAM)
+    large = SearchSettings(BEAM)
     for search in (small, large):
         report("first lines: ngram", first, [ngram], search)
     if "SGNMT_ROOT" in os.environ:

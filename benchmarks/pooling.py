@@ -10,11 +10,11 @@ from measure import show_comparison
 
 from mtcore.io.reading import read_lines
 from rescoring.compare_systems import compare
-from rescoring.nbest.feature_matrix import Table
-from rescoring.nbest.nbest_settings import Reranking
-from rescoring.nbest.pooling import pool
-from rescoring.nbest.references import ScoringOptions
-from rescoring.nbest.reranking import first_text, rerank, tune_weights
+from rescoring.lists.feature_matrix import Table
+from rescoring.lists.pooling import pool
+from rescoring.lists.references import ScoringOptions
+from rescoring.selection.reranking import first_text, rerank, tune_weights
+from rescoring.selection.settings import Reranking
 
 
 def main() -> None:
@@ -23,11 +23,13 @@ def main() -> None:
     parser.add_argument("--metric", choices=["bleu", "chrf"], default="chrf")
     parser.add_argument("--seeds", type=int, default=3)
     options = parser.parse_args()
-    folders, metric = [options.data / "dev", options.data / "test"], options.metric
+    folders = [options.data / "dev", options.data / "test"]
+    metric = options.metric
     dev_files, test_files = (sorted((folder / "systems").iterdir()) for folder in folders)
     scoring = ScoringOptions(tokenizer="13a")
     dev, test = (scoring.read([*folder.glob("reference.*")]) for folder in folders)
-    table, lists = Table.of(pool(dev_files)), list(pool(test_files))
+    table = Table.of(pool(dev_files))
+    lists = list(pool(test_files))
     candidates = table.candidates(dev, metric)
     best = max(range(len(dev_files)), key=lambda k: candidates.merit_of(table.offsets[:-1] + k))
     settings = (Reranking(metric, mbr=True, seed=seed + 1) for seed in range(options.seeds))

@@ -28,7 +28,8 @@ from reorder.scorers.scorer_table import SCORERS
 from reorder.scorers.token_attributes import TAG, Lexicon
 from reorder.stream.reordering_filter import Filter
 
-BTG_PASSES, BTG_CLASSES = 10, (50, 256)
+BTG_PASSES = 10
+BTG_CLASSES = (50, 256)
 
 
 def report(name: str, orders: Ragged, test: Examples, **figures: float) -> None:
@@ -45,7 +46,8 @@ def run_scorer(
     write_sentences(work / "text", train.text.words[:timed_lines])
     _, applying = timed(write_batches, work / "out", Filter(model).run(work / "text"))
     speed = len(train.text.words[:timed_lines]) / applying
-    orders, start = model.orders(test.text.words), min(first_line(work) for _ in range(3))
+    orders = model.orders(test.text.words)
+    start = min(first_line(work) for _ in range(3))
     report(
         SCORERS.name_of(trainer), orders, test, training=seconds, per_second=speed, first_line=start
     )
@@ -89,7 +91,8 @@ def run_btg(root: Path, splits: list[Examples], work: Path) -> None:
     files = "-input_annot train -input_align links -output_model btg"
     training = call("train", f"{files} -training_iterations {BTG_PASSES}")
     parse = "-input_model btg -output_result orders -output_format order -input_annot"
-    loading, parsing = call("parse", f"{parse} {os.devnull}"), call("parse", f"{parse} test")
+    loading = call("parse", f"{parse} {os.devnull}")
+    parsing = call("parse", f"{parse} test")
     speed = test.links.size / (parsing - loading)
     report("top-down BTG", read_orders(work / "orders"), test, training=training, per_second=speed)
 

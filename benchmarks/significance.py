@@ -13,7 +13,9 @@ from measure import show
 
 from mtcore.metrics.significance import SIGNIFICANT, welch_test
 
-RUNS, COMPARISONS, CRITICAL_VALUE = 3, 2000, 1.96
+RUNS = 3
+COMPARISONS = 2000
+CRITICAL_VALUE = 1.96
 
 
 def main() -> None:

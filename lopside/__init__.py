@@ -18,14 +18,18 @@ with explain_hidden_packages(ImportError):
         tune,
         tune_search,
     )
+    from lopside.system.translator import Translator
     from reorder.lop.solver import solve
     from reorder.reorderer import Reorderer
-    from rescoring.wordmodel import WordModel
-    from tasks.export.translator import Translator
+    from rescoring.rescorer import Rescorer
+    from rescoring.wordmodel import Prefixes, Traits, WordModel
 
 __all__ = [
     "LopsideError",
+    "Prefixes",
     "Reorderer",
+    "Rescorer",
+    "Traits",
     "Translator",
     "WordModel",
     "compare",

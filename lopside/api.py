@@ -1,9 +1,8 @@
 """The functions of the Python API. Their `**settings` are the flags of the matching commands."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from functools import wraps
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Any
 
 from mtcore.errors import LopsideError, match_lengths, require_same_length
 from mtcore.formats.corpora.columns import Side
@@ -11,55 +10,36 @@ from mtcore.formats.links import counted_from_zero
 from mtcore.formats.nbest_files import LoneScore, read_nbest, write_nbest
 from mtcore.formats.weights import Weights
 from mtcore.io.writing import protect_inputs
-from mtcore.settings import with_setting_arguments
+from mtcore.settings import takes_settings
 from mtcore.text.tokens import api_lines
 from reorder.reorderer import Reorderer
 from reorder.scorers.scorer_table import SCORERS
 from reorder.training import Labelling, chosen_aligner, train_on_split
-from rescoring import compare_systems
+from rescoring import compare_systems, single_steps
+from rescoring.expansion.expander import Expander
+from rescoring.expansion.settings import Expansion
+from rescoring.lists import pooling
+from rescoring.lists.list_batches import ListFiles
+from rescoring.lists.references import ScoringOptions
 from rescoring.models.model_files import load_model
 from rescoring.models.model_table import WORD_MODELS
-from rescoring.models.model_text import preparations_for, prepare_text
+from rescoring.models.model_text import prepare_text
 from rescoring.models.trainer_protocol import SavableModel
-from rescoring.nbest import pooling, reranking, score_and_expand, search_tuning
-from rescoring.nbest.feature_matrix import Table
-from rescoring.nbest.list_batches import Batch, read_list_batches
-from rescoring.nbest.nbest_settings import Expansion, Reranking
-from rescoring.nbest.references import ScoringOptions
+from rescoring.ordering.ordering_filter import OrderingFilter
 from rescoring.search.bag_search import SearchSettings, evenly
-from rescoring.search.ordering_filter import OrderingFilter
+from rescoring.selection import reranking
+from rescoring.selection.settings import Reranking
 from rescoring.wordmodel import WordModel
 from third_party.aligners.aligner_table import ALIGNERS
 from third_party.corpus_split import Split
 from third_party.learn_preparation import SideText
-from third_party.preparation import Hints
+from third_party.preparation import Hints, Tokenize
 from third_party.sacrebleu_scoring import Scoring, ScoringRules
 
 Texts = Sequence[str] | Sequence[Sequence[str]]
-Tokenize = str | bool | None
-"""Whether text is raw, or the language of raw text. With None, the text shows it."""
-Function = TypeVar("Function", bound=Callable[..., Any])
 
 
-def _takes(*sources: Any) -> Callable[[Function], Function]:
-    """Show the settings in the function's signature, and refuse any other keyword."""
-
-    def decorate(function: Function) -> Function:
-        options = {name: option for source in sources for name, option in source.options().items()}
-        signature = with_setting_arguments(function, options)
-
-        @wraps(function)
-        def checked(*arguments: Any, **keywords: Any) -> Any:
-            signature.bind(*arguments, **keywords)
-            return function(*arguments, **keywords)
-
-        checked.__signature__ = signature  # type: ignore[attr-defined]
-        return cast(Function, checked)
-
-    return decorate
-
-
-@_takes(SCORERS, ALIGNERS)
+@takes_settings(SCORERS, ALIGNERS)
 def train_reorderer(
     source: Sequence[str],
     target: Sequence[str] | None = None,
@@ -78,7 +58,8 @@ def train_reorderer(
     """
     if target is None and links is None:
         raise LopsideError("There is nothing to learn the order from. Give target or links.")
-    trainer, aligner = SCORERS.chosen(settings), chosen_aligner(settings, links is not None)
+    trainer = SCORERS.chosen(settings)
+    aligner = chosen_aligner(settings, links is not None)
     split = Split(_side(source, "source", Hints.of(tokenize, source_lang)))
     if links is not None:
         lines = counted_from_zero(api_lines(links), "links", one_based, split.sides)
@@ -94,7 +75,7 @@ def _side(lines: Sequence[str], role: Side, hints: Hints) -> SideText:
     return SideText(api_lines(lines), hints, role, role)
 
 
-@_takes(WORD_MODELS)
+@takes_settings(WORD_MODELS)
 def train_word_model(
     kind: str,
     lines: Sequence[str],
@@ -121,7 +102,7 @@ def load_word_model(name: str | Path) -> WordModel:
     return load_model(name)
 
 
-@_takes(SearchSettings)
+@takes_settings(SearchSettings)
 def order(
     bags: Sequence[str],
     models: Sequence[WordModel],
@@ -140,7 +121,7 @@ def order(
     return stage.order_lines(api_lines(bags), api_lines(source) if source else None)
 
 
-@_takes(Expansion)
+@takes_settings(Expansion)
 def rescore(
     lists: str | Path,
     output: str | Path,
@@ -159,11 +140,10 @@ def rescore(
     if not expand and (needless := [*settings, *["weights"] * (weights is not None)]):
         raise LopsideError(f"{needless[0]} has no effect without expand. Give expand=True.")
     expansion = Expansion.chosen(settings) if expand else None
-    if weights and expansion and not expansion.uses_list_bag:
-        raise LopsideError('The weights are for the list bag. Give bag="list".')
-    batches = _batches(lists, source, models, (tokenize_source, tokenize), lone_score)
-    rescored = score_and_expand.rescore(batches, models, expansion, search_weights=weights)
-    write_nbest(Path(output), rescored)
+    files = ListFiles.of(lists, source, lone_score=lone_score)
+    hints = Hints.of(tokenize_source), Hints.of(tokenize)
+    expander = Expander.of(models, expansion, weights)
+    write_nbest(Path(output), single_steps.expand(files, expander, hints))
 
 
 def tune_search(
@@ -172,32 +152,22 @@ def tune_search(
     models: Sequence[WordModel],
     source: str | Path | None = None,
     beam: int = Expansion.beam,
-    drafts: int = Expansion.drafts,
+    drafts: int | None = Expansion.drafts,
     metric: str = Reranking.metric,
     tokenize: Tokenize = None,
     tokenize_source: Tokenize = None,
     lone_score: LoneScore = None,
 ) -> Weights:
-    """The `weights` for `rescore` with `bag="list"`."""
-    batches = _batches(lists, source, models, (tokenize_source, tokenize), lone_score)
-    scoring = ScoringOptions(Hints.of(tokenize)).read(list(map(Path, references)))
-    files = Path(lists), Path(references[0])
-    search = Expansion(beam=beam, drafts=drafts)
-    return search_tuning.tune_search(
-        batches, models, scoring, search.beam, Reranking(metric), 1, files, search.drafts
+    """The `weights` of the search over the list bag, for `rescore`."""
+    return single_steps.tune_search(
+        ListFiles.of(lists, source, lone_score=lone_score),
+        list(map(Path, references)),
+        models,
+        Expansion(beam=beam, drafts=drafts),
+        Reranking(metric),
+        ScoringOptions(Hints.of(tokenize)),
+        Hints.of(tokenize_source),
     )
-
-
-def _batches(
-    lists: str | Path,
-    source: str | Path | None,
-    models: Sequence[WordModel],
-    tokenize: tuple[Tokenize, Tokenize],
-    lone_score: LoneScore,
-) -> Iterator[Batch]:
-    preparations = preparations_for(models, (Hints.of(tokenize[0]), Hints.of(tokenize[1])))
-    sources = Path(source) if source else None
-    return read_list_batches(Path(lists), sources, "utf-8", preparations, lone_score)
 
 
 def pool(files: Sequence[str | Path], output: str | Path, *, lone_score: LoneScore = None) -> None:
@@ -206,20 +176,20 @@ def pool(files: Sequence[str | Path], output: str | Path, *, lone_score: LoneSco
     write_nbest(Path(output), pooling.pool(paths, lone_score=lone_score))
 
 
-@_takes(Reranking)
+@takes_settings(Reranking)
 def tune(
     lists: str | Path,
     *references: str | Path,
+    mbr: bool = False,
     tokenize: Tokenize = None,
     lone_score: LoneScore = None,
     **settings: Any,
 ) -> Weights:
     """Weights by feature name, for the best bleu, chrf or ter against the reference files."""
-    tuning = Reranking.chosen(settings)
-    table = Table.of(read_nbest(Path(lists), lone_score=lone_score), tuning.feature)
+    files = ListFiles(Path(lists), lone_score=lone_score)
     options = ScoringOptions(Hints.of(tokenize))
-    scoring = options.read(list(map(Path, references)), hypotheses=table.texts)
-    return reranking.tune_weights(table, scoring, tuning, files=(Path(lists), Path(references[0])))
+    tuning = Reranking.chosen(settings | {"mbr": mbr})
+    return single_steps.tune(files, list(map(Path, references)), tuning, options)
 
 
 def rerank(

@@ -51,7 +51,8 @@ def explain_hidden_packages(failure: type[BaseException]) -> Iterator[None]:
     try:
         yield
     except ImportError as error:
-        name, root = (error.name or "").partition(".")[0], Path(__file__).parents[1]
+        name = (error.name or "").partition(".")[0]
+        root = Path(__file__).parents[1]
         file = getattr(sys.modules.get(name), "__file__", None)
         if name in _COMMON_NAMES and file and not Path(file).is_relative_to(root / name):
             raise failure(f"{file} hides Lopside's package `{name}`, so rename it.") from None

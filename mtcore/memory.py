@@ -5,7 +5,9 @@ import gc
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-_TRIM_THRESHOLD, _MMAP_THRESHOLD = -1, -3  # options of glibc's allocator
+# Options of glibc's allocator.
+_TRIM_THRESHOLD = -1
+_MMAP_THRESHOLD = -3
 _OBJECTS_BETWEEN_COLLECTIONS = 200_000
 
 
@@ -18,7 +20,10 @@ def keep_freed_memory() -> None:
 
 @contextmanager
 def rare_collections() -> Iterator[None]:
-    """A corpus is millions of lists with no cycle, which the collector would scan many times."""
+    """A context in which the garbage collector seldom runs.
+
+    A corpus is millions of lists with no cycle, which the collector would scan many times.
+    """
     thresholds = gc.get_threshold()
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     try:

@@ -5,11 +5,14 @@ Flags, Luigi options, the text of `lopside init` and the Python API's arguments 
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, fields
+from functools import wraps
 from inspect import Parameter, Signature, signature
 from numbers import Integral, Real
-from typing import Any, NamedTuple, Self, dataclass_transform, get_args, get_origin
+from typing import Any, NamedTuple, Self, TypeVar, cast, dataclass_transform, get_args, get_origin
 
 from mtcore.errors import LopsideError
+
+Function = TypeVar("Function", bound=Callable[..., Any])
 
 
 class Option(NamedTuple):
@@ -21,6 +24,7 @@ class Option(NamedTuple):
     high: float | None = None
     choices: tuple[str, ...] = ()
     luigi: str = ""  # its name in `luigi.cfg`, if that is not the usual one
+    auto: bool = False  # it is a switch that the data decides, unless it is given
     type: Any = str
 
     @property
@@ -44,20 +48,19 @@ class Option(NamedTuple):
         if self.type not in (int, float):
             return None
         kind, noun = (Integral, "whole number") if self.type is int else (Real, "number")
-        low, high = self.low or 0, self.high or float("inf")
+        low = self.low or 0
+        high = self.high or float("inf")
         if isinstance(value, kind) and low <= value <= high:  # type: ignore[operator]
             return None
         return f"Give a {noun} from {low}{f' to {high}' if self.high else ' up'}."
 
 
 def setting(default: Any, help: str, *, in_name: bool = True, **details: Any) -> Any:
-    """Declare a field of `Settings`. `details` are those of `Option`, and perhaps `first_default`.
+    """Declare a field of `Settings`. `details` are those of `Option`.
 
-    When you change a default, keep the old one as `first_default`: stage names and saved models
-    rely on it. A setting that changes no result is not `in_name`.
+    A setting that changes no result is not `in_name`, and so stays out of the names of stages.
     """
-    first_default = details.pop("first_default", default)
-    metadata = {"option": Option(default, help, **details), "first_default": first_default}
+    metadata = {"option": Option(default, help, **details)}
     return field(default=default, repr=in_name, metadata=metadata)
 
 
@@ -68,11 +71,7 @@ def seed_setting() -> Any:
 @dataclass_transform(frozen_default=True)
 @dataclass(frozen=True, repr=False)
 class Settings:
-    """A subclass is a frozen dataclass that checks its values.
-
-    Its `repr` goes into the names of stages. It leaves out whatever has its first default, so
-    that a new setting reruns nothing.
-    """
+    """A frozen dataclass that checks its values, and whose `repr` goes into stages' names."""
 
     def __init_subclass__(cls) -> None:
         dataclass(frozen=True, repr=False)(cls)
@@ -84,10 +83,9 @@ class Settings:
 
     @classmethod
     def from_options(cls, values: Mapping[str, Any], preset: Mapping[str, Any] = {}) -> Self:
-        """From what a user chose. Values for other classes' settings are ignored."""
+        """The settings that a user chose. Values for other classes' settings are ignored."""
         names = (k for k, option in cls.options().items() if not option.is_unset(values.get(k)))
-        chosen = {**preset, **{name: values[name] for name in names}}
-        return cls(**{k: tuple(v) if isinstance(v, list) else v for k, v in chosen.items()})
+        return cls._of({**preset, **{name: values[name] for name in names}})
 
     @classmethod
     def chosen(cls, values: Mapping[str, Any]) -> Self:
@@ -98,8 +96,12 @@ class Settings:
 
     @classmethod
     def from_saved(cls, values: Mapping[str, Any]) -> Self:
-        """From a model file, which lacks the settings that came after it."""
-        return cls(**{name: values.get(name, old) for name, old in cls._first_defaults().items()})
+        """The settings that a file keeps. It may hold other classes' settings too."""
+        return cls._of({entry.name: values[entry.name] for entry in fields(cls)})
+
+    @classmethod
+    def _of(cls, values: Mapping[str, Any]) -> Self:
+        return cls(**{k: tuple(v) if isinstance(v, list) else v for k, v in values.items()})
 
     def __post_init__(self) -> None:
         for name, option in self.options().items():
@@ -111,18 +113,9 @@ class Settings:
         """The settings that have no effect beside the others, each with when that is."""
         return {}
 
-    def changed(self) -> dict[str, Any]:
-        """The values that matter to a result, and differ from their first defaults."""
-        values = {entry.name: getattr(self, entry.name) for entry in fields(self) if entry.repr}
-        defaults = self._first_defaults()
-        return {name: value for name, value in sorted(values.items()) if value != defaults[name]}
-
     def __repr__(self) -> str:
-        return f"{type(self).__name__}({self.changed()})"
-
-    @classmethod
-    def _first_defaults(cls) -> dict[str, Any]:
-        return {e.name: e.metadata.get("first_default", e.default) for e in fields(cls)}
+        values = sorted((e.name, getattr(self, e.name)) for e in fields(self) if e.repr)
+        return f"{type(self).__name__}({dict(values)})"
 
 
 def refuse_idle(
@@ -158,3 +151,21 @@ def with_setting_arguments(
     new = {name: o.default for name, o in options.items() if name not in declared.parameters}
     added = [Parameter(name, Parameter.KEYWORD_ONLY, default=new[name]) for name in new]
     return declared.replace(parameters=kept + added)
+
+
+def takes_settings(*sources: Any) -> Callable[[Function], Function]:
+    """A decorator that shows the settings in a function's signature, and refuses other keywords."""
+
+    def decorate(function: Function) -> Function:
+        options = {name: option for source in sources for name, option in source.options().items()}
+        signature = with_setting_arguments(function, options)
+
+        @wraps(function)
+        def checked(*arguments: Any, **keywords: Any) -> Any:
+            signature.bind(*arguments, **keywords)
+            return function(*arguments, **keywords)
+
+        checked.__signature__ = signature  # type: ignore[attr-defined]
+        return cast(Function, checked)
+
+    return decorate

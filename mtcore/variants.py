@@ -1,6 +1,7 @@
 """Aligners, scorers, engines and word models are variants: classes that a table knows by name."""
 
 import pkgutil
+from abc import ABC
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
@@ -20,8 +21,8 @@ class Job(NamedTuple):
     checkpoint: Path | None = None  # where long work keeps its state, to go on after a kill
 
 
-class Variant(Settings):
-    """Its fields are its settings. Its module must not import torch until the work starts."""
+class Variant(Settings, ABC):
+    """One way to do a job, with its settings as fields. It imports torch only to do the work."""
 
     presets: ClassVar[Mapping[str, Mapping[str, Any]]] = {}
     """Named sets of values. The one named `default` holds unless the user chooses another."""
@@ -49,7 +50,9 @@ class Variants(Generic[Kind]):
     """A table from name to `module:Class`. The first is the default of the option `selector`."""
 
     def __init__(self, selector: str, help: str, paths: dict[str, str]) -> None:
-        self.selector, self._paths, self.names = selector, paths, tuple(paths)
+        self.selector = selector
+        self._paths = paths
+        self.names = tuple(paths)
         self._choice = Option(self.names[0], help, choices=self.names)
 
     def __getitem__(self, name: str) -> type[Kind]:
@@ -86,7 +89,8 @@ class Variants(Generic[Kind]):
 
     def options(self) -> dict[str, Option]:
         """The selector and all the variants' settings. A default that varies becomes None."""
-        variants, merged = [self[name] for name in self.names], {self.selector: self._choice}
+        variants = [self[name] for name in self.names]
+        merged = {self.selector: self._choice}
         if presets := tuple(dict.fromkeys(name for v in variants for name in v.presets)):
             choices = tuple(dict.fromkeys(("default", *presets)))
             merged["preset"] = Option("default", "a named set of sizes", choices=choices)

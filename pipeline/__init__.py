@@ -7,7 +7,7 @@ from typing import Any
 from mtcore.errors import explain_hidden_packages
 
 _TASKS = {
-    "FullExperiment": "pipeline.experiments.full_experiment:FullExperiment",
+    "FullExperiment": "pipeline.experiments.full.task:FullExperiment",
     "RescoreNbest": "pipeline.experiments.rescore_nbest:RescoreNbest",
     "WordOrderingExperiment": "pipeline.experiments.word_ordering:WordOrderingExperiment",
     "ReorderCorpus": "tasks.reorder_corpus:ReorderCorpus",

@@ -22,10 +22,13 @@ class Display(logging.Handler):
         super().__init__()
         self.is_live = sys.stderr.isatty() and os.environ.get("TERM") != "dumb"
         self.stages: Sequence[Path] = ()
-        self._is_experiment, self._start, self._stage = is_experiment, time.monotonic(), ""
+        self._is_experiment = is_experiment
+        self._start = time.monotonic()
+        self._stage = ""
 
     def emit(self, record: logging.LogRecord) -> None:
-        message, is_passing = self.format(record), getattr(record, "is_passing", False)
+        message = self.format(record)
+        is_passing = getattr(record, "is_passing", False)
         self._stage = getattr(record, "stage", self._stage)
         if record.levelno == logging.WARNING:
             message = f"Warning: {message}"
@@ -54,9 +57,11 @@ class Display(logging.Handler):
     def _status(self, message: str) -> str:
         if not self.stages:
             return message
-        done, total = self._done, len(self.stages)
+        done = self._done
+        total = len(self.stages)
         minutes, seconds = divmod(int(time.monotonic() - self._start), 60)
-        kind, detail = self._stage.partition("-")[0], message.removeprefix(self._stage).lstrip(" .")
+        kind = self._stage.partition("-")[0]
+        detail = message.removeprefix(self._stage).lstrip(" .")
         bar = ("#" * (_BAR * done // total)).ljust(_BAR, ".")
         return f"[{bar}] {done}/{total} stages  {minutes}:{seconds:02}  {kind}  {detail}"
 

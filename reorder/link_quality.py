@@ -19,9 +19,11 @@ class LinkQuality(NamedTuple):
 
 def link_quality(links: Ragged, gold: Ragged) -> LinkQuality:
     """`gold` has each link's mark as a third column."""
-    proposed, possible = _as_set(links), _as_set(gold)
+    proposed = _as_set(links)
+    possible = _as_set(gold)
     sure = _as_set(gold, marks=b"-")
-    right, found = len(proposed & possible), len(proposed & sure)
+    right = len(proposed & possible)
+    found = len(proposed & sure)
     shares = (
         1 - (right + found) / max(len(proposed) + len(sure), 1),
         right / max(len(proposed), 1),

@@ -31,15 +31,19 @@ def target_keys(lengths: Sequence[int] | Array, links: Ragged, leftmost: bool = 
     tokens = offsets[links.row_numbers()] + links.values[:, 0]
     targets = links.values[np.lexsort((links.values[:, 1], tokens)), 1]
     counts = np.bincount(tokens, minlength=offsets[-1])
-    keys, linked = np.full(len(counts), UNLINKED), counts > 0
-    first, count = offsets_of(counts)[:-1][linked], 1 if leftmost else counts[linked]
+    keys = np.full(len(counts), UNLINKED)
+    linked = counts > 0
+    first = offsets_of(counts)[:-1][linked]
+    count = 1 if leftmost else counts[linked]
     keys[linked] = (targets[first + (count - 1) // 2] + targets[first + count // 2]) / 2
     return Ragged(keys, offsets)
 
 
 def fill_unlinked(keys: Ragged) -> Ragged:
     """Give each unlinked token the key of the next linked one, or else of the previous."""
-    tokens, rows, linked = np.arange(len(keys.values)), keys.row_numbers(), keys.values != UNLINKED
+    tokens = np.arange(len(keys.values))
+    rows = keys.row_numbers()
+    linked = keys.values != UNLINKED
     following = np.minimum.accumulate(np.where(linked, tokens, len(tokens))[::-1])[::-1]
     previous = np.maximum.accumulate(np.where(linked, tokens, -1))
     fallback = np.where(previous >= keys.offsets[rows], previous, tokens)

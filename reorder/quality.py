@@ -19,7 +19,10 @@ from reorder.permutations import counted_rows, identity, permute_values, read_or
 
 
 class Quality(NamedTuple):
-    """Only linked words count, each at its median link. Words that tie may be in any order."""
+    """How near an order is to the target's.
+
+    Only linked words count, each at its median link. Words that tie may be in any order.
+    """
 
     uncrossed: float  # the net share of crossing pairs removed, over the corpus
     tau: float  # Kendall's tau as the share of uncrossed pairs, averaged over sentences
@@ -34,8 +37,10 @@ def order_quality(orders: Ragged, links: Ragged) -> Quality:
 
 def quality_by_keys(orders: Ragged, keys: Ragged) -> Quality:
     (crossed, fixed, broken), (taus, fuzzies, sentences) = _count(orders, keys.values)
-    tau, fuzzy = taus / max(sentences, 1), fuzzies / max(sentences, 1)
-    precision, recall = fixed / max(fixed + broken, 1), fixed / max(crossed, 1)
+    tau = taus / max(sentences, 1)
+    fuzzy = fuzzies / max(sentences, 1)
+    precision = fixed / max(fixed + broken, 1)
+    recall = fixed / max(crossed, 1)
     shares = (fixed - broken) / max(crossed, 1), tau, fuzzy, precision, recall
     return Quality(*(100 * share for share in shares))
 
@@ -82,7 +87,8 @@ def _count(orders: Ragged, keys: Array) -> tuple[tuple[int, int, int], tuple[flo
     crossed = fixed = broken = sentences = 0
     taus = fuzzies = 0.0
     for sentence in range(len(orders.offsets) - 1):
-        start, end = orders.offsets[sentence], orders.offsets[sentence + 1]
+        start = orders.offsets[sentence]
+        end = orders.offsets[sentence + 1]
         words = [word for word in orders.values[start:end] if keys[start + word] != UNLINKED]
         walk = [keys[start + word] for word in words]
         if len(words) < 2:
@@ -90,7 +96,8 @@ def _count(orders: Ragged, keys: Array) -> tuple[tuple[int, int, int], tuple[flo
         wrong = 0
         for second in range(len(words)):
             for first in range(second):
-                is_wrong, swapped = walk[first] > walk[second], words[first] > words[second]
+                is_wrong = walk[first] > walk[second]
+                swapped = words[first] > words[second]
                 is_fixed = swapped and walk[first] < walk[second]
                 wrong += is_wrong
                 fixed += is_fixed
@@ -105,11 +112,13 @@ def _count(orders: Ragged, keys: Array) -> tuple[tuple[int, int, int], tuple[flo
 @kernel
 def _in_sequence(walk: list[float]) -> int:
     """The number of adjacent keys, sentence edges included, that are also adjacent when sorted."""
-    count, previous = 0, -np.inf
+    count = 0
+    previous = -np.inf
     for step in range(len(walk) + 1):
         key = walk[step] if step < len(walk) else np.inf
         skips = key < previous
         for other in walk:
             skips |= previous < other < key
-        count, previous = count + (not skips), key
+        count = count + (not skips)
+        previous = key
     return count

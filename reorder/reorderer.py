@@ -87,10 +87,13 @@ class Reorderer:
     @classmethod
     def load(cls, path: str | Path) -> "Reorderer":
         with ModelFile.opened(Path(path), SCORERS.names) as file:
-            header, trainer = file.header, SCORERS[file.kind].from_saved(file.header["training"])
-            calibration, scorer = Calibration(**header["calibration"]), trainer.load(file)
+            header = file.header
+            trainer = SCORERS[file.kind].from_saved(file.header["training"])
+            calibration = Calibration(**header["calibration"])
+            scorer = trainer.load(file)
             preparation = Preparations.from_header(header).source or UNRECORDED
-            needs_tags, record = header["needs_tags"], header["record"]
+            needs_tags = header["needs_tags"]
+            record = header["record"]
             return cls(scorer, calibration, trainer, needs_tags, record, preparation)
 
     def save(self, path: str | Path) -> None:

@@ -25,7 +25,10 @@ class Labelling(NamedTuple):
 
 
 def chosen_aligner(settings: Mapping[str, Any], has_links: bool) -> Aligner | None:
-    """None for a corpus with links of its own, on which an aligner's settings have no effect."""
+    """The aligner that the settings name.
+
+    None for a corpus with links of its own, on which an aligner's settings have no effect.
+    """
     if not has_links:
         return ALIGNERS.chosen(settings)
     refuse_idle(settings, ALIGNERS.options(), {"a corpus with links": Settings()})
@@ -39,7 +42,10 @@ def train_on_split(
     labelling: Labelling | None,
     checkpoint: Path | None = None,
 ) -> Reorderer:
-    """With no `labelling`, `train` has links of its own. Any `dev` always has."""
+    """A reorderer that has learned from a corpus.
+
+    With no `labelling`, `train` has links of its own. Any `dev` always has.
+    """
     preparation, source = prepare(train.source)
     held = linked_examples(dev, dev.source.words(preparation)) if dev else None
     text = Text(source, train.checked_tags(source))

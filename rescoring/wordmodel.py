@@ -14,6 +14,8 @@ Sources = Sequence[Sentence] | None
 
 
 class Traits(NamedTuple):
+    """What a search needs to know about a word model."""
+
     kind: str
     reads: Literal["nothing", "bag", "source"]
     """What it sees beside the words so far."""
@@ -23,8 +25,8 @@ class Traits(NamedTuple):
     """How many prefixes it should hold at once."""
     goes_left_to_right: bool = True
     """Whether it can score a prefix. If not, it serves for rescoring and not in a search."""
-    can_translate: bool = False
-    """Whether it is a `Translator`."""
+    can_draft: bool = False
+    """Whether it is a `Drafter`."""
 
 
 class Prefixes(Protocol):
@@ -48,6 +50,8 @@ class Prefixes(Protocol):
 
 
 class WordModel(Protocol):
+    """A model that scores sentences, and extends prefixes with the words of a bag."""
+
     @property
     def traits(self) -> Traits: ...
 
@@ -61,7 +65,9 @@ class WordModel(Protocol):
         """One empty prefix for each bag. The order of a bag says nothing."""
 
 
-class Translator(WordModel, Protocol):
+class Drafter(WordModel, Protocol):
+    """A word model that can also translate a source by itself."""
+
     def drafts(self, sources: Sequence[Sentence], count: int) -> list[list[Sentence]]:
         """For each source, its greedy translation and then samples, less any unknown words."""
 

@@ -2,7 +2,7 @@
 
 import json
 from contextlib import ExitStack
-from dataclasses import replace
+from dataclasses import asdict, replace
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -24,13 +24,13 @@ from tasks.framework.luigi_options import (
     auto_option,
     decided,
     option,
-    parameter_of,
-    with_settings,
+    with_options,
 )
+from tasks.framework.options import Group
 from third_party.preparation import Preparation
 
 
-@with_settings(Conventions)
+@with_options(Group("Conventions of the text", Conventions))
 class ReorderCorpus(UserTask):
     """Reorder a file with a trained model.
 
@@ -44,7 +44,6 @@ class ReorderCorpus(UserTask):
     destination = luigi.Parameter()
     tags = option("", "a tag for each token, if the model needs them")
     links = option("", "word links to move along")
-    factors = parameter_of(Conventions.options()["factors"])  # the sixth positional argument
     encoding = option("utf-8", "encoding of the input files")
     one_based = auto_option("the links count from 1")
 
@@ -71,8 +70,10 @@ class ReorderCorpus(UserTask):
         write_json(self._receipt, self._describe(inputs))
 
     def _reorder(self, paths: dict[str, Path]) -> None:
-        model, conventions = Reorderer.load(Path(self.model)), self.settings(Conventions)
-        source, tags = Path(self.source), Path(self.tags) if self.tags else None
+        model = Reorderer.load(Path(self.model))
+        conventions = self.options.settings(Conventions)
+        source = Path(self.source)
+        tags = Path(self.tags) if self.tags else None
         if self.links:
             model = replace(model, preparation=self._counted(model.preparation))
         stage = Filter(model, conventions, "order-tab-text")
@@ -115,6 +116,6 @@ class ReorderCorpus(UserTask):
         settings = {
             "encoding": self.encoding,
             "one_based": self.one_based,
-            **self.settings(Conventions).changed(),
+            **asdict(self.options.settings(Conventions)),
         }
         return {name: file.identity for name, file in inputs.items()} | settings | {"sizes": sizes}

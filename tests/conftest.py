@@ -4,6 +4,7 @@ import sys
 from functools import cache
 from pathlib import Path
 
+import hypothesis
 import numpy as np
 import pytest
 
@@ -24,6 +25,8 @@ from tests.helpers import word_trainer
 SHARED = Path(__file__).parents[2] / "shared"
 
 limit_torch(1)  # the models are too small for more
+hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+hypothesis.settings.load_profile("seeded")
 
 
 @pytest.fixture(scope="session")
@@ -139,8 +142,8 @@ def word_models(request, tmp_path_factory, corpus):
     """Small word-ordering models of English by name, each of which has been saved and loaded."""
     variants = {
         "ngram": {"order": 3},
-        "published": {"kind": "bag2seq", "softmax": "full", "tied": False},
-        "published-seq2seq": {"kind": "seq2seq", "softmax": "nce"},
+        "published": {"kind": "bag2seq", "design": "published", "softmax": "full", "tied": False},
+        "published-seq2seq": {"kind": "seq2seq", "design": "published"},
         "rnnlm pieces": {"layers": 2, "embedding": 16, "softmax": "full"},
     }
 

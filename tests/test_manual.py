@@ -8,9 +8,11 @@ from pathlib import Path
 
 import pytest
 
+import lopside
 from mtcore.io.reading import read_lines
 from mtcore.io.writing import write_lines
 from pipeline import FullExperiment, RescoreNbest, WordOrderingExperiment
+from tests.helpers import flawed_lists
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -27,20 +29,25 @@ QUICK = f"""[core]\nworkers = 1\n[worker]\nforce_multiprocessing = false
 def folder(files, tmp_path):
     for split, rows in {
         "train": slice(150),
-        "dev": slice(150, 160),
-        "test": slice(160, 170),
+        "dev": slice(150, 170),
+        "test": slice(170, 180),
     }.items():
         for suffix in ("de", "links", "en"):
             lines = read_lines(files / f"train.{suffix}")[rows]
             for place in (tmp_path, tmp_path / "corpus"):
                 write_lines(place / f"{split}.{suffix}", lines)
-        lists = (f"{k} ||| {line} ||| LM0= -1 ||| -1" for k, line in enumerate(lines))
-        write_lines(tmp_path / f"{split}.nbest", lists)
+        write_lines(tmp_path / f"{split}.nbest", flawed_lists(lines))
     for name in (f"{system}.{run}" for system in ("base", "new") for run in (1, 2, 3)):
         write_lines(tmp_path / name, lines)
     (tmp_path / "matrix.txt").write_text("2\n0 1\n2 0\n")
     (tmp_path / "quick.cfg").write_text(QUICK)
     return tmp_path
+
+
+def bleu_of(name, folder):
+    """That of an output, or of the first hypotheses of some lists."""
+    lines = lopside.rerank(folder / name) if ".nbest" in name else read_lines(folder / name)
+    return lopside.compare(read_lines(folder / "test.en"), {name: lines})[0]["bleu"]["score"]
 
 
 @pytest.mark.parametrize(
@@ -56,6 +63,8 @@ def test_the_examples_run(page, folder):
             [*shell, "-c", code], cwd=folder, env=environment, capture_output=True
         )
         assert done.returncode == 0, done.stderr.decode()
+        if "> test.out" in code:
+            assert bleu_of("test.out", folder) > bleu_of("test.nbest", folder) + 5
 
 
 @pytest.mark.parametrize("task", [FullExperiment, RescoreNbest, WordOrderingExperiment])

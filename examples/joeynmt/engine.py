@@ -60,7 +60,8 @@ def _search(settings: dict[str, Any], lines: list[str]) -> tuple[list[str], list
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     commands = parser.add_subparsers(required=True)
-    trainer, translator = commands.add_parser("train"), commands.add_parser("translate")
+    trainer = commands.add_parser("train")
+    translator = commands.add_parser("translate")
     trainer.add_argument("config", type=Path)
     trainer.add_argument("files", type=Path, nargs=4, help="train's source and target, then dev's")
     trainer.add_argument("model", type=Path)

@@ -21,7 +21,9 @@ _NULL_PRIOR = 0.08
 _DIRICHLET = 0.01
 _START_TENSION = 4.0
 _SCALE = 1e20  # on all probabilities, to keep the smallest within float32's normal range
-_PROBABILITY, _COUNT = 0, 2  # columns of the table; add 1 for the reverse direction
+# Columns of the table. Add 1 for the reverse direction.
+_PROBABILITY = 0
+_COUNT = 2
 
 
 class _Table(NamedTuple):
@@ -52,7 +54,8 @@ class BuiltinAligner(Aligner):
                 _maximise(table, k, direction)
                 if iteration > 0:
                     seen = distances[k] / len(direction.choices)
-                    ns, ms = shapes[:, k], shapes[:, 1 - k]
+                    ns = shapes[:, k]
+                    ms = shapes[:, 1 - k]
                     tension = _fit_tension(direction.tension, seen, ns, ms, counts)
                     directions[k] = direction._replace(tension=tension)
         _expect(table, directions[0], directions[1])
@@ -87,11 +90,14 @@ def _number_pairs(
     for k, token in enumerate(tokens):
         if k and source.values[token] != source.values[tokens[k - 1]]:
             first = count
-        start, end = target.offsets[sentences[k]], target.offsets[sentences[k] + 1]
+        start = target.offsets[sentences[k]]
+        end = target.offsets[sentences[k] + 1]
         cell = cells.offsets[sentences[k]] + (token - source.offsets[sentences[k]]) * (end - start)
         for j, word in enumerate(target.values[start:end]):
             if row_of[word] < first:
-                words[count, 0], words[count, 1], row_of[word] = source.values[token], word, count
+                words[count, 0] = source.values[token]
+                words[count, 1] = word
+                row_of[word] = count
                 count += 1
             cells.values[cell + j] = row_of[word]
     return words[:count]
@@ -105,7 +111,8 @@ def _expect(table: _Table, forward: _Direction, reverse: _Direction) -> Array:
         rows = table.cells.values[table.cells.offsets[sentence] : table.cells.offsets[sentence + 1]]
         m = forward.side.offsets[sentence + 1] - forward.side.offsets[sentence]
         n = len(rows) // m
-        ahead, back = np.empty((n, m)), np.empty((m, n))
+        ahead = np.empty((n, m))
+        back = np.empty((m, n))
         for i in range(n):
             for j in range(m):
                 ahead[i, j] = table.values[rows[i * m + j], _PROBABILITY]
@@ -124,12 +131,17 @@ def _posteriors(paths: Array, direction: _Direction, sentence: int) -> float:
     """Turn [partner, token] translation probabilities into posteriors, in place."""
     n, m = paths.shape
     place = np.arange(1, m + 1) / m
-    rise, fall = _powers(direction.tension, m), _powers(-direction.tension, m)
+    rise = _powers(direction.tension, m)
+    fall = _powers(-direction.tension, m)
     partner_rise = _powers(direction.tension, n)
-    priors, totals, best, offsets = np.zeros(m), np.zeros(m), np.zeros(m), np.zeros(m)
+    priors = np.zeros(m)
+    totals = np.zeros(m)
+    best = np.zeros(m)
+    offsets = np.zeros(m)
     partners = np.zeros(m, np.int64)
     for i in range(n):
-        up, down = partner_rise[i], 1 / partner_rise[i]
+        up = partner_rise[i]
+        down = 1 / partner_rise[i]
         centre = (i + 1) / n + 1 / m  # fast_align measures this with j counted from 0
         for j in range(m):
             prior = min(up * fall[j], down * rise[j])  # exp(-tension · |i/n - j/m|)
@@ -168,14 +180,16 @@ def _powers(tension: float, length: int) -> Array:
 @kernel
 def _maximise(table: _Table, k: int, direction: _Direction) -> None:
     """Counts to probabilities, by variational Bayes under a sparse Dirichlet prior."""
-    conditions, totals = table.words[:, k], np.zeros(table.words[:, k].max() + 1)
+    conditions = table.words[:, k]
+    totals = np.zeros(table.words[:, k].max() + 1)
     for row in range(len(conditions)):
         totals[conditions[row]] += table.values[row, _COUNT + k] + _DIRICHLET
     for word in range(len(totals)):
         totals[word] = _SCALE / _exp_digamma(totals[word])
     for row in range(len(conditions)):
         weight = _exp_digamma(table.values[row, _COUNT + k] + _DIRICHLET) * totals[conditions[row]]
-        table.values[row, _PROBABILITY + k], table.values[row, _COUNT + k] = min(weight, _SCALE), 0
+        table.values[row, _PROBABILITY + k] = min(weight, _SCALE)
+        table.values[row, _COUNT + k] = 0
     null_total = direction.null_counts.sum() + _DIRICHLET * len(direction.null_counts)
     scale = _SCALE / _exp_digamma(null_total)
     for word, count in enumerate(direction.null_counts):
@@ -196,7 +210,8 @@ def _fit_tension(tension: float, seen: float, ns: Array, ms: Array, counts: Arra
     for _ in range(8):
         distance = tokens = 0.0
         for shape in range(len(counts)):
-            n, m = ns[shape], ms[shape]
+            n = ns[shape]
+            m = ms[shape]
             for j in range(1, m + 1):
                 slope = _partition(j / m, n, tension - 1e-4) / _partition(j / m, n, tension + 1e-4)
                 distance += counts[shape] * (slope - 1) / 2e-4
@@ -208,6 +223,7 @@ def _fit_tension(tension: float, seen: float, ns: Array, ms: Array, counts: Arra
 @inline_kernel
 def _partition(place: float, n: int, tension: float) -> float:
     """Σ exp(-tension · |i/n - place|) over i from 1 to n, as two geometric series."""
-    ratio, near = math.exp(-tension / n), math.exp(-tension * (place - int(place * n) / n))
+    ratio = math.exp(-tension / n)
+    near = math.exp(-tension * (place - int(place * n) / n))
     ends = math.exp(-tension * place) + ratio * math.exp(-tension * (1 - place))
     return (near + ratio / near - ends) / (1 - ratio)

@@ -25,7 +25,8 @@ from mtcore.text.vocabulary import Vocabulary
 from mtcore.variants import Job
 
 KIND = "hmm"
-_IBM1_PASSES, _HMM_PASSES = 2, 4
+_IBM1_PASSES = 2
+_HMM_PASSES = 4
 _HMM_PASSES_WITH_PRIOR = 1  # more would only learn the prior's errors
 _STEM_LETTERS = 4
 _HALF_TRUST = 10.0  # the frequency at which a word counts as much as its stem
@@ -48,17 +49,21 @@ class HmmAligner(Aligner):
     def train(
         self, source: Encoded, target: Encoded, job: Job, prior: Prior | None = None
     ) -> "HmmModel":
-        model, sides = HmmModel.untrained(source, target), (source, target)
+        model = HmmModel.untrained(source, target)
+        sides = (source, target)
         passes = _IBM1_PASSES + (_HMM_PASSES_WITH_PRIOR if prior else _HMM_PASSES)
         batches = slices(source.rows.size, _BATCH)
         work = progress(range(passes * len(batches)), "Training the aligner", passes * len(batches))
         for number in range(passes):
-            counts, jumps = [PairCounts() for _ in _LEVELS], np.zeros(model.parameters.jumps.shape)
+            counts = [PairCounts() for _ in _LEVELS]
+            jumps = np.zeros(model.parameters.jumps.shape)
             for batch, _ in zip(model.posteriors(*sides, prior, job.threads), work, strict=False):
-                links, jumps = batch.links, jumps + batch.jump_counts
+                links = batch.links
+                jumps = jumps + batch.jump_counts
                 product = links["forward"] * links["reverse"]
                 shares = np.sqrt(product) if number < _IBM1_PASSES else product**_AGREEMENT_POWER
-                f, e = batch.source.values[links["source"]], batch.target.values[links["target"]]
+                f = batch.source.values[links["source"]]
+                e = batch.target.values[links["target"]]
                 for level, pairs in zip(_LEVELS, counts, strict=True):
                     pairs.add(f[level], e[level], shares)
             model.maximise([pairs.sums() for pairs in counts], _DISCOUNT * (number >= _IBM1_PASSES))
@@ -68,7 +73,8 @@ class HmmAligner(Aligner):
 
     def load(self, path: Path) -> "HmmModel":
         with ModelFile.opened(path, [KIND]) as file:
-            arrays, (*words, stems) = file.arrays, map(Vocabulary, file.header["words"])
+            arrays = file.arrays
+            *words, stems = map(Vocabulary, file.header["words"])
             tokens = [arrays[f"tokens {side}"].view(TOKEN) for side in range(2)]
             by_word, by_stem = (
                 Lexicon(arrays[f"{x} slots"], arrays[f"{x} starts"]) for x in _LEVELS
@@ -93,11 +99,15 @@ class HmmModel:
 
     @classmethod
     def untrained(cls, *sides: Encoded) -> "HmmModel":
-        """Its scores come from how often words meet, which is a better start than uniform ones."""
+        """The model before its first pass.
+
+        Its scores come from how often words meet, which is a better start than uniform ones.
+        """
         words = [side.vocabulary for side in sides]
         stems = Vocabulary(dict.fromkeys(w[:_STEM_LETTERS] for side in words for w in side.words))
         tokens = [_new_tokens(side, stems) for side in sides]
-        frequencies, lexicons = {}, []
+        frequencies = {}
+        lexicons = []
         for level in _LEVELS:
             f, e = (
                 s.rows.with_values(t[level][s.rows.values])
@@ -130,8 +140,12 @@ class HmmModel:
             tokens["null"][:-1] = _NULL_ODDS * (unlinked / usual + 2) / (seen + 2)
 
     def learn_jumps(self, counts: Array) -> None:
-        """With none counted yet, only a step to the next word is a little more likely."""
-        reach, middle = _LONGEST_LEARNT_JUMP, counts.shape[2] // 2
+        """Estimate the probabilities of the jumps from their counts.
+
+        With none counted yet, only a step to the next word is a little more likely.
+        """
+        reach = _LONGEST_LEARNT_JUMP
+        middle = counts.shape[2] // 2
         if middle:
             counts = counts[:, :, middle - reach : middle + reach + 1]
         else:
@@ -147,7 +161,10 @@ class HmmModel:
     def posteriors(
         self, source: Encoded, target: Encoded, prior: Prior | None, threads: int
     ) -> Iterator[_Batch]:
-        """Batches are of a fixed size and come in order, so the threads change no result."""
+        """The posteriors of the links, a batch of pairs at a time.
+
+        Batches are of a fixed size and come in order, so the threads change no result.
+        """
         new_stems: dict[str, int] = {}
         evidence = prior or Prior.none(source.rows.size)
         sides = [
@@ -200,11 +217,9 @@ class HmmModel:
 def _new_tokens(side: Encoded, stems: Vocabulary) -> Array:
     frequencies = np.bincount(side.rows.values, minlength=len(side.vocabulary) + 1)
     tokens = np.zeros(len(frequencies), TOKEN)
-    tokens["word"], tokens["jumps"], tokens["null"] = (
-        np.arange(len(tokens)),
-        _SHARED_ROW,
-        _NULL_ODDS,
-    )
+    tokens["word"] = np.arange(len(tokens))
+    tokens["jumps"] = _SHARED_ROW
+    tokens["null"] = _NULL_ODDS
     tokens["stem"][:-1] = stems.ids(word[:_STEM_LETTERS] for word in side.vocabulary.words)
     tokens["trust"] = frequencies / (frequencies + _HALF_TRUST)
     common = np.argsort(-frequencies[:-1], kind="stable")[:_WORDS_WITH_JUMPS]

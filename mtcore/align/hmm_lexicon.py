@@ -51,7 +51,8 @@ def table_of(lexicon: Lexicon, source: int) -> tuple[int, int]:
 @inline_kernel
 def look_up(slots: Array, table: tuple[int, int], target: int) -> np.float32:
     """A pair's score, or 0. It has no branch, since half of them would be mispredicted."""
-    first, key = np.uint64(table[0] + (target * _BUCKET & table[1])), np.uint64(target + 1) << _HALF
+    first = np.uint64(table[0] + (target * _BUCKET & table[1]))
+    key = np.uint64(target + 1) << _HALF
     found = slots[first] ^ key
     for place in range(1, _BUCKET):
         found = min(found, slots[first + np.uint64(place)] ^ key)
@@ -60,7 +61,10 @@ def look_up(slots: Array, table: tuple[int, int], target: int) -> np.float32:
 
 @inline_kernel
 def _fill(lexicon: Lexicon, sources: Array, targets: Array, score_bits: Array) -> None:
-    """Positive floats sort as their bits do."""
+    """Fill the lexicon's table.
+
+    Positive floats sort as their bits do.
+    """
     slots = lexicon.slots
     for pair, target in enumerate(targets):
         start, mask = table_of(lexicon, sources[pair])
@@ -88,8 +92,10 @@ class PairCounts:
     def sums(self) -> Pairs:
         keys = np.concatenate(self._keys)
         numbers, firsts = number(keys)
-        keys, counts = keys[firsts], np.bincount(numbers, np.concatenate(self._counts))
-        self._keys, self._counts = [keys], [counts]
+        keys = keys[firsts]
+        counts = np.bincount(numbers, np.concatenate(self._counts))
+        self._keys = [keys]
+        self._counts = [counts]
         return Pairs((keys >> 32).astype(np.int32), keys.astype(np.int32), counts)
 
 
@@ -98,7 +104,8 @@ def cooccurrences(source: Ragged, target: Ragged) -> Pairs:
     most = (sizes := source.lengths * target.lengths).sum()  # only the pages used take memory
     out = Pairs(np.empty(most, np.int32), np.empty(most, np.int32), np.empty(most, np.float32))
     by_word = np.argsort(source.values, kind="stable")
-    words, sentences = source.values[by_word], source.row_numbers()[by_word]
+    words = source.values[by_word]
+    sentences = source.row_numbers()[by_word]
     count = _list_cooccurrences(
         words, sentences, target, sizes**-0.5, np.bincount(target.values), out
     )
@@ -110,18 +117,24 @@ def _list_cooccurrences(
     words: Array, sentences: Array, target: Ragged, shares: Array, frequencies: Array, out: Pairs
 ) -> int:
     """One source word at a time, so that a plain array can stand for a hash table."""
-    (values, offsets), sums, met = target, np.zeros(len(frequencies)), np.empty_like(frequencies)
+    values, offsets = target
+    sums = np.zeros(len(frequencies))
+    met = np.empty_like(frequencies)
     count = partners = first = 0
     for k, sentence in enumerate(sentences):
         for token in range(offsets[sentence], offsets[sentence + 1]):
             if not sums[values[token]]:
-                met[partners], partners = values[token], partners + 1
+                met[partners] = values[token]
+                partners = partners + 1
             sums[values[token]] += shares[sentence]
         if k + 1 == len(words) or words[k + 1] != words[k]:
             for word in met[:partners]:
                 if sums[word] > _SMALLEST_COSINE * math.sqrt((k + 1 - first) * frequencies[word]):
-                    out.sources[count], out.targets[count] = words[k], word
-                    out.values[count], count = sums[word], count + 1
+                    out.sources[count] = words[k]
+                    out.targets[count] = word
+                    out.values[count] = sums[word]
+                    count = count + 1
                 sums[word] = 0
-            partners, first = 0, k + 1
+            partners = 0
+            first = k + 1
     return count

@@ -31,7 +31,8 @@ FLOOR = np.float32(0.01)
 SAME_STEM = np.float32(5)
 """What a shared spelling multiplies a score by: names, numbers and cognates."""
 BEAM = 5e-3
-LEAST_PRODUCT, LEAST_POSTERIOR = 1e-3, 0.2
+LEAST_PRODUCT = 1e-3
+LEAST_POSTERIOR = 0.2
 """A link is listed if its two posteriors' product, or either of them, is above this."""
 
 _MOST_LINKS_PER_TOKEN = 24  # follows from those two limits, as a word's posteriors sum to 1
@@ -39,7 +40,10 @@ _LEAST_JUMP_COUNT = 0.05
 
 
 class Parameters(NamedTuple):
-    """A lexicon's score is p(source, target) / (p(source) p(target)), which serves both ways."""
+    """The HMM's parameters, as kernels take them.
+
+    A lexicon's score is p(source, target) / (p(source) p(target)), which serves both ways.
+    """
 
     words: Lexicon
     stems: Lexicon
@@ -58,7 +62,7 @@ class Prior(NamedTuple):
 
 
 class _Trellis(NamedTuple):
-    """For generating words from positions. State s is position s - 1, and state 0 the start."""
+    """The HMM's states and scores for one pair. State s is position s - 1, and 0 the start."""
 
     scores: Array  # [word, position]
     posteriors: Array  # [word, position]
@@ -74,15 +78,14 @@ def link_posteriors(
     model: Parameters, source: Ragged, target: Ragged, prior: Prior, jump_counts: Array
 ) -> Array:
     """The likely `LINK`s between rows of `TOKEN`s, by place in the batch. Adds to `jump_counts`."""
-    links, count = (
-        np.empty(_MOST_LINKS_PER_TOKEN * (len(source.values) + len(target.values)), LINK),
-        0,
-    )
+    links = np.empty(_MOST_LINKS_PER_TOKEN * (len(source.values) + len(target.values)), LINK)
+    count = 0
     for sentence in range(len(source.offsets) - 1):
         starts = source.offsets[sentence], target.offsets[sentence]
         f = source.values[starts[0] : source.offsets[sentence + 1]]
         e = target.values[starts[1] : target.offsets[sentence + 1]]
-        forward, reverse = _new_trellis(len(e), len(f)), _new_trellis(len(f), len(e))
+        forward = _new_trellis(len(e), len(f))
+        reverse = _new_trellis(len(f), len(e))
         _score_pairs(model, f, e, forward.scores, reverse.scores)
         _apply_prior(prior, sentence, forward.scores, reverse.scores)
         _infer(forward, f, e, model.jumps[0], jump_counts[0])
@@ -93,11 +96,10 @@ def link_posteriors(
 
 @kernel
 def _new_trellis(words: int, positions: int) -> _Trellis:
-    grids, rows = (
-        np.zeros((2, words, positions), np.float32),
-        np.zeros((3, positions + 1), np.float32),
-    )
-    forward, scales = np.zeros((words + 1, positions + 1), np.float32), np.empty(words, np.float32)
+    grids = np.zeros((2, words, positions), np.float32)
+    rows = np.zeros((3, positions + 1), np.float32)
+    forward = np.zeros((words + 1, positions + 1), np.float32)
+    scales = np.empty(words, np.float32)
     return _Trellis(grids[0], grids[1], forward, scales, rows[0], rows[1], rows[2])
 
 
@@ -107,7 +109,8 @@ def _score_pairs(
 ) -> None:
     for i in range(len(source)):
         f = source[i]
-        words, stems = table_of(model.words, f["word"]), table_of(model.stems, f["stem"])
+        words = table_of(model.words, f["word"])
+        stems = table_of(model.stems, f["stem"])
         for j in range(len(target)):
             e = target[j]
             by_word = look_up(model.words.slots, words, e["word"])
@@ -120,7 +123,8 @@ def _score_pairs(
 
 @inline_kernel
 def _apply_prior(prior: Prior, sentence: int, forward: Array, reverse: Array) -> None:
-    (values, offsets), width = prior.log_odds, len(forward)
+    values, offsets = prior.log_odds
+    width = len(forward)
     for cell in range(offsets[sentence + 1] - offsets[sentence]):
         i, j = divmod(cell, width)
         odds = math.exp(PRIOR_UNIT * values[offsets[sentence] + cell])
@@ -132,11 +136,15 @@ def _list_links(forward: Array, reverse: Array, starts: tuple[int, int], out: Ar
     count = 0
     for j in range(forward.shape[0]):
         for i in range(forward.shape[1]):
-            ahead, back = float(forward[j, i]), float(reverse[i, j])
+            ahead = float(forward[j, i])
+            back = float(reverse[i, j])
             if ahead * back > LEAST_PRODUCT or max(ahead, back) > LEAST_POSTERIOR:
-                link, count = out[count], count + 1
-                link["source"], link["target"] = starts[0] + i, starts[1] + j
-                link["forward"], link["reverse"] = ahead, back
+                link = out[count]
+                count = count + 1
+                link["source"] = starts[0] + i
+                link["target"] = starts[1] + j
+                link["forward"] = ahead
+                link["reverse"] = back
     return count
 
 
@@ -162,18 +170,22 @@ def _locate(jumps: Array, positions: Array, state: int) -> tuple[int, int]:
 
 @vector_kernel
 def _forward(trellis: _Trellis, positions: Array, words: Array, jumps: Array) -> None:
-    """Leaves in `posteriors` the forward probability of each word being linked to each position."""
-    size, forward = len(positions), trellis.forward
+    """Fill `posteriors` with the forward probability of each word's link to each position."""
+    size = len(positions)
+    forward = trellis.forward
     for state in range(size + 1):
         row, column = _locate(jumps, positions, state)
         trellis.norms[state] = 1 / _total(jumps[row, column : column + size + 1])
     forward[0, 0] = 1
     for j in range(len(words)):
-        linked, scores, null = trellis.posteriors[j], trellis.scores[j], words[j]["null"]
+        linked = trellis.posteriors[j]
+        scores = trellis.scores[j]
+        null = words[j]["null"]
         for state in range(size + 1):
             if forward[j, state] > BEAM:
                 row, column = _locate(jumps, positions, state)
-                mass, onward = forward[j, state] * trellis.norms[state], jumps[row, column:]
+                mass = forward[j, state] * trellis.norms[state]
+                onward = jumps[row, column:]
                 for i in range(size):
                     linked[i] += mass * onward[i]
         for i in range(size):
@@ -189,7 +201,10 @@ def _forward(trellis: _Trellis, positions: Array, words: Array, jumps: Array) ->
 def _backward(
     trellis: _Trellis, positions: Array, words: Array, jumps: Array, counts: Array
 ) -> None:
-    size, backward, arrivals, total = len(positions), trellis.backward, trellis.arrivals, 0.0
+    size = len(positions)
+    backward = trellis.backward
+    arrivals = trellis.arrivals
+    total = 0.0
     for state in range(size + 1):
         row, column = _locate(jumps, positions, state)
         backward[state] = jumps[row, column + size] * trellis.norms[state]
@@ -199,7 +214,9 @@ def _backward(
         backward[state] /= total
         counts[row, column + size] += backward[state] * trellis.forward[len(words), state]
     for j in range(len(words) - 1, -1, -1):
-        posteriors, scores, scale = trellis.posteriors[j], trellis.scores[j], trellis.scales[j]
+        posteriors = trellis.posteriors[j]
+        scores = trellis.scores[j]
+        scale = trellis.scales[j]
         for i in range(size):
             posteriors[i] *= backward[i + 1]
             arrivals[i] = backward[i + 1] * scores[i] * scale
@@ -208,13 +225,12 @@ def _backward(
                 backward[state] = 0
                 continue
             row, column = _locate(jumps, positions, state)
-            onward, linked = jumps[row, column:], np.float32(0)
+            onward = jumps[row, column:]
+            linked = np.float32(0)
             for i in range(size):
                 linked += onward[i] * arrivals[i]
-            mass, unlinked = (
-                trellis.forward[j, state] * trellis.norms[state],
-                words[j]["null"] * scale,
-            )
+            mass = trellis.forward[j, state] * trellis.norms[state]
+            unlinked = words[j]["null"] * scale
             backward[state] = backward[state] * unlinked + linked * trellis.norms[state]
             if mass * linked > _LEAST_JUMP_COUNT:
                 seen = counts[row, column:]

@@ -10,7 +10,9 @@ from mtcore.kernels.jit import inline_kernel, kernel
 
 HEURISTICS = ("intersect", "union", "grow-diag", "grow-diag-final", "grow-diag-final-and")
 _INTERSECT, _UNION, _GROW, _FINAL, _FINAL_AND = range(len(HEURISTICS))
-_FORWARD, _REVERSE, _CHOSEN = 1, 2, 4
+_FORWARD = 1
+_REVERSE = 2
+_CHOSEN = 4
 
 
 class _Grid(NamedTuple):
@@ -48,9 +50,11 @@ def _mark(
     grid: _Grid, links: Ragged, sentence: int, flag: int, rows: int, columns: int
 ) -> tuple[int, int]:
     for link in range(links.offsets[sentence], links.offsets[sentence + 1]):
-        i, j = links.values[link, 0] + 1, links.values[link, 1] + 1
+        i = links.values[link, 0] + 1
+        j = links.values[link, 1] + 1
         grid.cells[i, j] |= flag
-        rows, columns = max(rows, i), max(columns, j)
+        rows = max(rows, i)
+        columns = max(columns, j)
     return rows, columns
 
 
@@ -60,7 +64,8 @@ def _list_marked(grid: _Grid, rows: int, columns: int, out: Array) -> int:
     for i in range(1, rows + 1):
         for j in range(1, columns + 1):
             if grid.cells[i, j]:
-                out[count, 0], out[count, 1] = i, j
+                out[count, 0] = i
+                out[count, 1] = j
                 count += 1
     return count
 
@@ -68,7 +73,8 @@ def _list_marked(grid: _Grid, rows: int, columns: int, out: Array) -> int:
 @inline_kernel
 def _merge(grid: _Grid, union: Array, heuristic: int) -> None:
     for k in range(len(union)):
-        i, j = union[k, 0], union[k, 1]
+        i = union[k, 0]
+        j = union[k, 1]
         if heuristic == _UNION or grid.cells[i, j] == _FORWARD | _REVERSE:
             _choose(grid, i, j)
     while heuristic >= _GROW and _grow(grid, union):
@@ -76,7 +82,8 @@ def _merge(grid: _Grid, union: Array, heuristic: int) -> None:
     if heuristic >= _FINAL:
         for direction in (_FORWARD, _REVERSE):
             for k in range(len(union)):
-                i, j = union[k, 0], union[k, 1]
+                i = union[k, 0]
+                j = union[k, 1]
                 needed = 2 if heuristic == _FINAL_AND else 1
                 if grid.cells[i, j] == direction and _free_ends(grid, i, j) >= needed:
                     _choose(grid, i, j)
@@ -86,7 +93,8 @@ def _merge(grid: _Grid, union: Array, heuristic: int) -> None:
 def _grow(grid: _Grid, union: Array) -> bool:
     grew = False
     for k in range(len(union)):
-        i, j = union[k, 0], union[k, 1]
+        i = union[k, 0]
+        j = union[k, 1]
         if _free_ends(grid, i, j) and _touches_chosen(grid, i, j):
             _choose(grid, i, j)
             grew = True
@@ -118,9 +126,11 @@ def _keep_chosen(grid: _Grid, union: Array) -> int:
     """Move the chosen links to the front of `union`, unshifted, and wipe the grid."""
     count = 0
     for k in range(len(union)):
-        i, j = union[k, 0], union[k, 1]
+        i = union[k, 0]
+        j = union[k, 1]
         if grid.cells[i, j] & _CHOSEN:
-            union[count, 0], union[count, 1] = i - 1, j - 1
+            union[count, 0] = i - 1
+            union[count, 1] = j - 1
             count += 1
         grid.cells[i, j] = 0
         grid.source_linked[i] = grid.target_linked[j] = False

@@ -18,11 +18,11 @@ from mtcore.engine.engine_protocol import (
     read_aligned,
     read_dev,
 )
+from mtcore.engine.ngram.arpa import stream_arpa
 from mtcore.engine.ngram.automaton import automaton_bytes
 from mtcore.engine.ngram.binary_model import save_automaton
 from mtcore.engine.ngram.kneser_ney import KneserNey
 from mtcore.engine.phrases.train_tables import train_tables
-from mtcore.formats.arpa import stream_arpa
 from mtcore.formats.moses_ini import System
 from mtcore.formats.nbest_files import write_nbest
 from mtcore.formats.weights import Weights

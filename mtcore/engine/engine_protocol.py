@@ -1,6 +1,7 @@
 """The two protocols of a translation engine. Files are in Moses' formats, with text escaped."""
 
 import tempfile
+from abc import abstractmethod
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import ClassVar, NamedTuple, Self
@@ -37,9 +38,7 @@ class AlignedFiles(NamedTuple):
 class Tuning(Settings):
     """How to tune a decoder's weights."""
 
-    optimiser: str = setting(
-        "mira", "optimiser of the decoder's weights", choices=("mert", "mira"), first_default="mert"
-    )
+    optimiser: str = setting("mira", "optimiser of the decoder's weights", choices=("mert", "mira"))
     iterations: int = setting(
         10, "most rounds of tuning", low=1, high=100, luigi="tuning_iterations"
     )
@@ -48,13 +47,11 @@ class Tuning(Settings):
     patience: int = setting(
         2,
         "rounds with no gain on dev that end built-in tuning; 0 for no limit",
-        first_default=0,
         luigi="tuning_patience",
     )
     pop_limit: int = setting(
         150,
         "a lower pop limit for built-in tuning; 0 for the decoder's own",
-        first_default=0,
         luigi="tuning_pop_limit",
     )
 
@@ -78,23 +75,23 @@ class PhraseBasedEngine(Engine):
 
     default_optimiser: ClassVar[str] = Tuning.optimiser
 
+    @abstractmethod
     def train_language_model(self, text: Path, order: int, job: Job) -> None:
         """Write `LANGUAGE_MODEL`."""
-        raise NotImplementedError
 
+    @abstractmethod
     def train_tables(self, corpus: AlignedFiles, msd: bool, job: Job) -> None:
         """Write `PHRASE_TABLE` and, with `msd`, `REORDERING_TABLE`."""
-        raise NotImplementedError
 
+    @abstractmethod
     def tune(
         self, system: System, dev: Source, references: Sequence[Path], tuning: Tuning, job: Job
     ) -> Weights:
         """The weights that translate `dev` best."""
-        raise NotImplementedError
 
+    @abstractmethod
     def decode(self, system: System, source: Source, nbest: int, job: Job) -> None:
         """Write `NBEST`: distinct translations with their segmentation."""
-        raise NotImplementedError
 
     def start(self, system: System, threads: int) -> Decoding:
         """Get ready to translate one input after another. By default, each is a `decode`."""
@@ -140,13 +137,13 @@ class EndToEndEngine(Engine):
     def translation_files(self) -> tuple[Location, ...]:
         return ()
 
+    @abstractmethod
     def train(self, text: TrainingFiles, model: Path, seed: int, job: Job) -> None:
         """Fill the empty folder `model`."""
-        raise NotImplementedError
 
+    @abstractmethod
     def translate(self, model: Path, source: Path, nbest: int, seed: int, job: Job) -> Path:
         """A file with a translation or an n-best list for each line."""
-        raise NotImplementedError
 
 
 def read_dev(dev: Source, references: Sequence[Path]) -> list[list[Sentence]]:
@@ -158,7 +155,8 @@ def read_dev(dev: Source, references: Sequence[Path]) -> list[list[Sentence]]:
 
 def read_aligned(corpus: AlignedFiles) -> tuple[list[Sentence], list[Sentence], Ragged]:
     """Both sides and their links, checked against each other."""
-    source, target = read_sentences(corpus.source), read_sentences(corpus.target)
+    source = read_sentences(corpus.source)
+    target = read_sentences(corpus.target)
     require_same_length((corpus.source, len(source)), (corpus.target, len(target)))
     links = read_links(corpus.links)
     check_links(links, corpus.links, corpus.source, source, target)

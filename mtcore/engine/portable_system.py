@@ -5,8 +5,8 @@ import shutil
 from dataclasses import replace
 from pathlib import Path
 
+from mtcore.engine.ngram.arpa import load_arpa
 from mtcore.engine.ngram.binary_model import save_binary_model
-from mtcore.formats.arpa import load_arpa
 from mtcore.formats.moses_ini import System, write_ini
 from mtcore.formats.table_index import write_indexed
 from mtcore.io.binary_copy import BinaryCopy
@@ -14,7 +14,8 @@ from mtcore.io.binary_copy import BinaryCopy
 
 def copy_system(system: System, ini: Path) -> None:
     """Write `ini`, and beside it the files that it names, with any binary forms that they have."""
-    folder, tables = ini.parent, list(filter(None, (system.phrase_table, system.reordering_table)))
+    folder = ini.parent
+    tables = list(filter(None, (system.phrase_table, system.reordering_table)))
     is_binary = BinaryCopy.find(*tables) is not None
     for table in tables:
         if is_binary:

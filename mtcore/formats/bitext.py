@@ -34,7 +34,7 @@ class Bitext(NamedTuple):
 def read_bitext(
     source: Path, target: Path | None, encoding: str = "utf-8", languages: Languages = (None, None)
 ) -> Bitext:
-    """With no `target`, `source` holds both sides."""
+    """The sides of a parallel corpus. With no `target`, `source` holds both."""
     if target is None:
         return _both_sides(source, encoding, languages)
     first = read_column(source, "source", encoding, languages[0])
@@ -94,8 +94,9 @@ def stream_side(path: Path | None, side: Side, encoding: str = "utf-8") -> Itera
 def side_in_batches(
     path: Path | None, side: Side, encoding: str = "utf-8", language: str | None = None
 ) -> Iterator[list[str]]:
-    """Plain text as it arrives. Any other format is read whole."""
-    batches, name = read_batches(path, encoding), Path(name_of(path))
+    """One side's lines in batches: plain text as it arrives, and any other format whole."""
+    batches = read_batches(path, encoding)
+    name = Path(name_of(path))
     for number, lines in enumerate(batches):
         if number == 0 and _has_columns(lines, name):
             yield side_of_lines([*lines, *chain(*batches)], name, side, language)
@@ -104,7 +105,10 @@ def side_in_batches(
 
 
 def require_sentences(first_lines: list[str], name: str, is_raw: bool) -> None:
-    """For a filter, which could not write such a corpus back. SGML is markup to it, unless raw."""
+    """Refuse a structured corpus as the input of a filter.
+
+    For a filter, which could not write such a corpus back. SGML is markup to it, unless raw.
+    """
     is_table = _table_suffix(first_lines, Path(name))
     if _is_structured(first_lines) or is_table or (is_raw and _root(first_lines)):
         problem = f"{name} is a structured corpus, and not a sentence on each line"
@@ -152,7 +156,7 @@ def _all_of_side(lines: list[str], path: Path, side: Side, language: str | None)
 
 
 def _columns(lines: list[str], path: Path, languages: list[str]) -> list[Column] | None:
-    """None for plain text."""
+    """The columns of a structured file, or None for plain text."""
     if root := _root(lines):
         return read_markup(lines, root, path)
     if is_json_lines(lines):

@@ -41,7 +41,8 @@ def read_user_links(
     `sides` are the source's tokens, and perhaps the target's. Their lengths can show where the
     links count from, and that an A3 file is of the other direction.
     """
-    lines, name = read_lines(path, encoding), name_of(path)
+    lines = read_lines(path, encoding)
+    name = name_of(path)
     if lines and is_giza(lines[0]):
         return _from_giza(read_giza(lines, name), sides[0] if sides else ())
     return counted_from_zero(lines, name, one_based, sides)
@@ -64,7 +65,7 @@ def counted_from_zero(
 
 
 def _counts_from_one(links: Ragged, name: object, sides: Sequence[Sequence[Sized]]) -> bool:
-    """For links with no index 0: whether one could not count from 0, or many lines begin at 1."""
+    """Whether links with no index 0 count from 1: one is too high, or many lines begin at 1."""
     needed = tokens_needed(links)
     pairs = (zip(needed[k], side, strict=False) for k, side in enumerate(sides))
     overruns = any(count > len(tokens) for pair in pairs for count, tokens in pair)
@@ -86,14 +87,18 @@ def tokens_needed(links: Ragged) -> list[list[int]]:
 
 
 def _from_giza(pairs: Sequence[AlignedPair], source: Sequence[Sized]) -> list[str]:
-    lengths, rows = list(map(len, source)), [pair.links for pair in pairs]
+    lengths = list(map(len, source))
+    rows = [pair.links for pair in pairs]
     if [len(split_tokens(p.target)) for p in pairs] == lengths != [len(p.source) for p in pairs]:
         rows = [sorted((j, i) for i, j in row) for row in rows]
     return [" ".join(f"{i}-{j}" for i, j in row) for row in rows]
 
 
 def parse_links(lines: Sequence[str], name: object, keep_possible: bool = False) -> Ragged:
-    """With `keep_possible`, a third column holds the code of each link's mark: -, ? or p."""
+    """The links on some Pharaoh lines.
+
+    With `keep_possible`, a third column holds the code of each link's mark: -, ? or p.
+    """
     for number, line in enumerate(lines, 1):
         if not _LINE.fullmatch(line):
             bad = next(link for link in split_tokens(line) if not re.fullmatch(_LINK, link))
@@ -123,7 +128,8 @@ def check_links(
     for column, side in enumerate([source] if target is None else [source, target]):
         lengths[:, column] = [len(sentence) for sentence in side]
     rows = links.row_numbers()
-    limits, links = lengths[rows], links.with_values(links.values[:, :2])
+    limits = lengths[rows]
+    links = links.with_values(links.values[:, :2])
     outside = np.flatnonzero((links.values >= limits).any(axis=1))
     if not len(outside):
         return

@@ -173,7 +173,10 @@ def _parse_feature(line: str, earlier: Mapping[str, object]) -> dict[str, dict[s
 
 
 def _locate(ini: Path, arguments: Mapping[str, str]) -> Path:
-    """Like Moses, try a `.gz` suffix too. A relative path may start at the ini's folder."""
+    """The path of a file that the ini names.
+
+    Like Moses, try a `.gz` suffix too. A relative path may start at the ini's folder.
+    """
     name = arguments.get("path", "")
     for file in (base / f"{name}{end}" for base in (ini.parent, Path()) for end in ("", ".gz")):
         if os.path.isfile(file):  # noqa: PTH113 (Path.is_file raises on an over-long name)
@@ -182,7 +185,8 @@ def _locate(ini: Path, arguments: Mapping[str, str]) -> Path:
 
 
 def _weights_of(path: Path, features: Mapping[str, Mapping[str, str]]) -> Weights:
-    listed, weights = read_weights(path), {}
+    listed = read_weights(path)
+    weights = {}
     for name, arguments in features.items():
         size = len(START_WEIGHTS.get(name, [0]))
         if name == TRANSLATION:

@@ -8,7 +8,8 @@ from pathlib import Path
 from typing import Literal
 
 from mtcore.errors import LopsideError, line_error, log
-from mtcore.formats.nbest import Entry, Hypothesis, NbestList, entry_of, parse_entry, parse_number
+from mtcore.formats.nbest import Hypothesis, NbestList
+from mtcore.formats.nbest_lines import BARS, UNLABELLED, format_line, parse_line, parse_number
 from mtcore.io.reading import name_of, stream_lines
 from mtcore.io.writing import write_batches
 
@@ -36,14 +37,15 @@ def parse_nbest(
     for entry in _with_totals(_entries(lines, name), name, lone_score):
         while sentence < entry.sentence:
             yield current
-            current, sentence = [], sentence + 1
+            current = []
+            sentence = sentence + 1
         current.append(entry)
     if current:
         yield current
 
 
-def write_nbest(path: Path | None, lists: Iterable[Iterable[Entry]]) -> None:
-    write_batches(path, (map(str, hypotheses) for hypotheses in lists))
+def write_nbest(path: Path | None, lists: Iterable[Iterable[Hypothesis]]) -> None:
+    write_batches(path, (map(format_line, hypotheses) for hypotheses in lists))
 
 
 def peek_for_lists(lines: Iterable[str]) -> tuple[bool, Iterator[str]]:
@@ -54,12 +56,12 @@ def peek_for_lists(lines: Iterable[str]) -> tuple[bool, Iterator[str]]:
     return has_lists, chain(start, remaining)
 
 
-def _entries(lines: Iterable[str], name: object) -> Iterator[Entry]:
+def _entries(lines: Iterable[str], name: object) -> Iterator[Hypothesis]:
     numbered = ((number, line) for number, line in enumerate(lines, 1) if line.strip())
     previous = None
     for number, line in numbered:
         try:
-            entry = parse_entry(line)
+            entry = parse_line(line)
         except ValueError as error:
             if previous is None and (found := _fairseq(chain([(number, line)], numbered), name)):
                 yield from found
@@ -72,21 +74,22 @@ def _entries(lines: Iterable[str], name: object) -> Iterator[Entry]:
         yield entry
 
 
-def _fairseq(lines: Iterable[tuple[int, str]], name: object) -> list[Entry]:
-    """`fairseq-generate` prints sentences in any order, among its log. Its references are not read.
+def _fairseq(lines: Iterable[tuple[int, str]], name: object) -> list[Hypothesis]:
+    """The hypotheses that `fairseq-generate` prints, in any order and among its log.
 
     An `H` line has a hypothesis, a `D` line its detokenised form, and a `P` line its words' scores.
     """
-    lists = defaultdict[int, list[Entry]](list)
+    lists = defaultdict[int, list[Hypothesis]](list)
     for number, line in lines:
         if not (match := _FAIRSEQ.match(line)):
             continue
-        sentence, (score, _, text) = int(match[2]), match[3].partition("\t")
+        sentence = int(match[2])
+        score, _, text = match[3].partition("\t")
         entries = lists[sentence]
         try:
             if match[1] == "H" or (match[1] == "D" and entries):
                 entries[len(entries) - (match[1] == "D") :] = [
-                    entry_of(sentence, text, {}, parse_number(score))
+                    Hypothesis.of_text(sentence, text, {}, parse_number(score))
                 ]
             elif entries:
                 total = sum(map(parse_number, score.split()))
@@ -96,7 +99,9 @@ def _fairseq(lines: Iterable[tuple[int, str]], name: object) -> list[Entry]:
     return [entry for sentence in sorted(lists) for entry in lists[sentence]]
 
 
-def _with_totals(entries: Iterator[Entry], name: object, lone_score: LoneScore) -> Iterator[Entry]:
+def _with_totals(
+    entries: Iterator[Hypothesis], name: object, lone_score: LoneScore
+) -> Iterator[Hypothesis]:
     """Give a total to hypotheses that have nothing but nameless numbers."""
     start = list(islice(entries, 1))
     if not (start and _lone_sum(start[0]) is not None):
@@ -105,22 +110,19 @@ def _with_totals(entries: Iterator[Entry], name: object, lone_score: LoneScore) 
     start += islice(entries, _LINES_TO_INFER_FROM)
     sign = -1 if (lone_score or _infer(start, name)) == "cost" else 1
     for entry in chain(start, entries):
-        if isinstance(entry, Hypothesis) and (total := _lone_sum(entry)) is not None:
-            entry = entry.with_total(sign * total)
+        if (total := _lone_sum(entry)) is not None:
+            entry = parse_line(f"{format_line(entry).rstrip()} {BARS} {sign * total + 0.0!r}")
         yield entry
 
 
-def _lone_sum(entry: Entry) -> float | None:
-    is_lone = isinstance(entry, Hypothesis) and len(entry.fields) == 3
-    return (
-        sum(entry.features["Unlabelled"])
-        if is_lone and [*entry.features] == ["Unlabelled"]
-        else None
-    )
+def _lone_sum(entry: Hypothesis) -> float | None:
+    """The sum of a line's nameless numbers, if they are its third and last field."""
+    is_lone = entry.layout.names == (UNLABELLED,) and (entry.layout.line or "").count(BARS) == 2
+    return sum(entry.features[UNLABELLED]) if is_lone else None
 
 
-def _infer(entries: list[Entry], name: object) -> LoneScore:
-    """Costs are positive and log-probabilities negative. The lists' order must not gainsay that."""
+def _infer(entries: list[Hypothesis], name: object) -> LoneScore:
+    """Whether lone numbers are costs or scores, by their sign and by the order of the lists."""
     pairs = (pair for pair in pairwise(entries) if pair[0].sentence == pair[1].sentence)
     steps = [(_lone_sum(second) or 0) - (_lone_sum(first) or 0) for first, second in pairs]
     rises = any(step > 0 for step in steps)

@@ -22,8 +22,11 @@ class ParallelReader:
         split: Callable[[str], Sentence] = split_words,
         has_labels: bool = False,
     ) -> None:
-        """The file is a source text or, with `has_labels`, a label for each token."""
-        self.path, self._text, self._split, self._taken = path, name_of(text), split, 0
+        """Open a source text or, with `has_labels`, a file with a label for each token."""
+        self.path = path
+        self._text = name_of(text)
+        self._split = split
+        self._taken = 0
         self._lines = (
             stream_tags(path, encoding) if has_labels else stream_side(path, "source", encoding)
         )

@@ -84,7 +84,8 @@ def hash_spans(sentences: Ragged) -> Array:
 def source_phrases(text: Array) -> tuple[Array, Array]:
     """The hash of each line's source phrase, and where each line starts and the last one ends."""
     count = (text == LF).sum()
-    hashes, starts = np.empty(count, np.int64), np.zeros(count + 1, np.int64)
+    hashes = np.empty(count, np.int64)
+    starts = np.zeros(count + 1, np.int64)
     for line in range(count):
         hashes[line], _ = _parse_source(text, starts[line])
         starts[line + 1] = next_line(text, starts[line])
@@ -106,8 +107,10 @@ def _add_spellings(path: Path, block: Block, words: Array, spellings: dict[int, 
 def _parse(text: Array, wanted: Index, width: int) -> tuple[_Parsed, int]:
     """The wanted lines, and the start of the first bad line or -1."""
     capacity = len(text) // 8 + 1
-    sources, lengths = np.empty(capacity, np.int32), np.empty(capacity, np.int32)
-    scores, words = np.empty((capacity, width), np.float32), np.empty((len(text) // 2, 3), np.int64)
+    sources = np.empty(capacity, np.int32)
+    lengths = np.empty(capacity, np.int32)
+    scores = np.empty((capacity, width), np.float32)
+    words = np.empty((len(text) // 2, 3), np.int64)
     count = word_count = start = 0
     while start < len(text):
         phrase, position = _parse_source(text, start)
@@ -115,11 +118,14 @@ def _parse(text: Array, wanted: Index, width: int) -> tuple[_Parsed, int]:
         if position >= 0 and sources[count] >= 0:
             lengths[count], position = _parse_target(text, position, words[word_count:])
             position = _parse_scores(text, position, scores[count])
-            count, word_count = count + 1, word_count + lengths[count]
+            word_count += lengths[count]
+            count += 1
         if position < 0:
             break
         start = next_line(text, position)
-    sources, lengths, scores = sources[:count].copy(), lengths[:count].copy(), scores[:count].copy()
+    sources = sources[:count].copy()
+    lengths = lengths[:count].copy()
+    scores = scores[:count].copy()
     return _Parsed(sources, lengths, scores, words[:word_count]), start if start < len(text) else -1
 
 
@@ -149,7 +155,8 @@ def _parse_target(text: Array, position: int, words: Array) -> tuple[int, int]:
         if start == position or _is_bars(text, start, position):
             return count, position
         words[count, 0] = hash_span(text, start, position)
-        words[count, 1], words[count, 2] = start, position
+        words[count, 1] = start
+        words[count, 2] = position
         count += 1
 
 

@@ -20,7 +20,9 @@ _LINES_IN_MEMBER = 100
 
 
 def write_indexed(table: Path, copy: Path) -> None:
-    phrases, members, offsets = list[Array](), list[Array](), [0]
+    phrases = list[Array]()
+    members = list[Array]()
+    offsets = [0]
     with copy.open("wb") as out:
         for text, hashes in _members(table):
             phrases.append(np.unique(hashes))
@@ -34,7 +36,7 @@ def write_indexed(table: Path, copy: Path) -> None:
 
 
 def is_indexed(table: Path) -> bool:
-    """An index is passed over once its table has another size."""
+    """Whether a table has an index that was made for its present size."""
     files = _index_files(table)
     return all(map(Path.exists, files)) and np.load(files[-1], "r")[-1] == table.stat().st_size
 

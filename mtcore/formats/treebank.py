@@ -45,7 +45,7 @@ class Row(NamedTuple):
 
 @dataclass
 class Tree:
-    """Words are counted from 0 here, and the root's head is -1."""
+    """A sentence's dependency tree. Words are counted from 0, and the root's head is -1."""
 
     line: int
     comments: list[str] = field(default_factory=list)
@@ -88,7 +88,8 @@ class Tree:
         """The written tokens. One touches the next only if it touched that same token before."""
         span_of = {word: span for span in self.multiwords for word in span}
         spans = list(dict.fromkeys(span_of.get(word, range(word, word + 1)) for word in order))
-        tokens, end = {}, range(len(order), len(order))
+        tokens = {}
+        end = range(len(order), len(order))
         for span, following in pairwise([*spans, end]):
             row = self.multiwords.get(span) or self.words[span.start]
             is_kept = following.start == span.stop
@@ -97,7 +98,7 @@ class Tree:
 
 
 def is_treebank(lines: Sequence[str]) -> bool:
-    """By a file's first lines, of which a pipe may have only the comments so far."""
+    """Whether a file is CoNLL-U, by its first lines. A pipe may have sent only comments so far."""
     first = next((line for line in lines if line.strip() and line[0] != "#"), None)
     if first is None:
         return any(map(_STARTS.match, lines))
@@ -125,7 +126,8 @@ def read_trees(lines: Iterable[str], name: object, first_line: int = 1) -> Itera
 
 
 def _tree(lines: list[tuple[int, str]], name: object) -> Tree:
-    tree, rows = Tree(lines[0][0]), dict[int, Row]()
+    tree = Tree(lines[0][0])
+    rows = dict[int, Row]()
     for number, line in lines:
         fields = line.split("\t")
         if line.startswith("#"):
@@ -149,7 +151,8 @@ def _tree(lines: list[tuple[int, str]], name: object) -> Tree:
 
 def _add(tree: Tree, row: Row) -> bool:
     """Whether the row's ID is in its place."""
-    size, (first, *rest) = len(tree.words), map(int, re.split("[-.]", row.id))
+    size = len(tree.words)
+    first, *rest = map(int, re.split("[-.]", row.id))
     if "." in row.id:
         tree.empty_nodes.setdefault(size - 1, []).append(row)
         return first == size

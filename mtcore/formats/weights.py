@@ -15,6 +15,7 @@ Weights = dict[str, tuple[float, ...]]
 
 _NAME_OR_COMMENT = re.compile(r"(?<!\S)([^#\s]\S*=(?=\s)|path=\S*)|#.*")
 _NOTES = "# Tuned with: "
+_DIGITS = ".7g"
 
 
 class NotedWeights(Weights):
@@ -29,6 +30,20 @@ def notes_of(weights: Weights | None) -> dict[str, Any]:
     return weights.notes if isinstance(weights, NotedWeights) else {}
 
 
+def as_written(weights: Weights) -> Weights:
+    """The weights with only the digits that their file would keep, and with their notes."""
+    rounded = {name: tuple(float(f"{v:{_DIGITS}}") for v in row) for name, row in weights.items()}
+    return NotedWeights(rounded, notes_of(weights))
+
+
+def weights_as_json(weights: Weights) -> dict[str, Any]:
+    return {"values": dict(weights), "notes": notes_of(weights)}
+
+
+def weights_from_json(saved: dict[str, Any]) -> Weights:
+    return NotedWeights({name: tuple(row) for name, row in saved["values"].items()}, saved["notes"])
+
+
 def write_weights(path: Path | None, weights: Weights) -> None:
     notes = notes_of(weights)
     comment = [_NOTES + json.dumps(notes, ensure_ascii=False)] if notes else []
@@ -36,7 +51,9 @@ def write_weights(path: Path | None, weights: Weights) -> None:
 
 
 def format_weights(weights: Weights) -> list[str]:
-    return [f"{name}= {' '.join(f'{v:.7g}' for v in values)}" for name, values in weights.items()]
+    return [
+        f"{name}= {' '.join(f'{v:{_DIGITS}}' for v in values)}" for name, values in weights.items()
+    ]
 
 
 def read_weights(path: Path) -> Weights:

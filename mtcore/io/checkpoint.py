@@ -46,7 +46,9 @@ def _is_ours(path: Path) -> bool:
 
 
 class Checkpoint:
-    """`inputs` are the run's arrays and settings: the state of a run with others is ignored.
+    """The saved state of a long run, from which it goes on after a kill.
+
+    `inputs` are the run's arrays and settings: the state of a run with others is ignored.
 
     With no path, nothing is kept.
     """
@@ -56,7 +58,8 @@ class Checkpoint:
         for part in inputs if path else ():
             is_array = isinstance(part, np.ndarray)
             digest.update(np.ascontiguousarray(part).data if is_array else repr(part).encode())
-        self._path, self._identity = path, digest.hexdigest()
+        self._path = path
+        self._identity = digest.hexdigest()
         self._due = time.monotonic() + INTERVAL
 
     @property

@@ -89,6 +89,7 @@ def _noted_hash(path: Path) -> str | None:
 
 
 def _cache_path(url: str, sha256: str) -> Path:
-    default = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "lopside")
+    import pooch  # slow to import
+
     name = hashlib.sha256(f"{url} {sha256.lower()}".encode()).hexdigest()[:24]
-    return Path(os.environ.get("LOPSIDE_CACHE") or default, name)
+    return Path(os.environ.get("LOPSIDE_CACHE") or pooch.os_cache("lopside"), name)

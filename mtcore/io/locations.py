@@ -93,7 +93,10 @@ class SplitFiles(Settings):
         tags: str = "",
         sha256: str = "",
     ) -> "SplitFiles":
-        """`links` and `tags` are suffixes. `sha256` lists an archive's checksum, or each side's."""
+        """The files of a split, from its prefix.
+
+        `links` and `tags` are suffixes. `sha256` lists an archive's checksum, or each side's.
+        """
         checksums = sha256.split(",")
         links_file, tags_file = [
             Location.beside(
@@ -126,7 +129,10 @@ def is_one_file(path: Path) -> bool:
 
 
 def _files_of(path: Path) -> list[Path]:
-    """Hidden files are left out of a folder: version control and hub clients keep changing them."""
+    """The files of a folder, or the file itself.
+
+    Hidden files are left out of a folder: version control and hub clients keep changing them.
+    """
     if not path.is_dir():
         return [path]
     files = (file for file in path.rglob("*") if file.is_file())

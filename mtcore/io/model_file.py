@@ -2,7 +2,7 @@
 
 import json
 import zlib
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,12 +14,13 @@ from safetensors.numpy import save
 
 from mtcore.errors import LopsideError
 from mtcore.io.reading import regular_file
+from mtcore.io.stored_settings import current_settings
 from mtcore.io.writing import open_output
 from mtcore.kernels.arrays import Array
 
 FORMAT_VERSION = 3
 
-_BULKY = {"words", "encoder", "preparations"}
+_BULKY = {"words", "encoder", "preparations", "parts"}
 """Keys of a header that are stored as tensors of JSON, since a header holds at most 100 MB."""
 _HEADER = "header "
 
@@ -29,7 +30,7 @@ History = list[dict[str, float]]
 
 @dataclass(frozen=True)
 class ModelFile:
-    """`header` holds whatever is no array, and how the model was trained.
+    """A saved model: its arrays, and a `header` with all else, such as how it was trained.
 
     A checksum covers both, since kernels take what a model says on trust.
     """
@@ -37,13 +38,19 @@ class ModelFile:
     kind: str
     header: dict[str, Any]
     arrays: dict[str, Array]
+    parts: Sequence["ModelFile"] = ()
+    """Other models that it holds, such as a rescorer's word models."""
 
     def save(self, path: Path) -> None:
-        arrays = {name: np.ascontiguousarray(array) for name, array in self.arrays.items()}
-        for key in _BULKY & set(self.header):
-            text = json.dumps(self.header[key], ensure_ascii=False)
+        header = dict(self.header)
+        named = dict(self.arrays)
+        for number, part in enumerate(self.parts):
+            header.setdefault("parts", []).append({"kind": part.kind, "header": part.header})
+            named |= {f"{number}/{name}": array for name, array in part.arrays.items()}
+        arrays = {name: np.ascontiguousarray(array) for name, array in named.items()}
+        for key in _BULKY & set(header):
+            text = json.dumps(header.pop(key), ensure_ascii=False)
             arrays[_HEADER + key] = np.frombuffer(text.encode(errors="surrogatepass"), np.uint8)
-        header = {key: value for key, value in self.header.items() if key not in _BULKY}
         content = {"kind": self.kind, "header": header}
         description = {"format": FORMAT_VERSION, "crc32": _checksum(content, arrays), **content}
         with open_output(path, compress=False) as stream:
@@ -70,12 +77,24 @@ class ModelFile:
             raise LopsideError(
                 f"{path} is a {content['kind']} model. Give one of: {', '.join(kinds)}."
             )
-        return cls(**content, arrays=arrays)
+        return cls._of(content, arrays, description["format"])
+
+    @classmethod
+    def _of(cls, content: dict[str, Any], arrays: dict[str, Array], version: int) -> "ModelFile":
+        header = content["header"]
+        parts = []
+        if training := header.get("training"):
+            header["training"] = current_settings(training, version)
+        for number, part in enumerate(header.pop("parts", ())):
+            names = [name for name in arrays if name.startswith(f"{number}/")]
+            own = {name.partition("/")[2]: arrays.pop(name) for name in names}
+            parts.append(cls._of(part, own, version))
+        return cls(content["kind"], header, arrays, parts)
 
     @classmethod
     @contextmanager
     def opened(cls, path: Path, kinds: Collection[str]) -> Iterator["ModelFile"]:
-        """For building a model from a file: a part that is missing or misshapen is our error."""
+        """The file, in a context that reports any missing or misshapen content as damage."""
         file = cls.load(path, kinds)
         try:
             yield file

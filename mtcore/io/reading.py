@@ -34,7 +34,10 @@ def name_of(path: Path | None) -> str:
 
 
 def regular_file(path: Path) -> Path:
-    """For an input that is read more than once. A pipe would be empty the second time, or hang."""
+    """The path, unless it is a pipe or a device.
+
+    For an input that is read more than once. A pipe would be empty the second time, or hang.
+    """
     if path.exists() and not (path.is_file() or path.is_dir()):
         raise LopsideError(f"{path} is a pipe or a device. Save it to a file, and give that.")
     return path
@@ -76,7 +79,8 @@ def read_blocks(path: Path | None) -> Iterator[Block]:
 
 def _whole_lines(path: Path | None, encoding: str, errors: str) -> Iterator[tuple[str, int]]:
     """Runs of lines that end in LF, each with the number of its first line."""
-    line, rest = 1, ""
+    line = 1
+    rest = ""
     try:
         for text in _with_line_feeds(_decode(_chunks(path), encoding, errors)):
             rest += text
@@ -86,20 +90,24 @@ def _whole_lines(path: Path | None, encoding: str, errors: str) -> Iterator[tupl
                 raise line_error(name_of(path), line, problem)
             if end:
                 yield rest[:end], line
-                line, rest = line + rest.count("\n"), rest[end:]
+                line = line + rest.count("\n")
+                rest = rest[end:]
     except UnicodeError as error:
         problem = str(error)
         if isinstance(error, UnicodeDecodeError):
             line += error.object[: error.start].count(b"\n")
             problem = f"not valid {error.encoding} ({error.reason})"
-        remedy = "Name the file's encoding with --encoding, such as latin-1 or utf-16-le."
+        remedy = "Name the file's encoding with --encoding, such as latin-1, utf-16-le or utf-32."
         raise line_error(name_of(path), line, f"{problem}. {remedy}") from None
     if rest:
         yield rest + "\n", line
 
 
 def _chunks(path: Path | None) -> Iterator[bytes]:
-    """xopen gets a stream with no name, so that it goes by the content and not by the suffix."""
+    """The decompressed bytes of a file or of standard input.
+
+    xopen gets a stream with no name, so that it goes by the content and not by the suffix.
+    """
     try:
         with (
             path.open("rb") if path else nullcontext(sys.stdin.buffer) as file,
@@ -120,13 +128,15 @@ def _decode(chunks: Iterator[bytes], encoding: str, errors: str) -> Iterator[str
         codec = webencodings.Encoding(encoding, codecs.lookup(encoding))
     except LookupError:
         raise LopsideError(f"Unknown encoding {encoding!r}. Try utf-8 or latin-1.") from None
-    decoder, first = webencodings.IncrementalDecoder(codec, errors), next(chunks, b"")
-    if first.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)):  # as format version 1 did
-        decoder = codecs.getincrementaldecoder("utf-32")(errors)
-    elif codec.codec_info.name == "utf-8" and b"\0" in first[:2] and b"\0" in first[2:4]:
-        raise UnicodeError("it looks like UTF-16 with no byte-order mark")
+    decoder = webencodings.IncrementalDecoder(codec, errors)
+    if codec.codec_info.name.startswith("utf-32"):  # whose mark it would take for that of UTF-16
+        decoder = codecs.getincrementaldecoder(encoding)(errors)
+    first = next(chunks, b"")
     # The decoder would hold back a line that is shorter than a mark, and a filter must answer it.
-    yield decoder.decode(first, final=len(first) < 3 and first.endswith(b"\n"))
+    start = decoder.decode(first, final=len(first) < 3 and first.endswith(b"\n"))
+    if start[:4].count("\0") > 1:
+        raise UnicodeError("it looks like UTF-16 with no byte-order mark, or like UTF-32")
+    yield start
     yield from map(decoder.decode, chunks)
     yield decoder.decode(b"", final=True)
 

@@ -59,7 +59,7 @@ def is_stream(path: Path) -> bool:
 
 
 def _descriptor(path: Path) -> int | None:
-    """1 for `/dev/stdout` or `/dev/fd/1`, whichever file that is redirected to."""
+    """The file descriptor that a path such as `/dev/stdout` or `/dev/fd/1` names."""
     for _ in range(_MOST_LINKS):
         if path.name.isdecimal() and os.path.realpath(path.parent) == os.path.realpath("/dev/fd"):
             return int(path.name)

@@ -13,7 +13,7 @@ Record = Any
 
 
 class Ragged(NamedTuple):
-    """Row k is `values[offsets[k]:offsets[k + 1]]`. Kernels take it as it is."""
+    """Rows of unequal length: row k is `values[offsets[k]:offsets[k + 1]]`. Kernels take it."""
 
     values: Array
     offsets: Array

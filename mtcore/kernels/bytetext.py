@@ -11,7 +11,10 @@ import numpy as np
 from mtcore.kernels.arrays import Array, Ragged
 from mtcore.kernels.jit import inline_kernel
 
-TAB, LF, CR, SPACE = 9, 10, 13, 32
+TAB = 9
+LF = 10
+CR = 13
+SPACE = 32
 PLUS, MINUS, POINT, ZERO, LOWER_E, UPPER_E, BAR = b"+-.0eE|"
 NUMBER_BYTES = 16
 """The most bytes that `put_number` or `put_integer` writes, with a separator."""
@@ -61,15 +64,18 @@ def parse_number(text: Array, start: int, end: int) -> float:
     """The decimal number that fills `text[start:end]`, or NaN."""
     sign, first = _sign(text, start)
     value, position = _digits(text, first, 0.0)
-    digits, exponent = position - first, 0.0
+    digits = position - first
+    exponent = 0.0
     if text[position] == POINT:
         value, stop = _digits(text, position + 1, value)
         exponent = position + 1 - stop
-        digits, position = digits + stop - position - 1, stop
+        digits = digits + stop - position - 1
+        position = stop
     if text[position] == LOWER_E or text[position] == UPPER_E:
         direction, first = _sign(text, position + 1)
         power, position = _digits(text, first, 0.0)
-        digits, exponent = min(digits, position - first), exponent + direction * power
+        digits = min(digits, position - first)
+        exponent = exponent + direction * power
     if digits == 0 or position != end or exponent > 30 or value > 1e100:
         return math.nan
     return sign * value * _POWERS[300 + int(max(exponent, -300))]
@@ -109,16 +115,19 @@ def put_integer(out: Array, position: int, value: int) -> int:
 def put_number(out: Array, position: int, value: float, precision: int) -> int:
     """Print a number under a million in size like `%g`, to `precision` significant digits."""
     if value < 0:
-        position, value = put_byte(out, position, MINUS), -value
+        position = put_byte(out, position, MINUS)
+        value = -value
     if value < 1e-280:
         return put_byte(out, position, ZERO)
     exponent = math.floor(math.log10(value))
     digits = int(value * _POWERS[299 + precision - exponent] + 0.5)
     if digits >= _POWERS[300 + precision]:
-        digits, exponent = digits // 10, exponent + 1
+        digits = digits // 10
+        exponent = exponent + 1
     decimals = precision - 1 - (exponent if exponent >= -4 else 0)
     while decimals > 0 and digits % 10 == 0:
-        digits, decimals = digits // 10, decimals - 1
+        digits = digits // 10
+        decimals = decimals - 1
     unit = int(_POWERS[300 + decimals] + 0.5)
     position = put_integer(out, position, digits // unit)
     if decimals > 0:
@@ -133,6 +142,7 @@ def put_number(out: Array, position: int, value: float, precision: int) -> int:
 def put_words(out: Array, position: int, words: Array, spellings: Ragged) -> int:
     """Print words, each followed by a space."""
     for word in words:
-        start, end = spellings.offsets[word], spellings.offsets[word + 1]
+        start = spellings.offsets[word]
+        end = spellings.offsets[word + 1]
         position = put_byte(out, put_bytes(out, position, spellings.values, start, end), SPACE)
     return position

@@ -116,7 +116,8 @@ def number(keys: Array) -> tuple[Array, Array]:
     for position in range(len(keys)):
         first = claim(index, position)
         if first == position:
-            numbers[position], firsts[count] = count, position
+            numbers[position] = count
+            firsts[count] = position
             count += 1
         else:
             numbers[position] = numbers[first]

@@ -27,9 +27,11 @@ def sink(heap: Heap, size: int, place: int, priority: float, item: int) -> None:
             child += heap.priorities[child + 1] > heap.priorities[child]
         if heap.priorities[child] <= priority:
             break
-        heap.priorities[place], heap.items[place] = heap.priorities[child], heap.items[child]
+        heap.priorities[place] = heap.priorities[child]
+        heap.items[place] = heap.items[child]
         place = child
-    heap.priorities[place], heap.items[place] = priority, item
+    heap.priorities[place] = priority
+    heap.items[place] = item
 
 
 @inline_kernel
@@ -44,9 +46,11 @@ def push(heap: Heap, size: int, priority: float, item: int) -> int:
     place = size
     while place > 0 and heap.priorities[(place - 1) // 2] < priority:
         parent = (place - 1) // 2
-        heap.priorities[place], heap.items[place] = heap.priorities[parent], heap.items[parent]
+        heap.priorities[place] = heap.priorities[parent]
+        heap.items[place] = heap.items[parent]
         place = parent
-    heap.priorities[place], heap.items[place] = priority, item
+    heap.priorities[place] = priority
+    heap.items[place] = item
     return size + 1
 
 

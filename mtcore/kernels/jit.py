@@ -1,42 +1,36 @@
-"""How Numba kernels are compiled. All are cached on disk and release the GIL."""
+"""How Numba kernels are compiled. All are cached on disk and release the GIL.
 
+Numba notices a change only in a kernel's own file, though it compiles in whatever the kernel calls.
+So each module's cache is in a folder that is named by its source, and by that of all it imports.
+"""
+
+import hashlib
+import re
 from collections.abc import Callable
-from functools import update_wrapper
+from functools import cache
+from pathlib import Path
 from typing import Any, TypeVar, cast
 
-from numba import njit, types
+from numba import config, njit
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-
-class _Kernel:
-    """A function with one compiled form for Python to call, and another for kernels.
-
-    The second has no code to unpack Python objects, and no copy for each constant argument.
-    Those would be a third of the compile time.
-    """
-
-    def __init__(self, function: Callable[..., Any], options: dict[str, Any]) -> None:
-        update_wrapper(self, function)
-        try:
-            self._outer = njit(**options, cache=True)(function)
-        except RuntimeError:  # neither the installation nor the home folder can be written to
-            self._outer = njit(**options)(function)
-        self._inner = njit(**options, no_cpython_wrapper=True)(function)
-        self._numba_type_ = self._inner._numba_type_
-        resolve = self._inner.get_call_template
-        self._inner.get_call_template = lambda arguments, named: resolve(
-            tuple(map(types.unliteral, arguments)), named
-        )
-
-    def __call__(self, *arguments: Any, **named: Any) -> Any:
-        return self._outer(*arguments, **named)
+_ROOT = Path(__file__).parents[2]
+_IMPORT = re.compile(rb"^from ((?:mtcore|reorder|rescoring)[\w.]*) import (.*)", re.MULTILINE)
 
 
 def kernel(function: Function, **options: Any) -> Function:
     """Compile a function that may allocate arrays."""
     options |= {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
-    return cast(Function, _Kernel(function, options))
+    source = Path(function.__code__.co_filename)
+    users_folder = config.CACHE_DIR
+    config.CACHE_DIR = str(Path(users_folder or source.parent / "__pycache__", fingerprint(source)))
+    try:
+        return cast(Function, njit(**options, cache=True)(function))
+    except RuntimeError:  # neither the installation nor the home folder can be written to
+        return cast(Function, njit(**options)(function))
+    finally:
+        config.CACHE_DIR = users_folder
 
 
 def inline_kernel(function: Function) -> Function:
@@ -51,3 +45,17 @@ def inline_kernel(function: Function) -> Function:
 def vector_kernel(function: Function) -> Function:
     """Compile a function that allocates nothing, and whose sums may be reordered for SIMD."""
     return kernel(function, _nrt=False, fastmath=True)
+
+
+@cache
+def fingerprint(module: Path) -> str:
+    """A hash of a module's source, and of Lopside's modules that it imports, however indirectly."""
+    source = module.read_bytes()
+    digest = hashlib.sha256(source)
+    for package, names in _IMPORT.findall(source):
+        base = _ROOT.joinpath(*package.decode().split("."))
+        candidates = [base, *(base / name.decode() for name in re.findall(rb"\w+", names))]
+        for path in (candidate.with_suffix(".py") for candidate in candidates):
+            if path.is_file():
+                digest.update(fingerprint(path).encode())
+    return digest.hexdigest()[:12]

@@ -36,7 +36,8 @@ def bleu(totals: Array) -> float:
     """BLEU from 0 to 100, with sacrebleu's exponential smoothing of orders with no match."""
     if totals[2] <= 0 or totals[WIDTH - 1] <= 0:
         return 0.0
-    product, credit = 1.0, 1.0
+    product = 1.0
+    credit = 1.0
     for n in range(ORDER):
         if totals[2 + n] <= 0:
             credit /= 2
@@ -70,7 +71,8 @@ def _statistics(
         for r in range(count):
             for place, key in enumerate(_ngrams(references.values[edges[r] : edges[r + 1]], order)):
                 keys[starts[r] + place] = key
-        index, allowed = build_index(keys), np.zeros(len(keys), np.int64)
+        index = build_index(keys)
+        allowed = np.zeros(len(keys), np.int64)
         for r in range(count):
             seen = np.zeros(len(keys), np.int64)
             for key in keys[starts[r] : starts[r + 1]]:
@@ -79,7 +81,8 @@ def _statistics(
         while k < len(sentences) and sentences[k] == sentence:
             words = hypotheses.values[hypotheses.offsets[k] : hypotheses.offsets[k + 1]]
             left = allowed.copy()
-            out[k, 0], out[k, 1] = len(words), _nearest_length(edges, len(words))
+            out[k, 0] = len(words)
+            out[k, 1] = _nearest_length(edges, len(words))
             for position, key in enumerate(_ngrams(words, order)):
                 if key != 0:
                     out[k, 2 + order + position % order] += 1

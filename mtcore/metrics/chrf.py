@@ -28,6 +28,7 @@ def spelt(sentences: Ragged, spellings: Ragged) -> Ragged:
 def chrf_statistics(hypotheses: Ragged, sentences: Array, references: Sequence[Ragged]) -> Array:
     """[hypothesis, statistic], in sacrebleu's layout. An n-gram may match in any reference."""
     counts = bleu_statistics(hypotheses, sentences, references, ORDER)
-    matched, proposed = counts[:, 2 : 2 + ORDER], counts[:, 2 + ORDER :]
+    matched = counts[:, 2 : 2 + ORDER]
+    proposed = counts[:, 2 + ORDER :]
     expected = np.maximum(counts[:, 1:2] - np.arange(ORDER, dtype=np.float32), 0)
     return np.dstack([proposed * (expected > 0), expected, matched]).reshape(len(counts), -1)

@@ -15,7 +15,8 @@ from mtcore.metrics.bleu import ORDER
 from mtcore.text.tokens import Sentence
 from mtcore.text.vocabulary import encode
 
-_CHRF_ORDER, _CHRF_BETA = 6, 2
+_CHRF_ORDER = 6
+_CHRF_BETA = 2
 
 
 def pairwise_bleu(sentences: Sequence[Sentence]) -> Array:
@@ -49,7 +50,9 @@ def _chrf(matches: Array, lengths: Array) -> Array:
     scores = np.zeros((len(lengths), len(lengths)), np.float32)
     for h in range(len(lengths)):
         for r in range(len(lengths)):
-            orders, precision, recall = min(_CHRF_ORDER, lengths[h], lengths[r]), 0.0, 0.0
+            orders = min(_CHRF_ORDER, lengths[h], lengths[r])
+            precision = 0.0
+            recall = 0.0
             for n in range(orders):
                 precision += matches[h, r, n] / (lengths[h] - n) / orders
                 recall += matches[h, r, n] / (lengths[r] - n) / orders
@@ -64,7 +67,8 @@ def _chrf(matches: Array, lengths: Array) -> Array:
 def _matches(texts: Ragged, order: int) -> Array:
     """[text, text, n - 1]: how many n-grams the two have in common."""
     size = len(texts.offsets) - 1
-    matches, hashes = np.empty((size, size, order), np.int32), np.full(len(texts.values), SEED)
+    matches = np.empty((size, size, order), np.int32)
+    hashes = np.full(len(texts.values), SEED)
     for n in range(order):
         bits = _bits_of(_lengthen(texts, hashes, n))
         for a in range(size):
@@ -76,7 +80,9 @@ def _matches(texts: Ragged, order: int) -> Array:
 @kernel
 def _lengthen(texts: Ragged, hashes: Array, n: int) -> Ragged:
     """Extend the hashes of the n-grams at each position by one item, and list them by text."""
-    ngrams, offsets, count = np.empty_like(hashes), np.zeros_like(texts.offsets), 0
+    ngrams = np.empty_like(hashes)
+    offsets = np.zeros_like(texts.offsets)
+    count = 0
     for text in range(len(offsets) - 1):
         for start in range(texts.offsets[text], texts.offsets[text + 1] - n):
             ngrams[count] = hashes[start] = mix(hashes[start], texts.values[start + n])
@@ -89,13 +95,16 @@ def _lengthen(texts: Ragged, hashes: Array, n: int) -> Ragged:
 def _bits_of(ngrams: Ragged) -> Array:
     """[text, 64-bit word]. A text that has an n-gram's bit goes on to that of its next copy."""
     columns, firsts = number(ngrams.values)
-    size, width = len(ngrams.offsets) - 1, len(firsts)
-    next_copy, last_owner = np.zeros(len(columns), np.int32), np.full(len(columns), -1, np.int32)
+    size = len(ngrams.offsets) - 1
+    width = len(firsts)
+    next_copy = np.zeros(len(columns), np.int32)
+    last_owner = np.full(len(columns), -1, np.int32)
     for text in range(size):
         for k in range(ngrams.offsets[text], ngrams.offsets[text + 1]):
             while last_owner[columns[k]] == text:
                 if not next_copy[columns[k]]:
-                    next_copy[columns[k]], width = width, width + 1
+                    next_copy[columns[k]] = width
+                    width = width + 1
                 columns[k] = next_copy[columns[k]]
             last_owner[columns[k]] = text
     bits = np.zeros((size, width // 64 + 1), np.uint64)
@@ -107,8 +116,12 @@ def _bits_of(ngrams: Ragged) -> Array:
 
 @inline_kernel
 def _shared_bits(bits: Array, a: int, b: int) -> int:
-    """LLVM knows this way of counting bits, and compiles it to the CPU's own instruction."""
-    u, total = np.uint64, np.uint64(0)
+    """The number of bits that are set in both.
+
+    LLVM knows this way of counting bits, and compiles it to the CPU's own instruction.
+    """
+    u = np.uint64
+    total = np.uint64(0)
     for word in range(bits.shape[1]):
         x = bits[a, word] & bits[b, word]
         x -= x >> u(1) & u(0x5555555555555555)

@@ -43,7 +43,8 @@ def permutation_test(
     if 2 ** len(changes) <= trials:
         every = np.arange(2 ** len(changes))[:, None] >> np.arange(len(changes)) & 1
         return float(np.mean(gaps(every) >= observed))
-    random, count = np.random.default_rng(seed), 0
+    random = np.random.default_rng(seed)
+    count = 0
     for part in slices(trials, _TRIALS_AT_ONCE):
         swaps = random.integers(2, size=(part.stop - part.start, len(changes)), dtype=bool)
         count += int(np.sum(gaps(swaps) >= observed))
@@ -59,7 +60,8 @@ def welch_test(baseline: Sequence[float], system: Sequence[float]) -> float | No
         return None
     import mpmath  # slow to import
 
-    gap, sizes = np.mean(system) - np.mean(baseline), np.array([len(baseline), len(system)])
+    gap = np.mean(system) - np.mean(baseline)
+    sizes = np.array([len(baseline), len(system)])
     variances = np.array([np.var(side, ddof=1) for side in (baseline, system)]) / sizes
     if variances.sum() < _TOLERANCE**2:
         return float(abs(gap) < _TOLERANCE)
@@ -78,7 +80,8 @@ def is_significant(figures: Mapping[str, Any]) -> bool:
 
 def bootstrap_scores(metric: int, systems: Sequence[Array], seed: int = 1) -> list[Array]:
     """Each system's mean score on the same resamplings of the sentences (Koehn 2004)."""
-    size, random = systems[0].shape[1], np.random.default_rng(seed)
+    size = systems[0].shape[1]
+    random = np.random.default_rng(seed)
     draws = (
         np.bincount(random.integers(size, size=size), minlength=size) for _ in range(_RESAMPLES)
     )
@@ -93,12 +96,13 @@ def interval(resampled: Array) -> list[float]:
 
 def holm(p_values: Sequence[float]) -> list[float]:
     """Holm's (1979) correction for making all these comparisons at once."""
-    ranks, adjusted = np.argsort(p_values), np.empty(len(p_values))
+    ranks = np.argsort(p_values)
+    adjusted = np.empty(len(p_values))
     adjusted[ranks] = np.maximum.accumulate(np.sort(p_values) * np.arange(len(ranks), 0, -1))
     return np.minimum(adjusted, 1).tolist()
 
 
 def _mean_scores(metric: int, totals: Array) -> Array:
-    """From [trial, run, statistic]."""
+    """Each trial's mean score over the runs, from [trial, run, statistic]."""
     scores = metric_scores(metric, totals.reshape(-1, totals.shape[2]))
     return scores.reshape(totals.shape[:2]).mean(axis=1)

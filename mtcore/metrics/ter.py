@@ -11,7 +11,10 @@ import numpy as np
 from mtcore.kernels.arrays import Array
 from mtcore.kernels.jit import inline_kernel, kernel
 
-_LONGEST_BLOCK, _FURTHEST_MATCH, _BAND, _MAX_TRIALS = 10, 50, 25, 1000
+_LONGEST_BLOCK = 10
+_FURTHEST_MATCH = 50
+_BAND = 25
+_MAX_TRIALS = 1000
 _UNREACHED = 1 << 28
 
 
@@ -27,11 +30,14 @@ def count_edits(hypothesis: Array, reference: Array) -> int:
     if len(reference) == 0 or len(hypothesis) == 0:
         return len(hypothesis) + len(reference)
     costs = np.full((len(hypothesis) + 1, len(reference) + 1), _UNREACHED, np.int32)
-    words, shifts, trials = hypothesis.copy(), 0, 0
+    words = hypothesis.copy()
+    shifts = 0
+    trials = 0
     while True:
         distance = _distance(words, reference, costs, 0)
         moves = _moves(words, reference, _align(words, reference, costs), _MAX_TRIALS - trials)
-        best, trials = (0, _UNREACHED, 0, 0), trials + len(moves)
+        best = (0, _UNREACHED, 0, 0)
+        trials = trials + len(moves)
         if trials >= _MAX_TRIALS:
             return shifts + distance
         valid = len(words)  # the rows of `costs` that still describe `words`
@@ -45,13 +51,15 @@ def count_edits(hypothesis: Array, reference: Array) -> int:
         best_saved, best_length, minus_start, minus_target = best
         if best_saved == 0:
             return shifts + distance
-        words, shifts = _shift(words, -minus_start, best_length, -minus_target), shifts + 1
+        words = _shift(words, -minus_start, best_length, -minus_target)
+        shifts = shifts + 1
 
 
 @inline_kernel
 def _distance(words: Array, reference: Array, costs: Array, known: int) -> int:
     """Levenshtein's table from row `known` on, within a band about the diagonal."""
-    slope, last = len(reference) / len(words), len(reference)
+    slope = len(reference) / len(words)
+    last = len(reference)
     band = math.ceil(slope / 2 + _BAND) if slope / 2 > _BAND else _BAND
     for j in range(last + 1):
         costs[0, j] = j
@@ -69,17 +77,24 @@ def _distance(words: Array, reference: Array, costs: Array, known: int) -> int:
 @kernel
 def _align(words: Array, reference: Array, costs: Array) -> _Alignment:
     """Trace the table back. Of equal paths, a match or substitution wins, then a deletion."""
-    i, j = len(words), len(reference)
-    after, errors, ref_errors = np.zeros(j + 1, np.int64), np.ones(i + 1), np.ones(j + 1)
+    i = len(words)
+    j = len(reference)
+    after = np.zeros(j + 1, np.int64)
+    errors = np.ones(i + 1)
+    ref_errors = np.ones(j + 1)
     while j > 0:
         differs = i > 0 and words[i - 1] != reference[j - 1]
         if i > 0 and costs[i, j] == costs[i - 1, j - 1] + differs:
-            after[j], errors[i], ref_errors[j] = i, differs, differs
-            i, j = i - 1, j - 1
+            after[j] = i
+            errors[i] = differs
+            ref_errors[j] = differs
+            i = i - 1
+            j = j - 1
         elif i > 0 and costs[i, j] == costs[i - 1, j] + 1:
             i -= 1
         else:
-            after[j], j = i, j - 1
+            after[j] = i
+            j = j - 1
     return _Alignment(after, np.cumsum(errors), np.cumsum(ref_errors))
 
 

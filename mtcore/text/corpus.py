@@ -39,7 +39,8 @@ def sentence_key(words: Sentence) -> str:
 
 def clean(pairs: Sequence[Pair], limits: Cleaning) -> tuple[list[Pair], Counter[str]]:
     """The pairs that are fit to train on, and how many others went for each reason."""
-    kept, dropped = list[Pair](), Counter[str]()
+    kept = list[Pair]()
+    dropped = Counter[str]()
     for pair in pairs:
         shorter, longer = sorted((len(pair.source), len(pair.targets[0])))
         if shorter == 0:
@@ -64,7 +65,8 @@ class HeldOut(NamedTuple):
 def separate_splits(given: dict[str, list[Pair]], limits: Cleaning) -> HeldOut:
     """A clean `train` that has no source of `dev` or `test`. Either is drawn if it is not given."""
     train, dropped = clean(given["train"], limits)
-    splits, keys = dict(given), [sentence_key(pair.source) for pair in train]
+    splits = dict(given)
+    keys = [sentence_key(pair.source) for pair in train]
     taken = set[str]()
     for name in sorted(("dev", "test"), key=lambda name: name not in given):
         if name not in given:

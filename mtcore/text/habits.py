@@ -79,7 +79,10 @@ def learn_gaps(lines: Iterable[tuple[Sentence, str]]) -> dict[str, bool]:
 
 
 def _is_learnt(meeting: str) -> bool:
-    """Words are the segmenter's business, and a quotation mark's gaps depend on its role."""
+    """Whether the gap between two tokens is one that the corpus' habit decides.
+
+    Words are the segmenter's business, and a quotation mark's gaps depend on its role.
+    """
     return bool(meeting.strip("a0 ")) and not {"'", '"'}.intersection(meeting.split())
 
 
@@ -114,10 +117,13 @@ def _gaps(tokens: Sentence, line: str) -> list[bool]:
 
 def _quotes_in(line: str) -> Iterator[tuple[int, str]]:
     """The place and role of each quotation mark. Where spaces do not tell, `"` takes turns."""
-    padded, is_open = f" {line} ", False
+    padded = f" {line} "
+    is_open = False
     for match in _QUOTE.finditer(line):
-        mark, place = standard_form(match[0]), match.start()
-        is_first, is_last = padded[place] in " ([", padded[place + 2] in " .,;:?!)]"
+        mark = standard_form(match[0])
+        place = match.start()
+        is_first = padded[place] in " (["
+        is_last = padded[place + 2] in " .,;:?!)]"
         if mark == '"':
             is_open = is_first if is_first != is_last else not is_open
             yield place, f"{mark} {'opens' if is_open else 'closes'}"

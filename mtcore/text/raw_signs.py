@@ -81,7 +81,8 @@ def marks_that_are_letters(lines: Sequence[str]) -> str:
     """The marks that stand inside many words, and do so in a good share of their uses."""
     text = "\n".join(lines)
     words = Counter(text.split())
-    uses, kinds = Counter[str](), Counter[str]()
+    uses = Counter[str]()
+    kinds = Counter[str]()
     for word, count in words.items():
         for mark in _WORD_WITH_MARK.findall(f" {word}"):
             uses[mark] += count

@@ -2,7 +2,8 @@
 
 from collections.abc import Collection, Sequence
 
-WORD_START, CONTINUES = "▁", "@@"
+WORD_START = "▁"
+CONTINUES = "@@"
 
 
 def later_pieces(tokens: Sequence[str]) -> list[bool]:

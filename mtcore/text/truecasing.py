@@ -21,7 +21,7 @@ class Truecaser:
 
     @classmethod
     def learn(cls, sentences: Iterable[Sentence], language: str | None) -> "Truecaser":
-        """A capital at a sentence's start is no evidence."""
+        """Learn each word's usual spelling. A capital at a sentence's start is no evidence."""
         counts = Counter(
             token
             for tokens in sentences
@@ -34,7 +34,7 @@ class Truecaser:
         return cls(language, list(usual.values()), others)
 
     def recase(self, tokens: Sentence) -> Sentence:
-        """A first word gets its usual spelling, and so does a spelling that was never seen."""
+        """The sentence with the usual spelling for first words, and for spellings never seen."""
         return [
             token if start is None and self._stays(token) else self._usual_spelling(token)
             for token, start in zip(tokens, sentence_starts(tokens), strict=True)

@@ -34,7 +34,8 @@ class Vocabulary:
         return self._ids.get(word, self.unknown)
 
     def ids(self, words: Iterable[str]) -> Array:
-        get, unknown = self._ids.get, self.unknown
+        get = self._ids.get
+        unknown = self.unknown
         return np.array([get(word, unknown) for word in words], np.int32)
 
     def encode(self, sentences: Sequence[Sentence]) -> Ragged:

@@ -43,7 +43,8 @@ class Int8Linear(nn.Module):
 def _quantised(rows: Tensor) -> tuple[Tensor, Array]:
     """Integers up to ±127, and what to multiply each row by."""
     floats = rows.contiguous().numpy()
-    values, scales = np.empty(floats.shape, np.int8), np.empty(len(floats), np.float32)
+    values = np.empty(floats.shape, np.int8)
+    scales = np.empty(len(floats), np.float32)
     _quantise(floats, floats.view(np.int32), values, scales)
     return torch.from_numpy(values), scales
 

@@ -3,6 +3,7 @@
 A run that resumes from its checkpoint ends exactly as an unbroken one does.
 """
 
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple
 
@@ -20,25 +21,26 @@ _MOST_HELD_OUT = 1000
 _BEST = "best "
 
 
-class Learner:
+class Learner(ABC):
     """A model in training, with its optimiser. `steps` counts the batches that it has learnt."""
 
     steps = 0
 
+    @abstractmethod
     def learn(self, batch: Any) -> None:
-        raise NotImplementedError
+        """Take one step on a batch."""
 
+    @abstractmethod
     def weights(self) -> Arrays:
         """A copy of the weights that the model would have if training ended now."""
-        raise NotImplementedError
 
+    @abstractmethod
     def evaluate(self, weights: Arrays) -> dict[str, float]:
         """Dev figures for the current `weights`. The first decides which pass is kept."""
-        raise NotImplementedError
 
+    @abstractmethod
     def state(self) -> Arrays:
         """All that `restore` needs to go on from here."""
-        raise NotImplementedError
 
     def restore(self, state: Arrays) -> None:
         for name, array in self.state().items():
@@ -58,7 +60,9 @@ def run_passes(
 ) -> tuple[Arrays, History]:
     """The weights of the best pass, and the dev figures of each."""
     history: History = []
-    best, best_pass, end = Arrays(), 0, 0
+    best = Arrays()
+    best_pass = 0
+    end = 0
     if file := checkpoint.load():
         learner.steps, history, best_pass = file.header["progress"]
         names = [name for name in file.arrays if name.startswith(_BEST)]
@@ -84,7 +88,8 @@ def run_passes(
         name, figure = next(iter(history[-1].items()))
         log.info("%s: dev %s %.2f", label, name, figure)
         if not index or schedule.improves(figure, history[best_pass][name]):
-            best, best_pass = weights, index
+            best = weights
+            best_pass = index
         elif index - best_pass >= schedule.patience:
             break
     return best, history

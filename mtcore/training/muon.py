@@ -10,7 +10,8 @@ import torch
 from torch import Tensor, nn
 
 _MOMENTUM = 0.9
-_ROUNDS, _QUINTIC = 4, (3.4445, -4.775, 2.0315)
+_ROUNDS = 4
+_QUINTIC = (3.4445, -4.775, 2.0315)
 _ADAM_STEP = 0.2
 """The root mean square of AdamW's steps. With it the two share a rate (Liu et al. 2025)."""
 _NARROWEST = 8
@@ -31,7 +32,8 @@ class Muon(torch.optim.AdamW):
     def step(self, closure: None = None) -> None:  # type: ignore[override]
         rate, decay = (self.param_groups[0][name] for name in ("lr", "weight_decay"))
         for matrix in self._matrices:
-            gradient, matrix.grad = matrix.grad, None  # so AdamW passes over it
+            gradient = matrix.grad
+            matrix.grad = None  # so AdamW passes over it
             if gradient is None:
                 continue
             momentum = self.state[matrix]["momentum"].lerp_(gradient, 1 - _MOMENTUM)

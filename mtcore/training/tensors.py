@@ -24,7 +24,7 @@ def seed(value: int) -> None:
 
 
 def mixed_precision() -> AbstractContextManager[object]:
-    """bfloat16 where the hardware has it. Emulated, it would be far slower than float32."""
+    """A context with bfloat16, where the hardware has it. Emulated, it would be far slower."""
     if device().type == "cuda":
         is_native = torch.cuda.get_device_capability()[0] >= 8
     else:
@@ -50,7 +50,8 @@ def batches_by_length(
     """Row numbers in batches of about `tokens` with padding, shuffled if `random` is given."""
     rows = np.arange(len(lengths)) if random is None else random.permutation(len(lengths))
     keys = [key[rows] for key in (then_by, lengths) if key is not None]
-    rows, starts = rows[np.lexsort(keys)], list[int]()
+    rows = rows[np.lexsort(keys)]
+    starts = list[int]()
     for k, row in enumerate(rows):
         if not starts or (k + 1 - starts[-1]) * max(lengths[row], 1) > tokens:
             starts.append(k)

@@ -32,7 +32,8 @@ class Candidates(NamedTuple):
 
     def take(self, sentences: Array) -> "Candidates":
         rows = Ragged(np.arange(len(self.values)), self.offsets).take(sentences)
-        values, statistics = self.values[rows.values], self.statistics[rows.values]
+        values = self.values[rows.values]
+        statistics = self.statistics[rows.values]
         return Candidates(values, statistics, rows.offsets, self.metric)
 
 
@@ -102,16 +103,22 @@ def _sort_axes(candidates: Candidates) -> _Axes:
 
 def _climb(candidates: Candidates, axes: _Axes, start: Array, first_axis: int) -> Array:
     """Coordinate ascent from `start`, until no line search improves the score."""
-    weights, best, idle, feature = normalised(start), -np.inf, 0, first_axis % len(start)
+    weights = normalised(start)
+    best = -np.inf
+    idle = 0
+    feature = first_axis % len(start)
     scores = np.einsum("hf,f->h", candidates.values, weights)
     while idle < len(weights):
-        slopes, order = axes.slopes[feature], axes.order[feature]
+        slopes = axes.slopes[feature]
+        order = axes.order[feature]
         reached, step = _line_search(candidates, scores, slopes, order)
         if reached > best + _MIN_GAIN:
-            best, idle = reached, 0
+            best = reached
+            idle = 0
             weights[feature] += step
             _move(scores, slopes, order, step)
-        idle, feature = idle + 1, (feature + 1) % len(weights)
+        idle = idle + 1
+        feature = (feature + 1) % len(weights)
     return weights
 
 
@@ -126,12 +133,15 @@ def _line_search(
     candidates: Candidates, scores: Array, slopes: Array, order: Array
 ) -> tuple[float, float]:
     """The best corpus score along one weight, and the step that reaches it."""
-    statistics, offsets = candidates.statistics, candidates.offsets
+    statistics = candidates.statistics
+    offsets = candidates.offsets
     totals = np.zeros(statistics.shape[1])
-    ranks, lefts = np.empty(len(scores), np.int64), np.empty(len(scores))
+    ranks = np.empty(len(scores), np.int64)
+    lefts = np.empty(len(scores))
     count = 0
     for sentence in range(len(offsets) - 1):
-        first, span = count, offsets[sentence : sentence + 2]
+        first = count
+        span = offsets[sentence : sentence + 2]
         count = _upper_envelope(scores, slopes, order, span, ranks, lefts, first)
         for k in range(len(totals)):
             totals[k] += statistics[order[ranks[first]], k]
@@ -139,15 +149,18 @@ def _line_search(
     if not len(turns):
         return merit(candidates.metric, totals), 0.0
     margin = 0.1 * abs(lefts[turns[len(turns) // 4]]) + 1e-3
-    best, step = merit(candidates.metric, totals), min(lefts[turns[0]] - margin, 0.0)
+    best = merit(candidates.metric, totals)
+    step = min(lefts[turns[0]] - margin, 0.0)
     for position, turn in enumerate(turns):
         for k in range(len(totals)):
             totals[k] += statistics[order[ranks[turn]], k] - statistics[order[ranks[turn - 1]], k]
         low = lefts[turn]
         high = lefts[turns[position + 1]] if position + 1 < len(turns) else low + 2 * margin
-        reached, middle = merit(candidates.metric, totals), (low + high) / 2
+        reached = merit(candidates.metric, totals)
+        middle = (low + high) / 2
         if high - low > 1e-7 and (reached, -abs(middle)) > (best, -abs(step)):
-            best, step = reached, middle
+            best = reached
+            step = middle
     return best, step
 
 
@@ -158,10 +171,12 @@ def _upper_envelope(
     """Write the envelope's lines to `ranks` and their left ends to `lefts`, from index `first`."""
     count = first
     for rank in range(span[0], span[1]):
-        score, crossing = scores[order[rank]], -np.inf
+        score = scores[order[rank]]
+        crossing = -np.inf
         while count > first:
             top = ranks[count - 1]
-            lead, rise = scores[order[top]] - score, slopes[rank] - slopes[top]
+            lead = scores[order[top]] - score
+            rise = slopes[rank] - slopes[top]
             if rise > 0:
                 crossing = lead / rise
             else:
@@ -169,8 +184,10 @@ def _upper_envelope(
                 crossing = np.inf if is_hidden else -np.inf
             if crossing > lefts[count - 1]:
                 break
-            count, crossing = count - 1, -np.inf
+            count = count - 1
+            crossing = -np.inf
         if crossing < np.inf:
-            ranks[count], lefts[count] = rank, crossing
+            ranks[count] = rank
+            lefts[count] = crossing
             count += 1
     return count

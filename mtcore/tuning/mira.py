@@ -7,8 +7,10 @@ from mtcore.kernels.jit import inline_kernel, kernel
 from mtcore.metrics.corpus_scores import merit
 from mtcore.tuning.mert import Candidates, normalised, weighted_sum
 
-_PASSES, _PASSES_WITH_SAME_GAINS = 30, 5
-_STEP_LIMIT, _FULL_SIZE = 0.01, 500
+_PASSES = 30
+_PASSES_WITH_SAME_GAINS = 5
+_STEP_LIMIT = 0.01
+_FULL_SIZE = 500
 """A set of fewer sentences gets longer steps, so that a pass can move the weights as far."""
 
 
@@ -54,7 +56,8 @@ def _best_average(
     candidates: Candidates, weights: Array, random: np.random.Generator, limit: float, unit: float
 ) -> Array:
     """Learn from `weights` on, with gains in multiples of `unit`."""
-    total, best = np.zeros(len(weights)), normalised(weights)
+    total = np.zeros(len(weights))
+    best = normalised(weights)
     chosen = candidates.choose(best)
     best_merit = candidates.merit_of(chosen)
     for done in range(_PASSES):
@@ -63,15 +66,18 @@ def _best_average(
         _learn(candidates, gains, random.permutation(len(chosen)), limit, weights, total)
         chosen = candidates.choose(average := normalised(total))
         if (reached := candidates.merit_of(chosen)) > best_merit:
-            best, best_merit = average, reached
+            best = average
+            best_merit = reached
     return best
 
 
 @kernel
 def swap_gains(candidates: Candidates, chosen: Array) -> Array:
     """The corpus score with each hypothesis in place of its sentence's 1-best, scaled up."""
-    statistics, offsets = candidates.statistics, candidates.offsets
-    totals, changed = np.zeros(statistics.shape[1]), np.zeros(statistics.shape[1])
+    statistics = candidates.statistics
+    offsets = candidates.offsets
+    totals = np.zeros(statistics.shape[1])
+    changed = np.zeros(statistics.shape[1])
     for k in chosen:
         for i in range(len(totals)):
             totals[i] += statistics[k, i]
@@ -91,10 +97,12 @@ def _learn(
     values = candidates.values
     for sentence in order:
         hope, fear = _hope_and_fear(candidates, gains, sentence, weights)
-        loss, size = gains[hope] - gains[fear], 0.0
+        loss = gains[hope] - gains[fear]
+        size = 0.0
         for feature in range(len(weights)):
             change = values[hope, feature] - values[fear, feature]
-            loss, size = loss - weights[feature] * change, size + change * change
+            loss = loss - weights[feature] * change
+            size = size + change * change
         step = min(limit, loss / size) if loss > 0 and size > 0 else 0.0
         for feature in range(len(weights)):
             weights[feature] += step * (values[hope, feature] - values[fear, feature])
@@ -110,7 +118,9 @@ def _hope_and_fear(
     for k in range(candidates.offsets[sentence], candidates.offsets[sentence + 1]):
         score = weighted_sum(candidates.values, k, weights)
         if score + gains[k] > best_hope:
-            hope, best_hope = k, score + gains[k]
+            hope = k
+            best_hope = score + gains[k]
         if score - gains[k] > best_fear:
-            fear, best_fear = k, score - gains[k]
+            fear = k
+            best_fear = score - gains[k]
     return hope, fear

@@ -65,8 +65,9 @@ _lm = _group(
 )
 _nbest = _group(
     "Rescore n-best lists: Moses', Marian's, cdec's, Nematus', fairseq's, or JSON lines.",
-    "lopside nbest score -m bag2seq.lop < dev.nbest | lopside nbest tune dev.en",
-    *(nbest.pool, nbest.score, nbest.tune_search, nbest.expand, nbest.tune, nbest.rerank),
+    "lopside nbest fit dev.en -i dev.nbest -m ngram.lop -o rescorer.lop",
+    *(nbest.fit, nbest.apply, nbest.pool),
+    *(nbest.score, nbest.tune_search, nbest.expand, nbest.tune, nbest.rerank),
 )
 app.add_typer(_lm, name="lm")
 app.add_typer(_nbest, name="nbest")

@@ -33,10 +33,11 @@ OneBased = Annotated[
 TableFormat = Literal["text", "json", "markdown", "latex"]
 Trials = Annotated[int, Option(min=1, max=1_000_000, help="Of the permutation test.")]
 
-Models = Annotated[
-    list[str],
-    Option("--model", "-m", help="A model file, an ARPA or KenLM file, or hf:NAME. Repeatable."),
-]
+_MODEL = Option(
+    "--model", "-m", help="A model file, an ARPA or KenLM file, or hf:NAME. Repeatable."
+)
+Models = Annotated[list[str], _MODEL]
+OptionalModels = Annotated[list[str] | None, _MODEL]
 Source = Annotated[Path | None, Option(help="The source sentences, for a seq2seq model.")]
 TokenizeSource = Annotated[str | None, Option(help="Likewise for the source.", **_TOKENIZE)]
 Lowercase = Annotated[bool, Option("--lowercase", help="Ignore letter case.")]

@@ -13,13 +13,16 @@ _LISTS_OF_NAMES = ("models", "baseline", "systems")
 def protect_command_inputs(
     arguments: Mapping[str, Any], settings: Collection[str], is_filter: bool
 ) -> None:
-    """Every path but `output` is an input, and so is any folder that one of `settings` names.
+    """Refuse a command's output if it is one of its inputs.
+
+    Every path but `output` is an input, and so is any folder that one of `settings` names.
 
     A filter may replace its own text, since the new file appears only once it is whole.
     """
     if "output" not in arguments:
         return
-    output, inputs = arguments["output"], dict(arguments, output=None)
+    output = arguments["output"]
+    inputs = dict(arguments, output=None)
     if is_filter and output and not is_stream(output):
         del inputs["input"]
     elif inputs.get("input", "absent") is None:
@@ -34,7 +37,7 @@ def _paths(name: str, value: Any, is_setting: bool) -> Iterator[Path]:
     for item in value if isinstance(value, list) else [value]:
         if isinstance(item, Path):
             yield item
-        elif name in _LISTS_OF_NAMES:
+        elif item and name in _LISTS_OF_NAMES:
             folder = item.removeprefix("hf:")
             yield from (
                 Path(part) for part in (folder, folder.split("?")[0], *item.split(",")) if part

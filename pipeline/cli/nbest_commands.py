@@ -7,7 +7,73 @@ from typer import BadParameter, Option
 
 from pipeline.cli import flags
 from pipeline.cli.setting_flags import EXPANSION, RERANKING, takes, text_filter
-from rescoring.nbest.nbest_settings import Expansion, Reranking
+from rescoring.expansion.settings import Expansion
+from rescoring.selection.settings import Reranking
+from rescoring.wordmodel import WordModel
+
+
+@takes(EXPANSION, RERANKING)
+def fit(
+    references: list[Path],
+    output: Annotated[Path, Option("--output", "-o", help="The rescorer to write.")],
+    models: flags.OptionalModels = None,
+    source: flags.Source = None,
+    tokenize: flags.Tokenize = None,
+    tokenize_source: flags.TokenizeSource = None,
+    target_lang: flags.ScoredLang = None,
+    lowercase: flags.Lowercase = False,
+    bleu_tokenizer: flags.ListBleuTokenizer = None,
+    threads: flags.Threads = flags.CORES,
+    input: flags.Input = None,
+    lone_score: flags.LoneScore = None,
+    encoding: flags.Encoding = "utf-8",
+    **settings: Any,
+) -> None:
+    """Fit a rescorer on dev lists and their references. Its file holds the models too.
+
+    Example: lopside nbest fit dev.en -i dev.nbest -m seq2seq.lop --source dev.de -o rescorer.lop
+    """
+    from rescoring.rescorer import Rescorer
+
+    rescorer = Rescorer.fit(
+        input,
+        *references,
+        models=_load(models or [], input, encoding),
+        source=source,
+        tokenize=tokenize,
+        tokenize_source=tokenize_source,
+        target_lang=target_lang,
+        lowercase=lowercase,
+        bleu_tokenizer=bleu_tokenizer,
+        lone_score=lone_score,
+        encoding=encoding,
+        threads=threads,
+        **settings,
+    )
+    rescorer.save(output)
+
+
+def apply(
+    rescorer: Path,
+    source: flags.Source = None,
+    threads: flags.Threads = flags.CORES,
+    input: flags.Input = None,
+    lone_score: flags.LoneScore = None,
+    encoding: flags.Encoding = "utf-8",
+    output: flags.Output = None,
+) -> None:
+    """Print the best line of each list, by a rescorer from `fit`.
+
+    Example: lopside nbest apply rescorer.lop -i test.nbest --source test.de > test.out
+    """
+    from mtcore.io.writing import write_batches
+    from rescoring.rescorer import Rescorer
+
+    _before_loading(input, encoding)
+    lines = Rescorer.load(rescorer).stream(
+        input, source=source, lone_score=lone_score, encoding=encoding, threads=threads
+    )
+    write_batches(output, lines)
 
 
 def pool(
@@ -24,7 +90,7 @@ def pool(
     Example: lopside nbest pool a.dev.en b.dev.en c.dev.nbest > dev.nbest
     """
     from mtcore.formats.nbest_files import write_nbest
-    from rescoring.nbest import pooling
+    from rescoring.lists import pooling
 
     write_nbest(output, pooling.pool(files, encoding, lone_score))
 
@@ -45,11 +111,16 @@ def score(
 
     Example: lopside nbest score -m bag2seq.lop -m rnnlm.lop < dev.nbest > dev.scored
     """
-    from rescoring.nbest.score_and_expand import rescore_file
+    from mtcore.formats.nbest_files import write_nbest
+    from rescoring import single_steps
+    from rescoring.expansion.expander import Expander
+    from rescoring.lists.list_batches import ListFiles
     from third_party.preparation import Hints
 
+    expander = Expander(_load(models, input, encoding))
+    files = ListFiles(input, source, encoding, lone_score)
     hints = Hints.of(tokenize_source), Hints.of(tokenize)
-    rescore_file(input, output, models, source, None, threads, encoding, hints, None, lone_score)
+    write_nbest(output, single_steps.expand(files, expander, hints, threads))
 
 
 @takes(EXPANSION, RERANKING)
@@ -58,7 +129,7 @@ def tune_search(
     models: flags.Models,
     source: flags.Source = None,
     beam: int = Expansion.beam,
-    drafts: int = Expansion.drafts,
+    drafts: int | None = Expansion.drafts,
     metric: str = Reranking.metric,
     seed: int = Reranking.seed,
     tokenize: flags.Tokenize = None,
@@ -72,28 +143,27 @@ def tune_search(
     encoding: flags.Encoding = "utf-8",
     output: flags.Output = None,
 ) -> None:
-    """Tune the weights of the search behind `expand --bag list`.
+    """Tune the weights of the search over the list bag, for `expand`.
 
     Example: lopside nbest tune-search dev.en -m seq2seq.lop --source dev.de < dev.nbest > search
     """
     from mtcore.formats.weights import write_weights
-    from mtcore.kernels.threads import limit_torch
-    from rescoring.models.model_files import load_model
-    from rescoring.models.model_text import preparations_for
-    from rescoring.nbest import search_tuning
-    from rescoring.nbest.list_batches import read_list_batches
-    from rescoring.nbest.references import ScoringOptions
+    from rescoring import single_steps
+    from rescoring.lists.list_batches import ListFiles
+    from rescoring.lists.references import ScoringOptions
     from third_party.preparation import Hints
 
-    limit_torch(1)
-    hints = Hints.of(tokenize_source), Hints.of(tokenize, target_lang)
-    scoring = ScoringOptions(hints[1], lowercase, bleu_tokenizer).read(references, encoding)
-    loaded, tuning = list(map(load_model, models)), Reranking(metric, seed=seed)
-    batches = read_list_batches(
-        input, source, encoding, preparations_for(loaded, hints), lone_score
+    weights = single_steps.tune_search(
+        ListFiles(input, source, encoding, lone_score),
+        references,
+        _load(models, input, encoding),
+        Expansion(beam=beam, drafts=drafts),
+        Reranking(metric, seed=seed),
+        ScoringOptions(Hints.of(tokenize, target_lang), lowercase, bleu_tokenizer),
+        Hints.of(tokenize_source),
+        threads,
     )
-    given = batches, loaded, scoring, beam, tuning, threads
-    write_weights(output, search_tuning.tune_search(*given, (input, references[0]), drafts))
+    write_weights(output, weights)
 
 
 @text_filter
@@ -115,24 +185,26 @@ def expand(
 
     Example: lopside nbest expand -m lm.arpa -m bag2seq.lop < dev.nbest > dev.expanded
     """
+    from mtcore.formats.nbest_files import write_nbest
     from mtcore.formats.weights import read_weights
-    from rescoring.nbest.score_and_expand import rescore_file
+    from rescoring import single_steps
+    from rescoring.expansion.expander import Expander
+    from rescoring.lists.list_batches import ListFiles
     from third_party.preparation import Hints
 
     expansion = Expansion.chosen(settings)
-    hints = Hints.of(tokenize_source), Hints.of(tokenize)
-    if weights and not expansion.uses_list_bag:
-        raise BadParameter("--weights are for the list bag. Add --bag list.")
     tuned = read_weights(weights) if weights else None
-    rescore_file(
-        input, output, models, source, expansion, threads, encoding, hints, tuned, lone_score
-    )
+    expander = Expander.of(_load(models, input, encoding), expansion, tuned)
+    files = ListFiles(input, source, encoding, lone_score)
+    hints = Hints.of(tokenize_source), Hints.of(tokenize)
+    write_nbest(output, single_steps.expand(files, expander, hints, threads))
 
 
 @takes(RERANKING)
 def tune(
     references: list[Path],
     weights: Annotated[Path | None, Option(help="Start here, not at the decoder's total.")] = None,
+    mbr: bool = False,
     tokenize: flags.Tokenize = None,
     target_lang: flags.ScoredLang = None,
     lowercase: flags.Lowercase = False,
@@ -148,20 +220,17 @@ def tune(
 
     Example: lopside nbest tune dev.en < dev.scored > weights
     """
-    from mtcore.formats.nbest_files import read_nbest
     from mtcore.formats.weights import read_weights, write_weights
-    from rescoring.nbest.feature_matrix import Table
-    from rescoring.nbest.references import ScoringOptions
-    from rescoring.nbest.reranking import tune_weights
+    from rescoring import single_steps
+    from rescoring.lists.list_batches import ListFiles
+    from rescoring.lists.references import ScoringOptions
     from third_party.preparation import Hints
 
-    tuning = Reranking.chosen(settings)
+    tuning = Reranking.chosen(settings | {"mbr": mbr})
     options = ScoringOptions(Hints.of(tokenize, target_lang), lowercase, bleu_tokenizer)
     start = read_weights(weights) if weights else None
-    table = Table.of(read_nbest(input, encoding, lone_score), [*tuning.feature, *(start or ())])
-    scoring = options.read(references, encoding, table.texts)
-    files = input, references[0]
-    write_weights(output, tune_weights(table, scoring, tuning, start, threads, files))
+    files = ListFiles(input, None, encoding, lone_score)
+    write_weights(output, single_steps.tune(files, references, tuning, options, start, threads))
 
 
 @text_filter
@@ -169,7 +238,7 @@ def tune(
 def rerank(
     weights: Annotated[Path | None, Option(help="Without them, the decoder's choice.")] = None,
     sort: Annotated[bool, Option("--sort", help="Print the whole lists, best first.")] = False,
-    mbr: bool = False,
+    untuned_mbr: Annotated[bool, Option("--mbr", help="Choose by minimum Bayes risk.")] = False,
     mbr_scale: Annotated[float, Option(min=0, max=1e6, help="More trusts the scores more.")] = 1.0,
     oracle: Annotated[
         list[Path] | None, Option(help="Choose by this reference, and report the score.")
@@ -191,14 +260,14 @@ def rerank(
     from mtcore.formats.nbest_files import read_nbest, write_nbest
     from mtcore.formats.weights import read_weights
     from mtcore.io.writing import write_batches, write_lines
-    from rescoring.nbest import reranking
-    from rescoring.nbest.feature_matrix import Table
-    from rescoring.nbest.references import ScoringOptions
+    from rescoring.lists.feature_matrix import Table
+    from rescoring.lists.references import ScoringOptions
+    from rescoring.selection import reranking
     from third_party.preparation import Hints
 
-    if oracle and (weights or sort or mbr):
+    if oracle and (weights or sort or untuned_mbr):
         raise BadParameter("--oracle goes with none of --weights, --sort and --mbr.")
-    if mbr_scale != 1 and not mbr:
+    if mbr_scale != 1 and not untuned_mbr:
         raise BadParameter("--mbr-scale has no effect without --mbr.")
     lists = read_nbest(input, encoding, lone_score)
     options = ScoringOptions(Hints.of(tokenize, target_lang), lowercase, bleu_tokenizer)
@@ -208,7 +277,23 @@ def rerank(
         chosen = reranking.oracle(table.candidates(scoring, metric, (input, oracle[0])))
         return write_lines(output, (table.texts[row] for row in chosen))
     tuned = read_weights(weights) if weights else None
-    ranked = reranking.rerank(lists, tuned, mbr_scale if mbr else None, metric, options)
+    ranked = reranking.rerank(lists, tuned, mbr_scale if untuned_mbr else None, metric, options)
     if sort:
         return write_nbest(output, ranked)
     return write_batches(output, ([reranking.first_text(entries)] for entries in ranked))
+
+
+def _load(names: list[str], lists: Path | None, encoding: str) -> list[WordModel]:
+    from rescoring.models.model_files import load_model
+
+    _before_loading(lists, encoding)
+    return list(map(load_model, names))
+
+
+def _before_loading(lists: Path | None, encoding: str) -> None:
+    """Refuse lists that begin badly, and give each of our threads one thread of torch."""
+    from mtcore.io.reading import check_start
+    from mtcore.kernels.threads import limit_torch
+
+    check_start(lists, encoding)
+    limit_torch(1)

@@ -46,7 +46,8 @@ def train(
         raise BadParameter("--dev goes with --dev-links, and with --dev-tags if there are --tags.")
     if links and label_pairs:
         raise BadParameter("--label-pairs is for an aligner. Leave it out, or leave out --links.")
-    trainer, aligner = SCORERS.chosen(settings), chosen_aligner(settings, has_links=bool(links))
+    trainer = SCORERS.chosen(settings)
+    aligner = chosen_aligner(settings, has_links=bool(links))
     check_writable(output)
     limit_torch(threads)
     hints = Hints.of(tokenize, source_lang), Hints.of(tokenize_target, target_lang)
@@ -88,7 +89,8 @@ def apply(
 
     if explain and format != "text":
         raise BadParameter("--explain is a format of its own. Leave out --format.")
-    conventions, form = Conventions.from_options(settings), "explain" if explain else format
+    conventions = Conventions.from_options(settings)
+    form = "explain" if explain else format
     hints = Hints.of(tokenize)
     stage = Filter(Reorderer.load(model), conventions, form, nbest, threads, hints, projective)
     write_batches(output, stage.run(input, tags, chunks, encoding))

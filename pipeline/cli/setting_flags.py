@@ -19,15 +19,18 @@ SCORER = "reorder.scorers.scorer_table:SCORERS"
 WORD_MODEL = "rescoring.models.model_table:WORD_MODELS"
 CONVENTIONS = "reorder.stream.markup:Conventions"
 SEARCH = "rescoring.search.bag_search:SearchSettings"
-EXPANSION = "rescoring.nbest.nbest_settings:Expansion"
-RERANKING = "rescoring.nbest.nbest_settings:Reranking"
+EXPANSION = "rescoring.expansion.settings:Expansion"
+RERANKING = "rescoring.selection.settings:Reranking"
 
 _sources: dict[Command, tuple[str, ...]] = {}
 _filters: set[Command] = set()
 
 
 def takes(*sources: str) -> Callable[[Command], Command]:
-    """A command's `**settings` gets all of these. A parameter may also name a single one."""
+    """A decorator that gives a command the flags of these settings.
+
+    A command's `**settings` gets all of these. A parameter may also name a single one.
+    """
 
     def register(command: Command) -> Command:
         _sources[command] = sources

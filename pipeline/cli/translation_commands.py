@@ -18,7 +18,7 @@ def export(
 
     Example: lopside export work -o de-en
     """
-    from tasks.export.export_system import export_system
+    from pipeline.system.export_system import export_system
 
     export_system(work_dir, output, system)
 
@@ -41,13 +41,13 @@ def translate(
 
     Example: lopside translate --system de-en < new.de > new.en
     """
+    from lopside.system.translator import Translator
     from mtcore.formats.moses_ini import read_ini
     from mtcore.formats.nbest_files import write_nbest
     from mtcore.io.reading import regular_file
     from mtcore.io.writing import protect_inputs, write_batches
     from mtcore.text.tokens import write_sentences
-    from tasks.export.translator import Translator
-    from tasks.ini_translation import read_source, translate_text
+    from pipeline.system.ini_translation import read_source, translate_text
     from third_party.preparation import Hints
 
     if system and not (config or nbest or pop_limit or lop or tokenize):

@@ -71,14 +71,15 @@ def tune(
     from mtcore.kernels.threads import limit_torch
     from rescoring.models.model_files import load_model
     from rescoring.models.model_text import preparations_for, read_text, words_of
+    from rescoring.ordering.mix_weights import tune_mix
     from rescoring.search.bag_search import SearchSettings
-    from rescoring.search.mix_weights import tune_mix
     from third_party.preparation import NO_HINTS, Hints
 
     limit_torch(1)
     hints = NO_HINTS, Hints.of(tokenize)
     sides = read_text(dev, source, encoding, hints)
-    loaded, search = list(map(load_model, models)), SearchSettings(beam, heuristic)
+    loaded = list(map(load_model, models))
+    search = SearchSettings(beam, heuristic)
     sentences, sources = words_of(*sides, preparations_for(loaded, hints))
     write_weights(output, tune_mix(loaded, sentences, search, sources, trials, threads))
 
@@ -107,9 +108,9 @@ def order(
     from mtcore.io.writing import write_batches
     from mtcore.kernels.threads import limit_torch
     from rescoring.models.model_files import load_model
+    from rescoring.ordering.mix_weights import weighted
+    from rescoring.ordering.ordering_filter import OrderingFilter
     from rescoring.search.bag_search import SearchSettings
-    from rescoring.search.mix_weights import weighted
-    from rescoring.search.ordering_filter import OrderingFilter
     from third_party.preparation import Hints
 
     check_start(input, encoding)

@@ -13,7 +13,7 @@ DEMO_LANGUAGES = ("de", "en")
 
 
 def corpus_languages(prefix: str, given: Languages, encoding: str) -> Languages:
-    """Only a single file that names no languages can leave one unknown."""
+    """The corpus' two languages. Only a single file that names none can leave one unknown."""
     if all(given):
         return given
     path = Path(prefix).expanduser()
@@ -44,7 +44,7 @@ def _has(found: Sequence[str]) -> str:
 
 
 def _suffixes(prefix: str) -> Sequence[str]:
-    """A server's files cannot be listed, so the demo's suffixes are tried there."""
+    """The languages of a prefix's files. A server's cannot be listed, so they are the demo's."""
     if is_url(prefix):
         return DEMO_LANGUAGES
     if not (suffixes := suffixes_beside(prefix)):
@@ -55,7 +55,10 @@ def _suffixes(prefix: str) -> Sequence[str]:
 
 
 def _choose(found: Sequence[str], given: Languages) -> Languages:
-    """A side gets the only language that is left. Among several, English is the target."""
+    """The source and the target among the languages that were found.
+
+    A side gets the only language that is left. Among several, English is the target.
+    """
 
     def choose(other: str | None, usual: str) -> str | None:
         left = [code for code in found if not (other and is_same_language(code, other))]

@@ -13,12 +13,14 @@ from typing import NamedTuple
 
 from mtcore.io.writing import write_lines
 
-SYNTHETIC = "The corpus is synthetic: these figures show that the tools work, not what text gains."
 SIZES = {"train": 3000, "dev": 200, "test": 300}
 
 
 def _table(text: str) -> list[list[str]]:
-    """Rows end at semicolons. In a cell, `_` is a space and `/` separates alternatives."""
+    """A table of words, from its text.
+
+    Rows end at semicolons. In a cell, `_` is a space and `/` separates alternatives.
+    """
     return [row.split() for row in text.split(";")]
 
 
@@ -105,7 +107,8 @@ def write_demo(parent: Path) -> Path:
 
 def generate(count: int, seed: int = 1, is_full: bool = False) -> list[tuple[str, str]]:
     """Tokenised pairs with distinct German sides. The full grammar has reflexives and `_SPANS`."""
-    random, pairs = Random(seed), dict[str, str]()
+    random = Random(seed)
+    pairs = dict[str, str]()
     while len(pairs) < count:
         german, english = (_finish(side, random) for side in _sentence(random, is_full))
         pairs[german] = english
@@ -118,7 +121,8 @@ def _finish(text: str, random: Random) -> str:
 
 
 def _sentence(random: Random, is_full: bool) -> _Phrase:
-    subject, verb = _noun_phrase(random, _PEOPLE, "nominative"), _verb(random)
+    subject = _noun_phrase(random, _PEOPLE, "nominative")
+    verb = _verb(random)
     thing = _noun_phrase(random, _THINGS, "accusative")
     times = _TIMES + _SPANS * is_full
     time = _Phrase(*random.choice(times)) if random.random() < 0.4 else _Phrase("", "")
@@ -154,7 +158,8 @@ def _noun_phrase(random: Random, nouns: list[list[str]], case: str) -> _Phrase:
     gender, german, english = random.choice(nouns)
     article, ending = _DECLENSION[case][gender]
     for stem, adjective in random.sample(_ADJECTIVES, random.choice((0, 0, 1, 1, 2))):
-        german, english = f"{stem}{ending} {german}", f"{adjective} {english}"
+        german = f"{stem}{ending} {german}"
+        english = f"{adjective} {english}"
     return _Phrase(f"{article} {german}", f"the {english}")
 
 

@@ -1,6 +1,7 @@
 """The base of the three experiments. Each ends in `results.json` and `report.html`."""
 
 import platform
+from abc import abstractmethod
 from contextlib import suppress
 from functools import cached_property
 from importlib.metadata import distributions
@@ -13,11 +14,11 @@ from mtcore.errors import LopsideError, log
 from mtcore.io.locations import Location
 from mtcore.io.writing import write_lines
 from mtcore.kernels.hashing import table_size
-from mtcore.kernels.threads import default_threads
 from pipeline.console import end_status, expect_stages, show_progress
 from pipeline.experiments.result_files import ResultFiles
+from pipeline.experiments.shared_options import Running
 from pipeline.report.page import REPORT, Report, render_report
-from tasks.framework.luigi_options import UserTask, option
+from tasks.framework.luigi_options import UserTask
 from tasks.framework.luigid import ATTEMPTS, FOREVER, join_luigid
 from tasks.framework.stage import Stage
 from tasks.framework.work_directory import RESULTS, Workspace
@@ -26,34 +27,29 @@ _LIBRARIES = ("lopside", "luigi", "numba", "numpy", "sacrebleu", "sil-thot", "to
 
 
 class Experiment(UserTask):
-    """Luigi prints a traceback for an error in `requires` or `complete`.
+    """A task that runs some stages, and reports what they found.
 
-    Those two therefore ignore a plan that cannot be made, and `run` reports why.
+    Luigi prints a traceback for an error in `requires` or `complete`. Those two therefore ignore a
+    plan that cannot be made, and `run` reports why.
     """
 
-    work_dir = option("work", "where everything is written")
-    encoding = option("utf-8", "encoding of the input files")
-    seed = option(1, "seed of all that is random", high=2**31 - 1)
-    trials = option(10_000, "trials of the permutation test", low=1, high=1_000_000)
-    threads = option(0, "threads of a stage; 0 for half the cores, up to 8", high=4096)
-    shards = option(1, "tasks for each stage that works line by line", low=1, high=10_000)
-    memory_mb = option(2048, "memory that a stage claims if it holds the corpus", low=16)
-
-    retry_count, disable_window = ATTEMPTS, FOREVER
+    retry_count = ATTEMPTS
+    disable_window = FOREVER
     uses_luigid = False
     """Set for `luigi --module pipeline` under a central scheduler."""
     _lock: Any = None
 
-    def plan(self) -> list[Stage]:
-        """The final stages. This checks the files and the outside tools, and does no long work."""
-        raise NotImplementedError
+    @abstractmethod
+    def final_stages(self) -> list[Stage]:
+        """The goals. This checks the files and the outside tools, and does no long work."""
 
+    @abstractmethod
     def results(self) -> dict[str, Any]:
         """The figures, once the stages are built."""
-        raise NotImplementedError
 
-    def report(self, results: dict[str, Any]) -> Report:
-        raise NotImplementedError
+    @abstractmethod
+    def report(self, results: dict[str, Any], folder: Path) -> Report:
+        """The report on the results, whose files' paths start at the folder."""
 
     def warm_up(self) -> None:
         """Load what many stages need, once, before the process of each is forked."""
@@ -61,13 +57,12 @@ class Experiment(UserTask):
 
     @property
     def workspace(self) -> Workspace:
-        folder = Path(self.work_dir).expanduser().resolve()
-        return Workspace(folder, self.threads or default_threads(), self.memory_mb, self.shards)
+        return self.options.settings(Running).workspace
 
     @cached_property
     def goals(self) -> list[Stage]:
         self.check_options()
-        return self.plan()
+        return self.final_stages()
 
     @property
     def stages(self) -> list[Stage]:
@@ -115,8 +110,9 @@ class Experiment(UserTask):
             "inputs": {file.address: file.identity for file in self._inputs},
             "stages": [{"name": stage.name, **stage.cost} for stage in self.stages],
         }
-        report = self.report(results)
-        self._summary, files = report.summary(), render_report(report, results)
+        report = self.report(results, self.workspace.folder)
+        self._summary = report.summary()
+        files = render_report(report, results)
         with self.workspace.lock(RESULTS):
             self._files.save(results | {"summary": self._summary}, files)
 
@@ -139,7 +135,7 @@ class Experiment(UserTask):
             self._lock = self.workspace.hold()
 
     def _forget_plan(self) -> None:
-        """Luigi reuses a task for as long as the process lives, whatever happens to its inputs."""
+        """Plan anew next time, since Luigi reuses a task whatever happens to its inputs."""
         for name in list(vars(self)):
             if isinstance(getattr(type(self), name, None), cached_property):
                 delattr(self, name)
@@ -154,7 +150,7 @@ class Experiment(UserTask):
 
     @property
     def _files(self) -> ResultFiles:
-        base = next(kind for kind in type(self).__mro__ if "plan" in vars(kind))
+        base = next(kind for kind in type(self).__mro__ if "final_stages" in vars(kind))
         return ResultFiles(Path(self.work_dir).expanduser(), base.__name__)
 
 
@@ -164,5 +160,5 @@ Experiment.event_handler(luigi.Event.FAILURE)(Experiment.leave)
 
 
 def _versions() -> dict[str, str]:
-    """Of the libraries that are installed: sil-thot is not everywhere."""
+    """The versions of those libraries that are installed."""
     return {name: found.version for name in _LIBRARIES for found in distributions(name=name)}

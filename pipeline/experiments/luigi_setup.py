@@ -45,7 +45,10 @@ def configure_luigi() -> None:
 
 
 def _defaults(is_local: bool) -> dict[str, dict[str, object]]:
-    """Under `luigid`, a task that another worker ran is no failure, and its resources are set."""
+    """Luigi's settings for an experiment.
+
+    Under `luigid`, a task that another worker ran is no failure, and its resources are set.
+    """
     return {
         "retcode": {"not_run": int(is_local)},
         "core": {
@@ -67,7 +70,8 @@ def _machine() -> dict[str, object]:
 
 def _stop_quietly() -> None:
     """On Ctrl-C or SIGTERM, each process cleans up after itself and prints no traceback."""
-    leader, report = os.getpid(), sys.excepthook
+    leader = os.getpid()
+    report = sys.excepthook
 
     def stop(*_: object) -> None:
         signal.signal(signal.SIGTERM, lambda *_: None)  # Luigi sends it to stopping workers

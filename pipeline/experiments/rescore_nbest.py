@@ -1,5 +1,6 @@
 """`RescoreNbest`: rescore n-best lists that the user already has, and test the gain."""
 
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -9,30 +10,44 @@ from mtcore.formats.corpora.columns import Side
 from mtcore.io.locations import Location
 from mtcore.io.reading import read_lines, regular_file
 from mtcore.text.languages import language_of_file
-from pipeline.experiments import rescoring_experiment as shared
-from pipeline.report.page import Report, answer
-from rescoring.models.hub_name import is_pretrained
-from rescoring.models.model_files import kind_of
+from pipeline.experiments import shared_options as shared
+from pipeline.experiments.experiment import Experiment
+from pipeline.experiments.rescoring_plan import (
+    PlannedModel,
+    ablation,
+    all_seeds,
+    refuse_idle_model_options,
+    rescoring_run,
+    word_model,
+)
+from pipeline.experiments.rescoring_results import ablation_rows, dropped_sentences, learning_curves
+from pipeline.report.page import Report
+from pipeline.report.rescoring_report import make_report
+from rescoring.lists.references import ScoringOptions
+from rescoring.models.model_files import trainer_in
 from rescoring.models.model_table import PRETRAINED, trainer_of
 from rescoring.models.ngram import NGRAM
-from rescoring.nbest.references import ScoringOptions
-from tasks.evaluation_stages import ScoreText
-from tasks.framework.luigi_options import auto_option, decided, names_in, option
+from rescoring.models.pretrained.hub_name import is_pretrained
+from tasks.framework.luigi_options import auto_option, decided, names_in, option, with_options
 from tasks.framework.stage import File, Stage
-from tasks.import_stages import ImportLines, ImportLists, ImportModel, ImportTrainingText
-from tasks.rescoring_stages import Lists, References
-from tasks.word_model_stages import Model, TextFiles, pretrained_model
+from tasks.stages.evaluation import ScoreText
+from tasks.stages.imports import ImportLines, ImportLists, ImportModel, ImportTrainingText
+from tasks.stages.rescoring import RESCORER, Lists, References, SaveRescorer
+from tasks.stages.word_models import OUTPUT, TextFiles, pretrained_model
 from third_party.preparation import Hints
 from third_party.sacrebleu_scoring import ScoringRules
 
 
-class RescoreNbest(shared.RescoringExperiment):
+@with_options(
+    shared.RUNNING, shared.RESCORING_RUNS, shared.EXPANSION, shared.RERANKING, shared.WORD_MODEL
+)
+class RescoreNbest(Experiment):
     """Does rescoring improve these n-best lists, and which step of it does?"""
 
     dev_nbest = option("", "the lists to tune on; separate those of several decoder runs by commas")
     test_nbest = option("", "the lists to choose from, likewise")
     dev_reference = option("", "references, separated by commas")
-    test_reference = option("", "as dev_reference")
+    test_reference = option("", "as dev_reference; with none, nothing is scored")
     train_text = option("", "target-language text to train the models on")
     train_source = option("", "its source sentences; without them, there is no seq2seq")
     dev_source = option("", "the source sentences of the dev lists")
@@ -47,41 +62,43 @@ class RescoreNbest(shared.RescoringExperiment):
         "", "what the third of three fields is, if not inferred", choices=("cost", "score")
     )
 
-    def plan(self) -> list[Stage]:
+    def final_stages(self) -> list[Stage]:
         self._check_files()
         models = self._models()
-        tuning, references = map(self._references, (self.dev_reference, self.test_reference))
-        runs = [
-            self.reranked(dev, test, tuning, models, seed)
+        tuning = self._references(self.dev_reference)
+        self._runs = [
+            rescoring_run(self.options, dev, test, tuning, models, seed)
             for dev, test in zip(self._lists("dev"), self._lists("test"), strict=True)
-            for seed in self.all_seeds
+            for seed in all_seeds(self.options)
         ]
-        self.comparison = self.compare_steps(
-            runs, references, lambda file: ScoreText(self.workspace, file, references)
-        )
-        self.refuse_idle_model_options([self.comparison])
-        return [self.comparison]
+        refuse_idle_model_options(self.options, self._runs)
+        self._saved = SaveRescorer(self.workspace, self._runs[0])
+        self._ablation = None
+        if names_in(self.test_reference):
+            references = self._references(self.test_reference)
+            score = partial(ScoreText, self.workspace, references=references)
+            self._ablation = ablation(self._runs, references, score, self.trials)
+        return [self._saved, *([self._ablation] if self._ablation else self._runs)]
 
     def results(self) -> dict[str, Any]:
-        final = self.comparison.systems[-2][1]
-        outputs = [run.output_file for run in final]
+        scored = self._ablation.systems[0][1][0] if self._ablation else None
+        choices = zip(*(run.read_json("chosen.json") for run in self._runs), strict=True)
+        names = (step.name for step in self._runs[0].steps)
         return {
-            "ablation": shared.ablation_rows(self.comparison),
-            "outputs": [f"stages/{file.stage.name}/{file.name}" for file in outputs],
-            "signatures": final[0].read_json("signatures.json"),
-            "perplexities": shared.learning_curves(self.comparison.ancestry),
+            "ablation": ablation_rows(self._ablation) if self._ablation else None,
+            "chosen_on_dev": dict(list(zip(names, choices, strict=True))[1:]),
+            "outputs": [run.final(OUTPUT).in_work_dir for run in self._runs],
+            "rescorer": (self._saved / RESCORER).in_work_dir,
+            "signatures": scored.read_json("signatures.json") if scored else None,
+            "perplexities": learning_curves(self.stages),
+            "dropped_from_training": dropped_sentences(self.stages),
         }
 
-    def report(self, results: dict[str, Any]) -> Report:
-        steps = results["ablation"]
-        output = Path(self.work_dir, results["outputs"][0])
-        answers = [answer("Rescoring", steps[-2], steps[0]), f"The new 1-best is in {output}"]
-        sections = [shared.ablation_section(results)]
-        caveats = shared.rescoring_caveats(steps) + shared.overlap_caveats(self.stages)
-        return Report("n-best rescoring", answers, caveats, sections)
+    def report(self, results: dict[str, Any], folder: Path) -> Report:
+        return make_report(results)
 
     def _check_files(self) -> None:
-        for name in ("dev_nbest", "test_nbest", "dev_reference", "test_reference"):
+        for name in ("dev_nbest", "test_nbest", "dev_reference"):
             if not names_in(getattr(self, name)):
                 raise LopsideError(f"Give --{name.replace('_', '-')}.")
         if len(names_in(self.dev_nbest)) != len(names_in(self.test_nbest)):
@@ -94,22 +111,22 @@ class RescoreNbest(shared.RescoringExperiment):
             if paths := [path for path in given if is_plain(path, self.encoding)]:
                 match_lengths(*((path, read_lines(path, self.encoding)) for path in paths))
 
-    def _models(self) -> list[tuple[str, Model]]:
-        models = list[tuple[str, Model]]()
+    def _models(self) -> list[PlannedModel]:
+        models = list[PlannedModel]()
         for name in names_in(self.models):
             if is_pretrained(name):
-                models.append((PRETRAINED, pretrained_model(name)))
+                models.append(PlannedModel(PRETRAINED, pretrained_model(name)))
             else:
                 copy = ImportModel(self.workspace, _location(name)).file
-                models.append((kind_of(Path(name).expanduser()), copy))
+                models.append(PlannedModel.of(trainer_in(Path(name).expanduser()), copy))
         if self.train_text:
             text = self._training_text()
-            for kind in (NGRAM, *self.model_kinds):
+            for kind in (NGRAM, *self.options.settings(shared.RescoringRuns).kinds):
                 if text.sources or trainer_of(kind).reads != "source":
-                    models.append((kind, self.word_model(kind, text)))
+                    models.append(word_model(self.options, kind, text))
         if not models:
             log.info("With no --train-text or --models, only the lists themselves are evidence")
-        reads_source = any(trainer_of(kind).reads == "source" for kind, _ in models)
+        reads_source = any(trainer_of(model.kind).reads == "source" for model in models)
         if reads_source and not (self.dev_source and self.test_source):
             raise LopsideError("A model reads the source. Give --dev-source and --test-source.")
         return models
@@ -136,7 +153,7 @@ class RescoreNbest(shared.RescoringExperiment):
         return ImportLines(self.workspace, _location(name), self.encoding, side, language).file
 
     def _training_text(self) -> TextFiles:
-        """It loses the pairs with a dev or test source or, with no sources, the references."""
+        """The text, less the pairs with a dev or test source or, with no sources, a reference."""
         source = _location(self.train_source) if self.train_source else None
         side: Side = "source" if source and self.dev_source and self.test_source else "target"
         references = names_in(f"{self.dev_reference},{self.test_reference}")

@@ -60,8 +60,10 @@ class ResultFiles(NamedTuple):
         return ours.union(names)
 
     def _owner(self) -> tuple[str | None, set[str]]:
-        mark, results = self._read(MARK), self._read(RESULTS)
-        owner, names = mark.get("experiment"), set(mark.get("files", ()))
+        mark = self._read(MARK)
+        results = self._read(RESULTS)
+        owner = mark.get("experiment")
+        names = set(mark.get("files", ()))
         if (listing := self.folder / _FORMAT_1_LISTING).exists():
             names |= {REPORT, *listing.read_text().split()}
         if results.keys() >= {"id", "stages", "settings", "summary"}:

@@ -9,44 +9,37 @@ from mtcore.errors import LopsideError, match_lengths
 from mtcore.io.locations import Location, is_one_file
 from mtcore.io.reading import read_lines
 from pipeline.experiments.corpus_languages import target_suffix
-from pipeline.experiments.demo_corpus import SYNTHETIC, write_demo
-from pipeline.experiments.rescoring_experiment import (
-    WordModelExperiment,
-    curves_plot,
-    learning_curves,
-    overlap_caveats,
-)
-from pipeline.report.page import Report, Section, answer
-from pipeline.report.plots import Plot
-from pipeline.report.tables import p_value
+from pipeline.experiments.demo_corpus import write_demo
+from pipeline.experiments.experiment import Experiment
+from pipeline.experiments.rescoring_plan import refuse_idle_model_options, word_model
+from pipeline.experiments.rescoring_results import dropped_sentences, learning_curves
+from pipeline.experiments.shared_options import RUNNING, WORD_MODEL
+from pipeline.report.ordering_report import make_report
+from pipeline.report.page import Report
 from rescoring.models.model_table import PRETRAINED
-from rescoring.nbest.nbest_settings import MAX_BEAM
-from rescoring.search.bag_search import SEARCH_HEURISTICS, SearchSettings
-from tasks.evaluation_stages import Compare, ScoreText
-from tasks.framework.luigi_options import auto_option, decided, names_in, option
+from rescoring.search.bag_search import MAX_BEAM, SEARCH_HEURISTICS, SearchSettings
+from tasks.framework.luigi_options import auto_option, decided, names_in, option, with_options
 from tasks.framework.stage import Stage
-from tasks.import_stages import ImportTestText, ImportTrainingText
-from tasks.rescoring_stages import References
-from tasks.word_model_stages import OUTPUT, Model, Order, TextFiles, TuneMix, pretrained_model
+from tasks.stages.evaluation import Compare, ScoreText
+from tasks.stages.imports import ImportTestText, ImportTrainingText
+from tasks.stages.rescoring import References
+from tasks.stages.word_models import OUTPUT, Model, Order, TextFiles, TuneMix, pretrained_model
 from third_party.preparation import Hints
 
 _NUMBERS = ("1", "2", "3")
-_OURS, _PAPER, _LMS = "bag2seq", "published bag2seq", "rnnlm + nplm + ngram"
+_OURS = "bag2seq"
+_PAPER = "published bag2seq"
+_LMS = "rnnlm + nplm + ngram"
 _SINGLES = ["ngram", "rnnlm", _PAPER, "bag2seq"]
 _ENSEMBLES = ["rnnlm + rnnlm", f"{_PAPER} + {_PAPER}"]
 _MIXES = [f"rnnlm + {_PAPER}", "ngram + rnnlm + bag2seq"]
 _TABLE_1 = ["ngram", "nplm", *_SINGLES[1:], _LMS, f"{_LMS} + {_PAPER}", f"{_LMS} + bag2seq"]
 _BILINGUAL = ["", f"{_PAPER} + ", "bag2seq + ", f"{_LMS} + ", f"{_LMS} + {_PAPER} + "]
 _TUNED = "tuned"
-_NOTE = (
-    "BLEU on tokens. In brackets is p, from a paired permutation test against the table's first "
-    "figure. Each model is trained once, so no figure has a star. A model named twice is an "
-    "ensemble of two seeds. BOBYQA weighs the models of a mix, and under “tuned” also the unigram "
-    "heuristic."
-)
 
 
-class WordOrderingExperiment(WordModelExperiment):
+@with_options(RUNNING, WORD_MODEL)
+class WordOrderingExperiment(Experiment):
     """How well does each model, heuristic and beam put a bag of words in order?"""
 
     train = option("", "a file of sentences, or a prefix; with none, a synthetic demo runs")
@@ -62,10 +55,11 @@ class WordOrderingExperiment(WordModelExperiment):
     mix_lines = option(300, "dev lines that a mix is tuned on, at beam 5", low=1)
     mix_trials = option(20, "trials of BOBYQA for each mix", low=1, high=1000)
 
-    def plan(self) -> list[Stage]:
+    def final_stages(self) -> list[Stage]:
         first = _TABLE_1 + [PRETRAINED] * bool(self.pretrained)
         first += [f"{others}seq2seq" for others in _BILINGUAL if self.source_lang]
-        third, tunable = _SINGLES + _ENSEMBLES + _MIXES, (*SEARCH_HEURISTICS, _TUNED)
+        third = _SINGLES + _ENSEMBLES + _MIXES
+        tunable = (*SEARCH_HEURISTICS, _TUNED)
         layouts: list[tuple[str, int, list[str], tuple[str, ...]]] = [
             ("1", 12, first, (_TUNED,)),
             ("2", self.large_beam, _SINGLES, SEARCH_HEURISTICS),
@@ -79,27 +73,26 @@ class WordOrderingExperiment(WordModelExperiment):
         if not self._tables:
             raise LopsideError("There is no table to make. Give --tables.")
         goals: list[Stage] = list(map(self._compare, self._tables.values()))
-        self.refuse_idle_model_options(goals)
+        refuse_idle_model_options(self.options, goals)
         return goals
 
     def results(self) -> dict[str, Any]:
         tables = []
         for ((number, beam), cells), goal in zip(self._tables.items(), self.goals, strict=True):
             systems = goal.read_json("systems.json")
-            for system, ((_, heuristic), run) in zip(systems, cells.items(), strict=True):
+            for system, ((row, heuristic), run) in zip(systems, cells.items(), strict=True):
                 system |= {"heuristic": heuristic, **run.read_json("search.json")}
+                system["is_timed"] = heuristic == "unigram" and row in (*_SINGLES, *_MIXES)
             tables.append({"table": number, "beam": beam, "systems": systems})
-        return {"tables": tables, "perplexities": learning_curves(self.stages)}
+        return {
+            "tables": tables,
+            "perplexities": learning_curves(self.stages),
+            "synthetic": not self.train,
+            "dropped_from_training": dropped_sentences(self.stages),
+        }
 
-    def report(self, results: dict[str, Any]) -> Report:
-        sections = list(map(_section, results["tables"]))
-        plots = _timing(results["tables"]) | curves_plot(results["perplexities"])
-        first, *others = results["tables"][0]["systems"]
-        best = max(others, key=lambda system: system["bleu"]["score"])
-        answers = [answer(f"At beam {results['tables'][0]['beam']}, {best['name']}", best, first)]
-        sections.append(Section("Search time and learning", plots=plots))
-        caveats = overlap_caveats(self.stages) if self.train else [SYNTHETIC]
-        return Report("word ordering", answers, caveats, sections)
+    def report(self, results: dict[str, Any], folder: Path) -> Report:
+        return make_report(results)
 
     def order(self, row: str, beam: int, heuristic: str) -> Order:
         """The stage behind one cell of a table. `row` is the models' names, joined by " + "."""
@@ -113,13 +106,15 @@ class WordOrderingExperiment(WordModelExperiment):
         return Order(self.workspace, models, mix, search, self._text("test", self.max_test or None))
 
     def _model(self, name: str, copy: int) -> Model:
-        """Beside the published bag2seq, ours keeps its own sizes under any preset."""
+        """One copy of a named model. Our bag2seq keeps its own sizes under any preset."""
         if name == PRETRAINED:
             return pretrained_model(self.pretrained)
-        published = {"softmax": "nce"} if self.model_preset == "default" else {}
-        changes = {_OURS: {"preset": "default"}, _PAPER: published}.get(name, {})
-        text, dev = self._text("train", None), self._text("dev", None)
-        return self.word_model(name.split()[-1], text, dev, seed=self.seed + copy, **changes)
+        designs = {_OURS: {"preset": "default"}, _PAPER: {"design": "published"}}
+        changes = designs.get(name, {})
+        text = self._text("train", None)
+        dev = self._text("dev", None)
+        kind = name.split()[-1]
+        return word_model(self.options, kind, text, dev, seed=self.seed + copy, **changes).file
 
     @cached_property
     def _text(self) -> Callable[[str, int | None], TextFiles]:
@@ -139,10 +134,8 @@ class WordOrderingExperiment(WordModelExperiment):
 
     @property
     def _hints(self) -> tuple[Hints, Hints]:
-        languages = self.source_lang or None, self.target_lang or None
-        return Hints(languages[0], decided(self.tokenize)), Hints(
-            languages[1], decided(self.tokenize)
-        )
+        tokenize = decided(self.tokenize)
+        return Hints(self.source_lang or None, tokenize), Hints(self.target_lang or None, tokenize)
 
     def _places(self, split: str) -> tuple[Location, Location | None]:
         """The files of a split's sentences, and of any sources."""
@@ -169,22 +162,3 @@ class WordOrderingExperiment(WordModelExperiment):
 
         systems = tuple((row, (score(run),)) for (row, _), run in cells.items())
         return Compare(self.workspace, systems, self.trials)
-
-
-def _section(table: dict[str, Any]) -> Section:
-    rows = {"Models": list(dict.fromkeys(system["heuristic"] for system in table["systems"]))}
-    for system in table["systems"]:
-        p = p_value(system["bleu"])
-        cell = f"{system['bleu']['score']:.1f}" + (f" ({p})" if p else "")
-        rows.setdefault(system["name"], []).append(cell)
-    name, cells = f"table-{table['table']}-beam-{table['beam']}", [[k, *v] for k, v in rows.items()]
-    return Section(f"Table {table['table']}, beam {table['beam']}", [_NOTE], {name: cells})
-
-
-def _timing(tables: list[dict[str, Any]]) -> dict[str, Plot]:
-    lines: dict[str, Any] = {}
-    for table in sorted(tables, key=lambda table: table["beam"]):
-        for system in table["systems"]:
-            if system["heuristic"] == "unigram" and system["name"] in (*_SINGLES, *_MIXES):
-                lines.setdefault(system["name"], []).append((table["beam"], system["seconds"]))
-    return {"time-by-beam": Plot("Beam", "Seconds for the test set", lines, True)} if lines else {}

@@ -1,61 +1,24 @@
-"""What `FullExperiment` found: as data, and as the sections of its report."""
+"""The report of `FullExperiment`, from its results and the files that they name."""
 
-import shlex
-from collections import defaultdict
+from operator import itemgetter
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
 
-from mtcore.formats.links import read_links
-from pipeline.experiments import rescoring_experiment as shared
-from pipeline.experiments.demo_corpus import SYNTHETIC
-from pipeline.experiments.export_recipes import export_recipes
-from pipeline.report.page import NextSteps, Report, Section, answer
+from pipeline.report.page import SYNTHETIC, NextSteps, Report, Results, Section, answer, shell_path
 from pipeline.report.plots import Plot
+from pipeline.report.rescoring_report import ablation_section, rescoring_caveats
 from pipeline.report.sentence_browser import gain_by_reordering, sentence_browser
 from pipeline.report.tables import METRIC_NAMES, legend, systems_table
-from reorder.permutations import identity, read_orders
-from reorder.quality import Quality, order_quality
+from reorder.quality import Quality
 from reorder.reorderer import USEFUL_UNCROSSED
-from tasks.evaluation_stages import Compare
-from third_party.aligners.aligner_table import ALIGNERS
-
-Results = dict[str, Any]
 
 _MEASURED = ("gold", "gold, unchanged", "dev", "test", "test, unchanged")
 _MSD = "MSD is the decoder's lexicalised reordering model, which a distance system lacks."
 
 
-if TYPE_CHECKING:
-    from pipeline.experiments.full_experiment import FullExperiment
-
-
-def collect_results(experiment: "FullExperiment") -> Results:
-    comparison, on_dev = experiment.comparison, experiment.on_dev.read_json("dev.json")
-    return {
-        "synthetic": not experiment.train,
-        "systems": comparison.read_json("systems.json"),
-        "signatures": comparison.systems[0][1][0].read_json("signatures.json"),
-        "reordering": _reordering(experiment) if experiment.reorders else None,
-        "ablation": shared.ablation_rows(experiment.ablation) if experiment.ablation else None,
-        "alone": _last_row(experiment.alone),
-        "after_rescoring": _last_row(experiment.after_rescoring),
-        "perplexities": shared.learning_curves(comparison.ancestry),
-        "corpus": experiment.corpus.read_json("corpus.json"),
-        "dev_bleu": on_dev,
-        "best_on_dev": max(on_dev, key=on_dev.get),
-        "exports": export_recipes(experiment),
-    }
-
-
-def _last_row(comparison: Compare | None) -> Results | None:
-    return comparison.read_json("systems.json")[-1] if comparison else None
-
-
-def make_report(experiment: "FullExperiment", results: Results) -> Report:
+def make_report(results: Results, folder: Path) -> Report:
     baseline, *rows = results["systems"]
-    compared = zip(experiment.designs[1:], rows, strict=True)
-    ranked = sorted(compared, key=lambda pair: pair[0].verdict_rank)
-    answers = [answer(design.subject, row, baseline) for design, row in ranked]
+    ranked = sorted(rows, key=itemgetter("verdict_rank"))
+    answers = [answer(row["subject"], row, baseline) for row in ranked]
     if reordered := results["after_rescoring"]:
         answers.append(answer("After rescoring, reordering", reordered, rows[-2]))
     signatures = (f"{METRIC_NAMES[key]}: {text}" for key, text in results["signatures"].items())
@@ -68,53 +31,34 @@ def make_report(experiment: "FullExperiment", results: Results) -> Report:
         *signatures,
     ]
     sections = [Section("Systems", notes, {"systems": systems_table(results["systems"])})]
-    if experiment.reorders:
-        first_pass = experiment.reorderer.trainer.first_pass
-        sections += [_gain_section(experiment), _quality_section(results["reordering"], first_pass)]
-    if experiment.ablation:
-        sections.append(shared.ablation_section(results))
+    if results["reordering"]:
+        sections += [_gain_section(results, folder), _quality_section(results["reordering"])]
+    if results["ablation"]:
+        sections.append(ablation_section(results))
     return Report(
         " to ".join(code or "an unnamed language" for code in results["corpus"]["languages"]),
         answers or [f"The baseline scores {baseline['bleu']['score']:.2f} BLEU."],
         _caveats(results),
         sections,
-        sentence_browser(experiment) if experiment.reorders else None,
+        sentence_browser(results, folder) if results["reordering"] else None,
         [_corpus_section(results["corpus"])],
-        _systems_by_stage(experiment),
-        _next_steps(experiment.work_dir, results) if results["exports"] else None,
+        _systems_by_stage(results),
+        _next_steps(results) if results["exports"] else None,
     )
 
 
-def _next_steps(work_dir: str, results: Results) -> NextSteps:
-    folder = shlex.quote(str(Path(work_dir).expanduser()))
+def _next_steps(results: Results) -> NextSteps:
+    folder = shell_path(results["settings"]["work_dir"])
     note = f"To translate new text with {results['best_on_dev']}, which is best on dev:"
     commands = f"export {folder} -o system", "translate --system system < new.txt > translated.txt"
     return NextSteps(note, [f"lopside {command}" for command in commands])
 
 
-def _systems_by_stage(experiment: "FullExperiment") -> dict[str, str]:
-    systems, users = experiment.comparison.systems, defaultdict[str, list[str]](list)
-    for name, runs in systems:
-        for stage in {stage.name for run in runs for stage in run.ancestry}:
-            users[stage].append(name)
-    everywhere = [stage for stage, names in users.items() if len(names) == len(systems)]
-    return {stage: "all" if stage in everywhere else ", ".join(users[stage]) for stage in users}
-
-
-def _reordering(experiment: "FullExperiment") -> Results:
-    links = read_links(experiment.test_links.folder / "test.links")
-    orders = read_orders(experiment.orders.folder / "test")
-    by_gold = experiment.by_gold.read_json("gold.json") if experiment.by_gold else {}
-    return (
-        experiment.reorderer.read_json("record.json")
-        | by_gold
-        | {
-            "test aligner": ALIGNERS.name_of(experiment.labeller),
-            "model": f"stages/{experiment.reorderer.name}/model",
-            "test": order_quality(orders, links)._asdict(),
-            "test, unchanged": order_quality(identity(orders.lengths), links)._asdict(),
-        }
-    )
+def _systems_by_stage(results: Results) -> dict[str, str]:
+    return {
+        stage: "all" if len(names) == len(results["systems"]) else ", ".join(names)
+        for stage, names in results["systems_by_stage"].items()
+    }
 
 
 def _caveats(results: Results) -> list[str]:
@@ -122,7 +66,7 @@ def _caveats(results: Results) -> list[str]:
     if results["reordering"] and results["reordering"]["dev"]["uncrossed"] < USEFUL_UNCROSSED:
         lines.append("On dev, the reordering model does little better than the unchanged order.")
     if results["ablation"]:
-        lines += shared.rescoring_caveats(results["ablation"])
+        lines += rescoring_caveats(results["ablation"])
     if untuned := [system["name"] for system in results["systems"] if system["untuned"]]:
         problem = f"Untuned, since nothing beat the start weights on dev: {', '.join(untuned)}"
         lines.append(f"{problem}. Give a larger dev set, or more tuning_iterations.")
@@ -140,18 +84,19 @@ def _overlap_caveats(corpus: Results) -> list[str]:
     return [f"{found}."] if found else []
 
 
-def _gain_section(experiment: "FullExperiment") -> Section:
-    gains = gain_by_reordering(experiment)
+def _gain_section(results: Results, folder: Path) -> Section:
+    gains = gain_by_reordering(results, folder)
     plot = Plot("Word pairs swapped in a sentence, at most", "BLEU gained", gains)
     note = "The gain if only sentences with up to so many swaps take the system's translation."
     return Section("Gain by amount of reordering", [note], plots={"gain-by-reordering": plot})
 
 
-def _quality_section(record: Results, first_pass: int) -> Section:
+def _quality_section(record: Results) -> Section:
     rows = [["Split", *map(str.capitalize, Quality._fields)]]
     for split in filter(record.__contains__, _MEASURED):
         rows.append([split, *(f"{value:.1f}" for value in record[split].values())])
-    curve = [(number, dev["uncrossed"]) for number, dev in enumerate(record["passes"], first_pass)]
+    passes = enumerate(record["passes"], record["first pass"])
+    curve = [(number, dev["uncrossed"]) for number, dev in passes]
     plot = Plot("Pass", "Crossings removed on dev, %", {"before calibration": curve})
     notes = ["Percentages. Uncrossed is the net share of crossing word pairs removed."]
     if "gold" in record:

@@ -1,8 +1,10 @@
 """What a report holds, and its files."""
 
+import shlex
 import textwrap
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import jinja2
@@ -12,11 +14,15 @@ from pipeline.report.plots import Plot, draw
 from pipeline.report.tables import Rows, as_latex, as_markdown, as_text
 
 REPORT = "report.html"
+SYNTHETIC = "The corpus is synthetic: these figures show that the tools work, not what text gains."
+
+Results = dict[str, Any]
+"""What `results.json` holds."""
 
 
 @dataclass(frozen=True)
 class Section:
-    """Tables and plots go by the names of their files. The first note is a table's legend."""
+    """Tables and plots, by the names of their files, and notes, of which the first is a legend."""
 
     title: str
     notes: Sequence[str] = ()
@@ -45,9 +51,10 @@ class Report:
     next_steps: NextSteps | None = None
 
     def summary(self) -> list[str]:
-        """For the terminal."""
+        """The lines to print in the terminal."""
         first = self.sections[0]
-        table, key = next(iter(first.tables.values())), textwrap.wrap(first.notes[0], 100)
+        table = next(iter(first.tables.values()))
+        key = textwrap.wrap(first.notes[0], 100)
         lines = [*as_text(table), "", *key, ""]
         for section in self.sections[1:]:
             lines += [*as_text(section.in_summary), ""] if section.in_summary else []
@@ -57,9 +64,14 @@ class Report:
         return lines
 
 
+def shell_path(path: str | Path) -> str:
+    return shlex.quote(str(Path(path).expanduser()))
+
+
 def answer(subject: str, system: dict[str, Any], baseline: dict[str, Any]) -> str:
     figures = system["bleu"]
-    gain, p = figures["score"] - baseline["bleu"]["score"], figures["p_adjusted"]
+    gain = figures["score"] - baseline["bleu"]["score"]
+    p = figures["p_adjusted"]
     change = f"{'gains' if gain >= 0 else 'loses'} {abs(gain):.2f} BLEU"
     low, high = figures["gain_interval"]
     evidence = [f"corrected {_chance('p', p)}", f"95% interval {low:+.1f} to {high:+.1f}"]
@@ -80,7 +92,8 @@ def _chance(name: str, p: float) -> str:
 
 def render_report(report: Report, results: dict[str, Any]) -> dict[str, bytes]:
     """The page, `tables/*.md`, `tables/*.tex` and `plots/*.pdf`."""
-    files, drawings = dict[str, bytes](), dict[str, str]()
+    files = dict[str, bytes]()
+    drawings = dict[str, str]()
     for section in (*report.sections, *report.closing):
         for name, rows in section.tables.items():
             for suffix, lines in (("md", as_markdown(rows)), ("tex", as_latex(rows))):

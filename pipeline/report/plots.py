@@ -30,7 +30,8 @@ def draw(plot: Plot) -> tuple[str, bytes]:
     from matplotlib.figure import Figure
     from matplotlib.ticker import FormatStrFormatter, MaxNLocator, NullFormatter
 
-    svg, pdf = io.StringIO(), io.BytesIO()
+    svg = io.StringIO()
+    pdf = io.BytesIO()
     with matplotlib.rc_context(_STYLE):  # type: ignore[arg-type]
         figure = Figure((4.6, 3.3), layout="constrained")
         axes = figure.add_subplot(xlabel=plot.x_label, ylabel=plot.y_label)

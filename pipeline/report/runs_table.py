@@ -4,13 +4,13 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from lopside.system.format_1 import format_1_preparation
 from mtcore.errors import LopsideError
 from mtcore.io.reading import read_lines
 from mtcore.metrics.corpus_scores import METRICS
 from mtcore.text.corpus import versions
 from pipeline.report.tables import systems_table
 from rescoring.compare_systems import Row, compare
-from tasks.export.format_1 import format_1_preparation
 from tasks.framework.work_directory import read_results
 from third_party.preparation import Preparation
 from third_party.sacrebleu_scoring import Scoring, ScoringRules
@@ -72,7 +72,8 @@ def compare_runs(
 
     untuned = [place for place, k in enumerate(paired) if experiments[k].system.get("untuned")]
     tested = compare([("", statistics(experiments[k])) for k in paired], trials, seed, untuned)
-    figures, differing = dict(zip(paired, tested, strict=True)), _differing(experiments)
+    figures = dict(zip(paired, tested, strict=True))
+    differing = _differing(experiments)
     return [
         {
             "name": str(folder),
@@ -104,15 +105,14 @@ def runs_notes(rows: Sequence[Row]) -> list[str]:
 
 
 def _common_scoring(experiments: Sequence[_Experiment]) -> Scoring:
-    first, lowercase = (
-        experiments[0],
-        any(e.results["settings"]["casing"] == "lower" for e in experiments),
-    )
+    first = experiments[0]
+    lowercase = any(e.results["settings"]["casing"] == "lower" for e in experiments)
     signature = first.results["signatures"]["bleu"]
     tokenizer = signature.partition("tok:")[2].partition("|")[0]
     if "-mecab" in tokenizer:  # whose signature adds its version
         tokenizer = tokenizer[: len("ja-mecab")]
-    target, paths = first.target, versions(first.corpus / "test.reference")
+    target = first.target
+    paths = versions(first.corpus / "test.reference")
     references = [list(map(target.as_scored, read_lines(path))) for path in paths]
     return Scoring(references, ScoringRules(lowercase, tokenizer, target.language))
 

@@ -4,6 +4,8 @@ import re
 from collections.abc import Callable, Sequence
 from typing import Any
 
+from tabulate import tabulate
+
 from mtcore.metrics.significance import is_significant
 
 Rows = Sequence[Sequence[str]]
@@ -62,21 +64,20 @@ def _has_runs(systems: Sequence[dict[str, Any]]) -> bool:
 
 
 def as_text(rows: Rows) -> list[str]:
-    return ["  ".join(row).rstrip() for row in _aligned(rows)]
+    return _tabulated(rows, "plain")
 
 
 def as_markdown(rows: Rows) -> list[str]:
     escaped = [[re.sub(r"[\\`*_\[\]<>|&]", r"\\\g<0>", cell) for cell in row] for row in rows]
-    heading, *body = (f"| {' | '.join(row)} |" for row in _aligned(escaped))
-    return [heading, f"|:--{'|--:' * (len(rows[0]) - 1)}|", *body]
+    return _tabulated(escaped, "pipe")
 
 
 def as_latex(rows: Rows) -> list[str]:
-    """With the rules of the booktabs package."""
+    """The table with the rules of the booktabs package."""
     escaped = [[cell.translate(str.maketrans(_LATEX)) for cell in row] for row in rows]
-    heading, *body = (f"{' & '.join(row)} \\\\" for row in _aligned(escaped))
-    opening = f"\\begin{{tabular}}{{l{'r' * (len(rows[0]) - 1)}}}"
-    return [opening, r"\toprule", heading, r"\midrule", *body, r"\bottomrule", r"\end{tabular}"]
+    rules = iter([r"\toprule", r"\midrule", r"\bottomrule"])
+    lines = _tabulated(escaped, "latex_raw")  # since tabulate's own escapes miss some characters
+    return [next(rules) if line == r"\hline" else line for line in lines]
 
 
 FORMATS: dict[str, Callable[[Rows], list[str]]] = {
@@ -91,6 +92,10 @@ def _score(figures: dict[str, Any]) -> str:
     return f"{figures['score']:.2f}{spread}"
 
 
-def _aligned(rows: Rows) -> Rows:
-    first, *widths = (max(map(len, column)) for column in zip(*rows, strict=True))
-    return [[row[0].ljust(first), *map(str.rjust, row[1:], widths)] for row in rows]
+def _tabulated(rows: Rows, style: str) -> list[str]:
+    """The table's lines. Cells stay text, and all columns but the first are set right."""
+    sides = ["left", *["right"] * (len(rows[0]) - 1)]
+    text = tabulate(
+        rows, "firstrow", style, disable_numparse=True, colalign=sides, preserve_whitespace=True
+    )
+    return text.split("\n")

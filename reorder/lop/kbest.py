@@ -25,7 +25,9 @@ class Scored(NamedTuple):
 def best_orders(problem: Problem, order: Array, count: int) -> list[Scored]:
     """`order`, then the best others that a best-first walk by span swaps finds from there."""
     first = tuple(order.tolist())
-    frontier, seen, found = [(-problem.value(order), first)], {first}, list[Scored]()
+    frontier = [(-problem.value(order), first)]
+    seen = {first}
+    found = list[Scored]()
     while frontier and len(found) < count:
         cost, items = heapq.heappop(frontier)
         found.append(Scored(-cost, items))
@@ -75,7 +77,8 @@ def format_lattice(tokens: Sentence, orders: Sequence[Scored]) -> str:
     quoted = [token.replace("\\", "\\\\").replace("'", "\\'") for token in tokens]
 
     def format_node(placed: int, arcs: dict[int, float]) -> str:
-        total, here = sum(arcs.values()), numbers[placed]
+        total = sum(arcs.values())
+        here = numbers[placed]
         jumps = {word: numbers[placed | 1 << word] - here for word in arcs}
         return "".join(f"('{quoted[w]}',{arcs[w] / total:.6g},{jumps[w]})," for w in arcs)
 
@@ -84,14 +87,18 @@ def format_lattice(tokens: Sentence, orders: Sequence[Scored]) -> str:
 
 @kernel
 def _all_swaps(problem: Problem, order: Array) -> tuple[Array, Array]:
-    size, sums = len(order), gain_sums(problem.matrix, order)
+    size = len(order)
+    sums = gain_sums(problem.matrix, order)
     gains = np.empty((size + 1) * size * (size - 1) // 6)
-    spans, count = np.empty((len(gains), 3), np.int32), 0
+    spans = np.empty((len(gains), 3), np.int32)
+    count = 0
     for i in range(size - 1):
         for j in range(i + 1, size):
             for k in range(j + 1, size + 1):
                 bonus = neighbour_gain(problem.neighbours, order, i, j, k)
                 gains[count] = swap_gain(sums, i, j, k) + bonus
-                spans[count, 0], spans[count, 1], spans[count, 2] = i, j, k
+                spans[count, 0] = i
+                spans[count, 1] = j
+                spans[count, 2] = k
                 count += 1
     return gains, spans

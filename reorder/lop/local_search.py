@@ -35,7 +35,8 @@ def local_search(matrix: Array, order: Array, steps: int) -> None:
 @kernel
 def search_step(matrix: Array, order: Array) -> bool:
     """Move to the best order of the neighbourhood. Returns whether anything moved."""
-    moved, start = False, 0
+    moved = False
+    start = 0
     for end in block_ends(matrix, order, 0.0):
         if end - start > 1:
             moved |= _best_swaps(matrix, order[start:end])
@@ -49,7 +50,9 @@ def block_ends(matrix: Array, order: Array, slack: float) -> Array:
 
     No best order moves a word over such a cut, and most German sentences have many.
     """
-    ends, count, reach = np.empty(len(order), np.int64), 0, 0
+    ends = np.empty(len(order), np.int64)
+    count = 0
+    reach = 0
     for left in range(len(order)):
         reach = max(reach, left)
         for right in range(len(order) - 1, reach, -1):
@@ -57,7 +60,8 @@ def block_ends(matrix: Array, order: Array, slack: float) -> Array:
                 reach = right
                 break
         if reach == left:
-            ends[count], count = left + 1, count + 1
+            ends[count] = left + 1
+            count = count + 1
     return ends[:count]
 
 
@@ -82,16 +86,22 @@ def swap_gain(sums: Array, i: int, j: int, k: int) -> float:
 
 @kernel
 def _best_swaps(matrix: Array, order: Array) -> bool:
-    size, sums = len(order), gain_sums(matrix, order)
-    best, splits = np.zeros((size + 1, size + 1)), np.zeros((size + 1, size + 1), np.int64)
+    size = len(order)
+    sums = gain_sums(matrix, order)
+    best = np.zeros((size + 1, size + 1))
+    splits = np.zeros((size + 1, size + 1), np.int64)
     for width in range(2, size + 1):
         for i in range(size - width + 1):
-            k, top, split = i + width, -1.0, 0
+            k = i + width
+            top = -1.0
+            split = 0
             for j in range(i + 1, k):
                 value = best[i, j] + best[j, k] + max(0.0, swap_gain(sums, i, j, k))
                 if value > top:
-                    top, split = value, j
-            best[i, k], splits[i, k] = top, split
+                    top = value
+                    split = j
+            best[i, k] = top
+            splits[i, k] = split
     if best[0, size] <= TOLERANCE:
         return False
     _read_tree(sums, splits, order)
@@ -100,7 +110,8 @@ def _best_swaps(matrix: Array, order: Array) -> bool:
 
 @kernel
 def _read_tree(sums: Array, splits: Array, order: Array) -> None:
-    items, spans = order.copy(), [(0, len(order), 0)]  # start, end, and new start
+    items = order.copy()
+    spans = [(0, len(order), 0)]  # start, end, and new start
     while spans:
         i, k, at = spans.pop()
         if k - i == 1:

@@ -37,7 +37,7 @@ def read_matrix(path: Path, encoding: str = "utf-8") -> Array:
 
 
 def _as_grid(rows: list[Array]) -> Array:
-    """Without any first row that has only n, or any column that a last separator made."""
+    """The rows, less any first row that has only n, or any column that a last separator made."""
     width = max(map(len, rows))
     grid = np.array([np.pad(row, (0, width - len(row)), constant_values=np.nan) for row in rows])
     if grid[0, 0] == width == len(grid) - 1 and np.isnan(grid[0, 1:]).all():
@@ -49,15 +49,18 @@ def _as_grid(rows: list[Array]) -> Array:
 
 def _is_numbered(grid: Array) -> bool:
     """As pandas writes a table. A blank corner is no sign of that in a blank diagonal."""
-    is_blank, steps = np.isnan(grid.diagonal()), np.arange(len(grid) - 1)
+    is_blank = np.isnan(grid.diagonal())
+    steps = np.arange(len(grid) - 1)
     edges = [grid[0, 1:].tolist(), grid[1:, 0].tolist()]
     counts = ([(steps + first).tolist()] * 2 for first in (0, 1))
     return bool(is_blank[0] and not is_blank.all() and edges in counts)
 
 
 def _read_rows(path: Path, encoding: str) -> list[Array]:
-    """An empty cell is NaN."""
-    rows, count, headings = list[Array](), 0, set[str]()
+    """The numbers in each row of the file. An empty cell is NaN."""
+    rows = list[Array]()
+    count = 0
+    headings = set[str]()
     for number, line in enumerate(stream_lines(path, encoding), 1):
         cells = _SEPARATOR.split(line.strip(" ").replace('"', ""))
         cells = list(dropwhile(headings.__contains__, cells))  # the label of a row

@@ -91,7 +91,9 @@ class Problems(NamedTuple):
 
 @kernel
 def problem_at(problems: Problems, index: int) -> Problem:
-    size, start, end = problems.lengths[index], problems.offsets[index], problems.offsets[index + 1]
+    size = problems.lengths[index]
+    start = problems.offsets[index]
+    end = problems.offsets[index + 1]
     side = size if len(problems.neighbours) else 0
     neighbours = problems.neighbours[start:end].reshape(side, side)
     return Problem(problems.matrices[start:end].reshape(size, size), neighbours)
@@ -114,7 +116,8 @@ def neighbour_gain(neighbours: Array, order: Array, i: int, j: int, k: int) -> f
     """The change in neighbour rewards, at three boundaries, from swapping spans i..j and j..k."""
     if not neighbours.size:
         return 0.0
-    first, last = order[i], order[j - 1]  # of the left span
+    first = order[i]
+    last = order[j - 1]  # of the left span
     gain = float(neighbours[order[k - 1], first]) - float(neighbours[last, order[j]])
     if i > 0:
         gain += float(neighbours[order[i - 1], order[j]]) - float(neighbours[order[i - 1], first])
@@ -142,10 +145,14 @@ def _make_best_swap(problem: Problem, order: Array, start: int, end: int) -> boo
 
 @inline_kernel
 def _split_gains(neighbours: Array, order: Array, start: int, sums: Array, terms: Array) -> None:
-    """Swapping i..j and j..k of a block gains terms[0, i, j] + terms[1, j, k] + terms[2, i, k]."""
+    """The terms of the gain of each swap within a block.
+
+    Swapping i..j and j..k of a block gains terms[0, i, j] + terms[1, j, k] + terms[2, i, k].
+    """
     for a in range(len(sums) - 1):
         for b in range(a + 1, len(sums)):
-            left, right = start + a, start + b
+            left = start + a
+            right = start + b
             terms[1, a, b] = sums[a, b] + _reward(neighbours, order, left - 1, right)
             terms[1, a, b] -= _reward(neighbours, order, left - 1, left)
             terms[0, a, b] = terms[1, a, b] - sums[b, b]
@@ -155,7 +162,7 @@ def _split_gains(neighbours: Array, order: Array, start: int, sums: Array, terms
 
 @inline_kernel
 def _reward(neighbours: Array, order: Array, first: int, second: int) -> float:
-    """For the words at two positions becoming neighbours. The sentence's edges earn none."""
+    """The reward for making the words at two positions neighbours. The edges earn none."""
     is_inside = first >= 0 and second < len(order)
     return neighbours[order[first], order[second]] if is_inside else 0.0
 
@@ -165,17 +172,20 @@ def _best_swap(
     neighbours: Array, order: Array, start: int, sums: Array, terms: Array
 ) -> tuple[float, tuple[int, int, int]]:
     """The terms rule out most swaps with SIMD. They round differently, so they decide no tie."""
-    best, spans = _MIN_GAIN, (0, 0, 0)
+    best = _MIN_GAIN
+    spans = (0, 0, 0)
     for i in range(len(sums) - 2):
         for j in range(i + 1, len(sums) - 1):
-            needed, rivals = best - terms[0, i, j] - TOLERANCE, 0
+            needed = best - terms[0, i, j] - TOLERANCE
+            rivals = 0
             for end in range(np.uint64(j + 1), np.uint64(len(sums))):
                 rivals += terms[1, j, end] + terms[2, i, end] > needed
             for k in range(j + 1, len(sums) if rivals else 0):
                 gain = swap_gain(sums, i, j, k)
                 gain += neighbour_gain(neighbours, order, start + i, start + j, start + k)
                 if gain > best:
-                    best, spans = gain, (start + i, start + j, start + k)
+                    best = gain
+                    spans = (start + i, start + j, start + k)
     return best, spans
 
 

@@ -40,7 +40,8 @@ def solve(matrix: Array, seconds: float = 1.0, seed: int = 1) -> Solution:
     if size <= EXACT_ITEMS:
         order = _solve_exactly(matrix)
     else:
-        leads, random = matrix - matrix.T, np.random.default_rng(seed)
+        leads = matrix - matrix.T
+        random = np.random.default_rng(seed)
         rounds = max(1, int(seconds / (_SECONDS_TO_SETTLE * size**3)))
         found = (_evolve(leads, seconds / rounds, random) for _ in range(rounds))
         order = max(found, key=lambda order: order_value(matrix, order))
@@ -53,7 +54,8 @@ def solve(matrix: Array, seconds: float = 1.0, seed: int = 1) -> Solution:
 def _solve_exactly(matrix: Array) -> Array:
     """Dynamic programming over the subsets of items that can form a prefix of the order."""
     size = len(matrix)
-    best, lasts = np.full(1 << size, -np.inf), np.zeros(1 << size, np.int32)
+    best = np.full(1 << size, -np.inf)
+    lasts = np.zeros(1 << size, np.int32)
     best[0] = 0
     for subset in range(1, 1 << size):
         for last in range(size):
@@ -63,8 +65,10 @@ def _solve_exactly(matrix: Array) -> Array:
                 for item in range(size):
                     value += matrix[item, last] * (rest >> item & 1)
                 if value >= best[subset]:
-                    best[subset], lasts[subset] = value, last
-    order, subset = np.empty(size, np.int32), (1 << size) - 1
+                    best[subset] = value
+                    lasts[subset] = last
+    order = np.empty(size, np.int32)
+    subset = (1 << size) - 1
     for position in range(size - 1, -1, -1):
         order[position] = lasts[subset]
         subset ^= 1 << lasts[subset]
@@ -73,11 +77,14 @@ def _solve_exactly(matrix: Array) -> Array:
 
 def _evolve(leads: Array, seconds: float, random: np.random.Generator) -> Array:
     """`leads[a, b]` is what an order gains by having a before b, and not after."""
-    size, tolerance = len(leads), 1e-9 * np.abs(leads).max()
+    size = len(leads)
+    tolerance = 1e-9 * np.abs(leads).max()
     _climb(leads[:2, :2].copy(), np.arange(2, dtype=np.int32), tolerance)  # loads the kernel
     start = time.perf_counter()
-    orders, values = np.empty((2 * _POPULATION, size), np.int32), np.full(2 * _POPULATION, -np.inf)
-    spread, count = 0.0, 0
+    orders = np.empty((2 * _POPULATION, size), np.int32)
+    values = np.full(2 * _POPULATION, -np.inf)
+    spread = 0.0
+    count = 0
     while True:
         if count < _POPULATION:
             orders[count] = random.permutation(size)
@@ -94,7 +101,8 @@ def _evolve(leads: Array, seconds: float, random: np.random.Generator) -> Array:
             if not spread:
                 spread = _SPREAD * np.abs(places[1:_POPULATION] - places[0]).sum(axis=1).mean()
             survivors = _select(places, values, spread * left)
-            orders[:_POPULATION], values[:_POPULATION] = orders[survivors], values[survivors]
+            orders[:_POPULATION] = orders[survivors]
+            values[:_POPULATION] = values[survivors]
             count = _POPULATION
 
 
@@ -107,7 +115,8 @@ def _cross(mother: Array, father: Array, mixed: Array, child: Array) -> None:
         if mixed[item]:
             while not mixed[father[donor]]:
                 donor += 1
-            child[position], donor = father[donor], donor + 1
+            child[position] = father[donor]
+            donor = donor + 1
 
 
 @kernel
@@ -127,16 +136,21 @@ def _climb(leads: Array, order: Array, tolerance: float) -> float:
 @inline_kernel
 def _reinsert(leads: Array, order: Array, position: int, tolerance: float) -> bool:
     item = order[position]
-    row, best, target, gain = leads[item], tolerance, position, 0.0
+    row = leads[item]
+    best = tolerance
+    target = position
+    gain = 0.0
     for place in range(position - 1, -1, -1):
         gain += row[np.uint32(order[np.uint32(place)])]  # unsigned, so not checked for wrapping
         if gain > best:
-            best, target = gain, place
+            best = gain
+            target = place
     gain = 0.0
     for place in range(position + 1, len(order)):
         gain -= row[np.uint32(order[np.uint32(place)])]
         if gain > best:
-            best, target = gain, place
+            best = gain
+            target = place
     step = 1 if target > position else -1
     for place in range(position, target, step):
         order[place] = order[place + step]
@@ -147,7 +161,8 @@ def _reinsert(leads: Array, order: Array, position: int, tolerance: float) -> bo
 @kernel
 def _select(places: Array, values: Array, distance: float) -> Array:
     """The better half, passing over any order nearer than `distance` to one already chosen."""
-    chosen, nearest = np.empty(len(values) // 2, np.int64), np.full(len(values), np.inf)
+    chosen = np.empty(len(values) // 2, np.int64)
+    nearest = np.full(len(values), np.inf)
     for rank in range(len(chosen)):
         best = int(np.argmax(nearest))
         for other in range(len(values)):

@@ -31,7 +31,7 @@ class EncoderTrainer(ScorerTrainer):
     def train(self, train: Examples, dev: Examples, checkpoint: Checkpoint) -> Trained:
         from reorder.scorers.encoder_network import EncoderScorer
 
-        return EncoderScorer.train(train, dev, self, checkpoint)
+        return EncoderScorer.train(train, dev, self, self.encoder, self.encoder_layers, checkpoint)
 
     def load(self, file: ModelFile) -> PairScorer:
         from reorder.scorers.encoder_network import EncoderScorer

@@ -18,17 +18,17 @@ from mtcore.training.torch_learner import TorchLearner
 from reorder.examples import Examples, Text
 from reorder.lop.problem import PairScores
 from reorder.scorers import pair_labels as pairs
-from reorder.scorers.encoder import EncoderTrainer
 from reorder.scorers.pair_head import PairHead, pair_loss
 from reorder.scorers.pair_labels import Targets, targets_of
-from reorder.scorers.scorer_protocol import uncalibrated_quality
+from reorder.scorers.scorer_protocol import ScorerTrainer, uncalibrated_quality
 from third_party.huggingface import WordPieces, build_encoder, load_encoder, window_of
 
 _PIECES_PER_WORD = 3
 _TRAINING_PIECES = (768, 4096)  # batches grow with the corpus, once there are enough steps
 _ENOUGH_STEPS = 2000
 _SCORING_PIECES = 4096
-_ENCODER_RATE, _HEAD_RATE = 5e-5, 2e-3  # at twice that, XLM-R sometimes learns nothing
+_ENCODER_RATE = 5e-5
+_HEAD_RATE = 2e-3  # at twice these rates, XLM-R sometimes learns nothing
 _PASSES = 3
 
 
@@ -56,11 +56,17 @@ class EncoderScorer:
 
     @classmethod
     def train(
-        cls, train: Examples, dev: Examples, trainer: EncoderTrainer, checkpoint: Checkpoint
+        cls,
+        train: Examples,
+        dev: Examples,
+        trainer: ScorerTrainer,
+        name: str,
+        layers: int | None,
+        checkpoint: Checkpoint,
     ) -> tuple[Self, History]:
-        """The embeddings stay frozen."""
+        """Fine-tune the first `layers` of the named encoder. Its embeddings stay frozen."""
         torch.manual_seed(trainer.seed)
-        encoder, description = load_encoder(trainer.encoder, trainer.encoder_layers)
+        encoder, description = load_encoder(name, layers)
         encoder.get_input_embeddings().requires_grad_(False)
         scorer = cls(
             _Network(encoder).to(tensors.device()),
@@ -68,10 +74,12 @@ class EncoderScorer:
             description,
         )
         pieces, firsts = scorer.splitter.split(train.text.words)
-        random, passes = np.random.default_rng(trainer.seed), trainer.passes or _PASSES
+        random = np.random.default_rng(trainer.seed)
+        passes = trainer.passes or _PASSES
         size = int(np.clip(passes * len(pieces.values) // _ENOUGH_STEPS, *_TRAINING_PIECES))
         batches = [tensors.batches_by_length(pieces.lengths, size, random) for _ in range(passes)]
-        network, optimiser = scorer.network, _optimiser(scorer.network)
+        network = scorer.network
+        optimiser = _optimiser(scorer.network)
         loss = partial(_loss, network, pieces, firsts, targets_of(train))
         quality = partial(uncalibrated_quality, scorer, dev)
         with_dropout = tensors.device().type != "cpu"  # where it would cost a third more
@@ -91,8 +99,10 @@ class EncoderScorer:
         return {"encoder": self.description}, tensors.weights_of(self.network)
 
     def score(self, text: Text) -> PairScores:
-        lengths, (pieces, firsts) = text.lengths, self.splitter.split(text.words)
-        offsets, scorable = offsets_of(lengths**2), np.flatnonzero(lengths > 1)
+        lengths = text.lengths
+        pieces, firsts = self.splitter.split(text.words)
+        offsets = offsets_of(lengths**2)
+        scorable = np.flatnonzero(lengths > 1)
         keep, follow = np.zeros((2, offsets[-1]), np.float32)
         self.network.eval()
         for batch in tensors.batches_by_length(pieces.lengths[scorable], _SCORING_PIECES):
@@ -101,10 +111,12 @@ class EncoderScorer:
                 logits = _run(self.network, pieces, firsts, rows).cpu().numpy()
             ls, rs = np.triu_indices(lengths[rows].max(), 1)
             for row, scores in zip(rows, logits, strict=True):
-                size, real = lengths[row], rs < lengths[row]
+                size = lengths[row]
+                real = rs < lengths[row]
                 above = offsets[row] + ls[real] * size + rs[real]
                 below = offsets[row] + rs[real] * size + ls[real]
-                keep[above], follow[above] = scores[real, pairs.KEEPS], scores[real, pairs.FOLLOWS]
+                keep[above] = scores[real, pairs.KEEPS]
+                follow[above] = scores[real, pairs.FOLLOWS]
                 follow[below] = scores[real, pairs.PRECEDES]
         return PairScores(lengths, keep, follow, is_log_odds=True)
 

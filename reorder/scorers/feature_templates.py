@@ -17,8 +17,10 @@ from mtcore.kernels.arrays import Array
 from mtcore.kernels.hashing import mix
 from mtcore.kernels.jit import inline_kernel, kernel
 
-LEFT, RIGHT = 0, 1
-_BEFORE_START, _PAST_END = -1, -2
+LEFT = 0
+RIGHT = 1
+_BEFORE_START = -1
+_PAST_END = -2
 
 
 class Templates(NamedTuple):

@@ -34,7 +34,8 @@ _PASSES = (2, 8)  # the fewest and the most
 _PAIRS_TO_SEE = 25_000_000
 _FIRST_RATE = 0.15
 _MOST_ROWS = 22
-_FIELD_BITS, _UNIT = 21, 1024  # fixed point, with room for logits of ±1024
+_FIELD_BITS = 21
+_UNIT = 1024  # fixed point, with room for logits of ±1024
 
 
 class LinearTrainer(ScorerTrainer):
@@ -49,7 +50,8 @@ class LinearTrainer(ScorerTrainer):
     def train(self, train: Examples, dev: Examples, checkpoint: Checkpoint) -> Trained:
         """The rate falls to 0 over all the passes, which averages out the noise of the links."""
         learner = _Learner(train, dev, self.mixed_shards)
-        size, random = train.links.size, np.random.default_rng(self.seed)
+        size = train.links.size
+        random = np.random.default_rng(self.seed)
         count = self.passes or int(np.clip(_PAIRS_TO_SEE // learner.pairs, *_PASSES))
         rates = np.linspace(_FIRST_RATE, 0, count * size).reshape(count, size)
         rounds = slices(size, self.mixed_shards * _SENTENCES_PER_MIX)
@@ -69,7 +71,8 @@ class _Learner(Learner):
         self.lexicon = Lexicon.learn(
             Text([*train.text.words, *train.unlabelled]), default.CLASS_COUNTS
         )
-        self._dev, self._shards = dev, shards
+        self._dev = dev
+        self._shards = shards
         corpus = describe(self.lexicon, train.text)
         self.pairs = int((corpus.lengths**2).sum()) // 2 + 1
         self._table = new_table(table_rows(self.pairs, 12, _MOST_ROWS))
@@ -116,7 +119,10 @@ def pack(table: Array) -> Array:
 
 @inline_kernel
 def _unpack(packed: int, output: int) -> float:
-    """With half the range added to each field, none is negative and borrows from the next."""
+    """The fields of a packed sum.
+
+    With half the range added to each field, none is negative and borrows from the next.
+    """
     half = 1 << (_FIELD_BITS - 1)
     shifted = packed + (half | half << _FIELD_BITS | half << 2 * _FIELD_BITS)
     return ((shifted >> _FIELD_BITS * output & (2 * half - 1)) - half) / _UNIT
@@ -126,18 +132,24 @@ def _unpack(packed: int, output: int) -> float:
 def _score_all(
     features: Features, corpus: Ragged, weights: Array, keep: Array, follow: Array
 ) -> None:
-    """Features of the words between are running sums, so they cost O(1) for a pair."""
+    """Score all the pairs of some sentences.
+
+    Features of the words between are running sums, so they cost O(1) for a pair.
+    """
     at = 0
     for sentence in range(len(corpus.offsets) - 1):
         tokens = corpus.values[corpus.offsets[sentence] : corpus.offsets[sentence + 1]]
-        size, sums = len(tokens), _sum_weights(features, tokens, weights)
-        behind, pair = np.zeros(size, np.int64), 0
+        size = len(tokens)
+        sums = _sum_weights(features, tokens, weights)
+        behind = np.zeros(size, np.int64)
+        pair = 0
         for left in range(size - 2, -1, -1):
             ahead = 0
             for right in range(left + 1, size):
                 ahead += sums[1, pair]
                 behind[right] += sums[2, pair]
-                total, pair = sums[0, pair] + ahead + behind[right], pair + 1
+                total = sums[0, pair] + ahead + behind[right]
+                pair = pair + 1
                 keep[at + left * size + right] = _unpack(total, KEEPS)
                 follow[at + left * size + right] = _unpack(total, FOLLOWS)
                 follow[at + right * size + left] = _unpack(total, PRECEDES)
@@ -147,11 +159,15 @@ def _score_all(
 @kernel
 def _sum_weights(features: Features, tokens: Array, weights: Array) -> Array:
     """[group of templates, pair]. One long loop for each template keeps many loads in flight."""
-    hashes, (lefts, rights, gaps) = hash_sides(features.templates, tokens), _list_pairs(tokens)
-    sums, mask = np.zeros((3, len(gaps)), np.int64), len(weights) - 1
+    hashes = hash_sides(features.templates, tokens)
+    lefts, rights, gaps = _list_pairs(tokens)
+    sums = np.zeros((3, len(gaps)), np.int64)
+    mask = len(weights) - 1
     for t in range(hashes.shape[1]):
         out = sums[(t >= features.pairs_end) + (t >= features.onward_end)]
-        of_left, of_right, uses_gap = hashes[LEFT, t], hashes[RIGHT, t], features.uses_gap[t]
+        of_left = hashes[LEFT, t]
+        of_right = hashes[RIGHT, t]
+        uses_gap = features.uses_gap[t]
         for pair in range(len(gaps)):
             row = of_left[lefts[pair]] + of_right[rights[pair]] + gaps[pair] * uses_gap
             out[pair] += weights[np.uint64(row & mask)]  # unsigned, so not checked for wrapping
@@ -161,12 +177,15 @@ def _sum_weights(features: Features, tokens: Array, weights: Array) -> Array:
 @kernel
 def _list_pairs(tokens: Array) -> tuple[Array, Array, Array]:
     """l, r and the gap code of each pair l < r, by falling l and then rising r."""
-    size, pair = len(tokens), 0
+    size = len(tokens)
+    pair = 0
     pairs = np.empty((3, size * (size - 1) // 2), np.uint16)
     for left in range(size - 2, -1, -1):
         marks = 0
         for right in range(left + 1, size):
-            pairs[0, pair], pairs[1, pair] = left, right
+            pairs[0, pair] = left
+            pairs[1, pair] = right
             pairs[2, pair] = gap_code(right - left, marks)
-            marks, pair = marks + tokens[right, IS_PUNCTUATION], pair + 1
+            marks = marks + tokens[right, IS_PUNCTUATION]
+            pair = pair + 1
     return pairs[0], pairs[1], pairs[2]

@@ -45,8 +45,10 @@ def mix_shards(
 def _mix(table: Array, copies: Array) -> None:
     for row in range(len(table)):
         for output in range(OUTPUTS):
-            weight, squares = table[row, output], table[row, 4 + output]
-            steps, evidence = 0.0, squares
+            weight = table[row, output]
+            squares = table[row, 4 + output]
+            steps = 0.0
+            evidence = squares
             for shard in range(len(copies)):
                 seen = copies[shard, row, 4 + output]
                 steps += (copies[shard, row, output] - weight) * math.sqrt(seen)
@@ -58,7 +60,8 @@ def _mix(table: Array, copies: Array) -> None:
 @kernel
 def _pair_rows(features: Features, tokens: Array, mask: int) -> Array:
     """[pair, template]: the table rows of each pair l < r, listed by l and then r."""
-    hashes, size = hash_sides(features.templates, tokens), len(tokens)
+    hashes = hash_sides(features.templates, tokens)
+    size = len(tokens)
     rows = np.empty((size * (size - 1) // 2, hashes.shape[1]), np.uint32)
     pair = 0
     for left in range(size):
@@ -68,7 +71,8 @@ def _pair_rows(features: Features, tokens: Array, mask: int) -> Array:
             for t in range(hashes.shape[1]):
                 row = hashes[LEFT, t, left] + hashes[RIGHT, t, right] + gap * features.uses_gap[t]
                 rows[pair, t] = row & mask
-            marks, pair = marks + tokens[right, IS_PUNCTUATION], pair + 1
+            marks = marks + tokens[right, IS_PUNCTUATION]
+            pair = pair + 1
     return rows
 
 
@@ -79,7 +83,9 @@ def _sum_rows(
     a = b = c = np.float32(0)
     for template in range(first, end):
         row = rows[pair, template]
-        a, b, c = a + table[row, 0], b + table[row, 1], c + table[row, 2]
+        a = a + table[row, 0]
+        b = b + table[row, 1]
+        c = c + table[row, 2]
     return a, b, c  # type: ignore[return-value]
 
 
@@ -88,7 +94,8 @@ def _logits(features: Features, table: Array, rows: Array, size: int) -> Array:
     """[l, r, output]. Features of the words between are running sums, so they cost O(1) a pair."""
     logits = np.zeros((size, size, OUTPUTS), np.float32)
     behind = np.zeros((size, OUTPUTS), np.float32)
-    pairs_end, pair = features.pairs_end, len(rows)
+    pairs_end = features.pairs_end
+    pair = len(rows)
     for left in range(size - 2, -1, -1):
         pair -= size - 1 - left
         ahead = np.zeros(OUTPUTS, np.float32)
@@ -109,7 +116,8 @@ def _step_rows(table: Array, rows: Array, errors: Array, rate: float) -> None:
     for output in range(OUTPUTS):
         error = errors[output]
         if abs(error) > 1e-3:
-            square, step = error * error, np.float32(rate) * error
+            square = error * error
+            step = np.float32(rate) * error
             for row in rows:
                 table[row, 4 + output] += square
                 table[row, output] += step / np.sqrt(table[row, 4 + output])
@@ -125,7 +133,8 @@ def learn_pass(
     rates: Array,
 ) -> None:
     for step, sentence in enumerate(sentences):
-        start, end = corpus.offsets[sentence], corpus.offsets[sentence + 1]
+        start = corpus.offsets[sentence]
+        end = corpus.offsets[sentence + 1]
         rows = _pair_rows(features, corpus.values[start:end], len(table) - 1)
         errors = _logits(features, table, rows, end - start)
         labels, importance = pair_labels(targets, start, end)
@@ -148,12 +157,19 @@ def _to_errors(logits: Array, labels: Array, importance: Array) -> None:
 def _update(
     features: Features, table: Array, rows: Array, errors: Array, sums: Array, rate: float
 ) -> None:
-    """A feature of a word between takes the errors of all the pairs around it, from `sums`."""
-    size, pair, pairs_end = len(errors), 0, features.pairs_end
+    """Take one AdaGrad step for a sentence.
+
+    A feature of a word between takes the errors of all the pairs around it, from `sums`.
+    """
+    size = len(errors)
+    pair = 0
+    pairs_end = features.pairs_end
     for left in range(size - 1):
         for right in range(size - 1, left, -1):
-            error, fired = errors[left, right], rows[pair + right - left - 1]
-            ahead, behind = sums[0, left], sums[1, right]
+            error = errors[left, right]
+            fired = rows[pair + right - left - 1]
+            ahead = sums[0, left]
+            behind = sums[1, right]
             for k in range(OUTPUTS):
                 ahead[k] += error[k]
                 behind[k] += error[k]

@@ -59,8 +59,10 @@ def describe(lexicon: Lexicon, text: Text) -> Ragged:
 def _mark_clauses(corpus: Ragged) -> None:
     tokens = corpus.values
     for sentence in range(len(corpus.offsets) - 1):
-        start, end = corpus.offsets[sentence], corpus.offsets[sentence + 1]
-        first, last = start, end - 1
+        start = corpus.offsets[sentence]
+        end = corpus.offsets[sentence + 1]
+        first = start
+        last = end - 1
         for token in range(start, end):
             tokens[token, _OPENER] = tokens[first, TAG + 3]
             tokens[token, _SINCE] = distance_bin(token - first)

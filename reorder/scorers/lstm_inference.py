@@ -17,7 +17,7 @@ _STRIP = 8  # rows of a matrix, of which every width must be a multiple
 
 
 class Weights(NamedTuple):
-    """Matrices are [input, output]. A row of gates has those of both directions."""
+    """The network's weights. Matrices are [input, output], and gates have both directions."""
 
     first_gates: Array  # what each embedding adds to the first layer's gates
     second_inputs: Array
@@ -53,7 +53,8 @@ def _aligned(array: Array) -> Array:
 
 @kernel
 def score_sentences(weights: Weights, corpus: Ragged, keep: Array, follow: Array) -> None:
-    at, biases = 0, weights.gate_biases
+    at = 0
+    biases = weights.gate_biases
     for sentence in range(len(corpus.offsets) - 1):
         tokens = corpus.values[corpus.offsets[sentence] : corpus.offsets[sentence + 1]]
         gates = _repeated(biases[0], len(tokens))
@@ -76,10 +77,12 @@ def _add_embeddings(sums: Array, tokens: Array, table: Array) -> None:
 @kernel
 def _run_layer(gates: Array, recurrent: Array) -> Array:
     """Both directions' states, from what the layer's inputs add to the gates."""
-    size, width = len(gates), recurrent.shape[1]
+    size = len(gates)
+    width = recurrent.shape[1]
     states = np.empty((size, 2 * width), np.float32)
     for side in range(2):
-        state, cell = np.zeros(width, np.float32), np.zeros(width, np.float32)
+        state = np.zeros(width, np.float32)
+        cell = np.zeros(width, np.float32)
         for step in range(size):
             position = size - 1 - step if side else step
             sums = gates[position, 4 * width * side : 4 * width * (side + 1)]
@@ -124,7 +127,10 @@ def _add_products(sums: Array, inputs: Array, matrix: Array) -> None:
 def _advance(gates: Array, cell: Array, state: Array) -> None:
     """One LSTM step, with the gates in torch's order."""
     n = len(cell)
-    entry, forget, news, out = gates[:n], gates[n:], gates[2 * n :], gates[3 * n :]
+    entry = gates[:n]
+    forget = gates[n:]
+    news = gates[2 * n :]
+    out = gates[3 * n :]
     for k in range(n):
         cell[k] = _sigmoid(forget[k]) * cell[k] + _sigmoid(entry[k]) * _tanh(news[k])
     for k in range(n):
@@ -150,7 +156,8 @@ def _sigmoid(x: np.float32) -> np.float32:
 @vector_kernel
 def _score_pairs(weights: Weights, sides: Array, keep: Array, follow: Array) -> None:
     """`PairHead`. Each row of `sides` has a word's share as left, as right and as between."""
-    size, width = len(sides), weights.distances.shape[1]
+    size = len(sides)
+    width = weights.distances.shape[1]
     for position in range(size):
         for unit in range(width):
             passed = sides[position, 2 * width + unit] * np.float32(0.25)
@@ -161,12 +168,17 @@ def _score_pairs(weights: Weights, sides: Array, keep: Array, follow: Array) -> 
     for left in range(size):
         for right in range(left + 1, size):
             distance = weights.distances[min(right - left, len(weights.distances) - 1)]
-            lefts, rights, biases = sides[left], sides[right, width:], weights.output_biases
-            keeps, follows, precedes = biases[0], biases[1], biases[2]
+            lefts = sides[left]
+            rights = sides[right, width:]
+            biases = weights.output_biases
+            keeps = biases[0]
+            follows = biases[1]
+            precedes = biases[2]
             for unit in range(width):
                 hidden = max(lefts[unit] + rights[unit] + distance[unit], np.float32(0))
                 keeps += hidden * weights.output[0, unit]
                 follows += hidden * weights.output[1, unit]
                 precedes += hidden * weights.output[2, unit]
             keep[left * size + right] = keeps
-            follow[left * size + right], follow[right * size + left] = follows, precedes
+            follow[left * size + right] = follows
+            follow[right * size + left] = precedes

@@ -20,9 +20,11 @@ from reorder.scorers.pair_labels import targets_of
 from reorder.scorers.scorer_protocol import ScorerTrainer
 
 _WIDTH = 96  # of a word's vector, and of both directions' states together
-_WORD_DROPOUT, _DROPOUT = 0.2, 0.1
+_WORD_DROPOUT = 0.2
+_DROPOUT = 0.1
 _BATCH_WORDS = 1000
-_RATE, _DECAY = 6e-3, 0.05
+_RATE = 6e-3
+_DECAY = 0.05
 _WORDS_TO_SEE = 12_000_000
 _PASSES = (2, 10)  # the fewest and the most
 
@@ -41,7 +43,8 @@ class Network(nn.Module):
 
     def forward(self, sentences: Ragged) -> Tensor:
         """The logits of `PairHead`. Both directions read the padding last, so it has no effect."""
-        steps, lengths = np.arange(sentences.lengths.max()), sentences.lengths[:, None]
+        steps = np.arange(sentences.lengths.max())
+        lengths = sentences.lengths[:, None]
         tokens = sentences.offsets[:-1, None] + np.minimum(steps, lengths - 1)
         numbers = tensors.tensor(sentences.values[tokens.ravel()])
         shares = torch.ones(numbers.shape, device=numbers.device)
@@ -70,7 +73,8 @@ def train_network(
 ) -> tuple[Arrays, History]:
     """`corpus` has each token's vector numbers. The last pass is kept: its rate has fallen to 0."""
     torch.manual_seed(trainer.seed)
-    network, targets = Network(vectors).to(tensors.device()), targets_of(examples)
+    network = Network(vectors).to(tensors.device())
+    targets = targets_of(examples)
 
     def loss(rows: Array) -> Tensor:
         with tensors.mixed_precision():

@@ -37,7 +37,9 @@ def pair_labels(targets: Targets, start: int, end: int) -> tuple[Array, Array]:
     importance = np.zeros_like(labels)
     for a in range(start, end):
         for b in range(a + 1, end):
-            left, right, step = a - start, b - start, targets.places[b] - targets.places[a]
+            left = a - start
+            right = b - start
+            step = targets.places[b] - targets.places[a]
             labels[left, right, KEEPS] = step > 0
             labels[left, right, FOLLOWS] = step == 1
             labels[left, right, PRECEDES] = step == -1

@@ -36,8 +36,10 @@ TEMPLATES = (
 )
 _TEMPLATES = feature_templates.compile_templates(TEMPLATES, {"w": WORD, "t": TAG})
 _CLASSES = 50
-_ALONE, _COLUMNS = 0, 8  # a row has a weight for its feature alone, and one for each distance bin
-_MAX_PASSES, _PATIENCE = 30, 2
+_ALONE = 0
+_COLUMNS = 8  # a row has a weight for its feature alone, and one for each distance bin
+_MAX_PASSES = 30
+_PATIENCE = 2
 
 
 class PaperTrainer(ScorerTrainer):
@@ -49,7 +51,8 @@ class PaperTrainer(ScorerTrainer):
 
     def train(self, train: Examples, dev: Examples, checkpoint: Checkpoint) -> Trained:
         """Stop when dev BLEU against German′ has not risen for two passes."""
-        learner, random = _Perceptron(train, dev, self.rule), np.random.default_rng(self.seed)
+        learner = _Perceptron(train, dev, self.rule)
+        random = np.random.default_rng(self.seed)
         passes = ([random.permutation(train.links.size)] for _ in range(self.passes or _MAX_PASSES))
         batches = chain([[]], passes)  # pass 0 scores the log-odds start
         schedule = Schedule("Perceptron", batches, operator.gt, _PATIENCE, self.first_pass)
@@ -61,17 +64,20 @@ class PaperTrainer(ScorerTrainer):
 
 
 class _Perceptron(Learner):
-    """A batch is a whole pass over the sentences."""
+    """Tromble and Eisner's perceptron. A batch is a whole pass over the sentences."""
 
     def __init__(self, train: Examples, dev: Examples, rule: str) -> None:
-        self.lexicon, self._dev, self._rule = Lexicon.learn(train.text, [_CLASSES]), dev, rule
+        self.lexicon = Lexicon.learn(train.text, [_CLASSES])
+        self._dev = dev
+        self._rule = rule
         self._corpus = self.lexicon.describe(train.text)
         self._places = invert(oracle_orders(self._corpus.lengths, train.links, rule)).values
         self._weights = _log_odds(self._corpus, self._places)
         self._lagged = np.zeros_like(self._weights)  # each update times the sentences before it
 
     def learn(self, batch: Array) -> None:
-        tables, seen = (self._weights, self._lagged), self.steps * len(batch)
+        tables = (self._weights, self._lagged)
+        seen = self.steps * len(batch)
         _perceptron_pass(_TEMPLATES, self._corpus, self._places, batch, *tables, seen)
 
     def weights(self) -> Arrays:
@@ -79,7 +85,8 @@ class _Perceptron(Learner):
         return {"weights": self._weights - self._lagged / seen}
 
     def evaluate(self, weights: Arrays) -> dict[str, float]:
-        text, links = self._dev.text, self._dev.links
+        text = self._dev.text
+        links = self._dev.links
         scores = PaperScorer(self.lexicon, **weights).score(text)
         orders = Problems.of(scores, Calibration()).solve(steps=1)
         bleu = order_bleu(encode(text.words, normal_form)[0], orders, links, self._rule)
@@ -135,7 +142,8 @@ def _add(table: Array, hashes: Array, tokens: Array, left: int, right: int, amou
 def _fill(matrix: Array, weights: Array, hashes: Array, tokens: Array) -> None:
     for left in range(len(tokens)):
         for right in range(left + 1, len(tokens)):
-            column, total = distance_bin(right - left), 0.0
+            column = distance_bin(right - left)
+            total = 0.0
             for feature in range(hashes.shape[1] + right - left - 2):
                 row = _row(hashes, tokens, left, right, feature) & (len(weights) - 1)
                 total += weights[row, _ALONE] + weights[row, column]
@@ -146,7 +154,8 @@ def _fill(matrix: Array, weights: Array, hashes: Array, tokens: Array) -> None:
 def _score_all(templates: Templates, corpus: Ragged, weights: Array, out: Array) -> None:
     for sentence in range(len(corpus.offsets) - 1):
         tokens = corpus.values[corpus.offsets[sentence] : corpus.offsets[sentence + 1]]
-        size, hashes = len(tokens), hash_sides(templates, tokens)
+        size = len(tokens)
+        hashes = hash_sides(templates, tokens)
         _fill(out[: size * size].reshape(size, size), weights, hashes, tokens)
         out = out[size * size :]
 
@@ -155,7 +164,8 @@ def _score_all(templates: Templates, corpus: Ragged, weights: Array, out: Array)
 def _count_outcomes(templates: Templates, corpus: Ragged, places: Array, counts: Array) -> None:
     """Count each feature in counts[0] where German′ keeps its pair, else in counts[1]."""
     for sentence in range(len(corpus.offsets) - 1):
-        start, end = corpus.offsets[sentence], corpus.offsets[sentence + 1]
+        start = corpus.offsets[sentence]
+        end = corpus.offsets[sentence + 1]
         tokens = corpus.values[start:end]
         hashes = hash_sides(templates, tokens)
         for left in range(len(tokens)):
@@ -176,8 +186,10 @@ def _perceptron_pass(
 ) -> None:
     """One update for each sentence: toward German′, and away from the model's local maximum."""
     for step, sentence in enumerate(sentences):
-        start, end = corpus.offsets[sentence], corpus.offsets[sentence + 1]
-        tokens, wanted = corpus.values[start:end], places[start:end]
+        start = corpus.offsets[sentence]
+        end = corpus.offsets[sentence + 1]
+        tokens = corpus.values[start:end]
+        wanted = places[start:end]
         hashes = hash_sides(templates, tokens)
         matrix = np.zeros((end - start, end - start), np.float32)
         _fill(matrix, weights, hashes, tokens)
@@ -185,7 +197,8 @@ def _perceptron_pass(
         local_search(matrix, order, UNTIL_STABLE)
         for second in range(len(order)):
             for first in range(second):
-                a, b = order[first], order[second]
+                a = order[first]
+                b = order[second]
                 if wanted[a] > wanted[b]:
                     amount = -1.0 if a < b else 1.0
                     _add(weights, hashes, tokens, min(a, b), max(a, b), amount)

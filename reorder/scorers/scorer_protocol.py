@@ -1,5 +1,6 @@
 """The protocols of a pair scorer, and of the class that holds its settings and trains it."""
 
+from abc import abstractmethod
 from typing import Any, ClassVar, Protocol
 
 from mtcore.io.checkpoint import Checkpoint
@@ -51,11 +52,13 @@ class ScorerTrainer(Variant):
             require_extra("spacy", "spacy")
             try_loading("third_party.spacy_tagger:SpacyTagger", self.tagger)
 
+    @abstractmethod
     def train(self, train: Examples, dev: Examples, checkpoint: Checkpoint) -> Trained:
-        raise NotImplementedError
+        """A new scorer, and its dev figures after each pass."""
 
+    @abstractmethod
     def load(self, file: ModelFile) -> PairScorer:
-        raise NotImplementedError
+        """The scorer in a file that was trained with these settings."""
 
 
 def uncalibrated_quality(scorer: PairScorer, dev: Examples) -> dict[str, float]:

@@ -25,10 +25,11 @@ _MIN_ENDING_TYPES = 10
 
 
 class Lexicon:
-    """Words in normal form. A rare or new word is known by its longest common ending."""
+    """The known words, in normal form. A rare or new word goes by its longest common ending."""
 
     def __init__(self, vocabulary: Vocabulary, attributes: Array) -> None:
-        self._vocabulary, self._attributes = vocabulary, attributes
+        self._vocabulary = vocabulary
+        self._attributes = attributes
         self._entry = cache_words(lambda token: _look_up(vocabulary, normal_form(token)))
 
     @classmethod

@@ -53,7 +53,8 @@ def _exchange(model: _Model, sides: tuple[Ragged, Ragged], words: Array, classes
     """One pass over the words. Returns how many moved."""
     moved = 0
     for word in words:
-        seen, repeats = np.zeros((2, len(model.sizes)), np.int64), 0  # classes before and after
+        seen = np.zeros((2, len(model.sizes)), np.int64)  # classes before and after
+        repeats = 0
         for side in range(2):
             rows = sides[side].values[sides[side].offsets[word] : sides[side].offsets[word + 1]]
             for k in range(len(rows)):
@@ -91,7 +92,8 @@ def _increase(model: _Model, count: int, added: int) -> float:
 
 @kernel
 def _best_class(model: _Model, seen: Array, repeats: int) -> int:
-    gains, size = np.zeros(len(model.sizes) - 1), repeats
+    gains = np.zeros(len(model.sizes) - 1)
+    size = repeats
     for side in range(2):
         for other in range(len(model.sizes)):
             if seen[side, other]:
@@ -101,7 +103,9 @@ def _best_class(model: _Model, seen: Array, repeats: int) -> int:
                     gains[label] += _increase(model, count, seen[side, other])
     best = 0
     for label in range(len(gains)):
-        diagonal, before, after = model.bigrams[0, label, label], seen[0, label], seen[1, label]
+        diagonal = model.bigrams[0, label, label]
+        before = seen[0, label]
+        after = seen[1, label]
         if before + after + repeats:  # the class's bigram with itself grows once, not twice
             joint = _increase(model, diagonal + before, after + repeats)
             gains[label] += joint - _increase(model, diagonal, after)

@@ -71,7 +71,8 @@ def parse_line(
     segments: list[Segment] = [[]]
     depth = index = 0
     for text, role, touches in items:
-        chunk, continues = Chunk([text], has_markup=True), depth > 0 or touches
+        chunk = Chunk([text], has_markup=True)
+        continues = depth > 0 or touches
         if not role:
             chunk, is_piece = words[index]
             continues |= is_piece or (labels is not None and _continues_chunk(labels, index))
@@ -95,7 +96,8 @@ def parse_line(
 def _split_markup(line: str) -> list[tuple[str, str, bool]]:
     """(text, role, whether no space precedes it). A token has no role."""
     items: list[tuple[str, str, bool]] = []
-    end, role = 0, None
+    end = 0
+    role = None
     for tag in [*_TAG.finditer(line), None]:
         between = line[end : tag.start() if tag else len(line)]
         follows_tag = role not in (None, "wall")
@@ -122,7 +124,8 @@ def _read_words(
         tags = [factors[conventions.tag_factor] for factors in fields]
     forms = [factors[0] for factors in fields]
     pieces = [False] * len(forms) if conventions.plain else later_pieces(forms)
-    result, head = [], Chunk()
+    result = []
+    head = Chunk()
     for k, (form, is_piece) in enumerate(zip(forms, pieces, strict=True)):
         if not conventions.plain:
             form = form.removeprefix(WORD_START).removesuffix(CONTINUES)
@@ -130,13 +133,18 @@ def _read_words(
         if is_piece:
             head.words[0] += form
         else:
-            head, chunk.words, chunk.tags = chunk, [form], [tags[k]] if tags else []
+            head = chunk
+            chunk.words = [form]
+            chunk.tags = [tags[k]] if tags else []
         result.append((chunk, is_piece))
     return result
 
 
 def _continues_chunk(labels: Sentence, index: int) -> bool:
-    """Labels are BIO, or any others of which a run of equal ones is a chunk."""
+    """Whether a label goes on with the chunk of the one before.
+
+    Labels are BIO, or any others of which a run of equal ones is a chunk.
+    """
     label = labels[index]
     if label in ("B", "I", "O") or label[:2] in ("B-", "I-"):
         return label[0] == "I"

@@ -72,7 +72,9 @@ class Filter:
         tag_file: ParallelReader,
         chunk_file: ParallelReader,
     ) -> Iterator[list[str]]:
-        done, tags, chunks = 0, tag_file.path, chunk_file.path
+        done = 0
+        tags = tag_file.path
+        chunks = chunk_file.path
         for lines in batches:
             tag_rows = tag_file.beside(lines) or [None] * len(lines)  # type: ignore[list-item]
             label_rows = chunk_file.beside(lines) or [None] * len(lines)  # type: ignore[list-item]

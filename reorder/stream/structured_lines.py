@@ -46,7 +46,8 @@ def reorder_lines(
     for pieces in cut:
         line = ReorderedLine([], [Scored(0.0, ())], [])
         for piece in pieces:
-            start, orders = len(line.chunks), [Scored(0.0, (0,))]
+            start = len(line.chunks)
+            orders = [Scored(0.0, (0,))]
             if len(piece) > 1:
                 starts = list(accumulate((len(chunk.words) for chunk in piece[:-1]), initial=0))
                 problem = next(problems).merged(starts)

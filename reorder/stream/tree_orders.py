@@ -22,7 +22,9 @@ _NEVER = 1e5  # a reward for keeping a pair that no gain from a swap can outweig
 
 class TreeOrders:
     def __init__(self, tree: Tree, problem: Problem, steps: int) -> None:
-        self._heads, self._neighbours, self._steps = tree.heads, problem.neighbours, steps
+        self._heads = tree.heads
+        self._neighbours = problem.neighbours
+        self._steps = steps
         self._tied = {word for span in tree.multiwords for word in span[:-1]}  # to the next word
         keep = problem.matrix.copy()
         for word, (row, head) in enumerate(zip(tree.words, self._heads, strict=True)):
@@ -36,7 +38,10 @@ class TreeOrders:
         return self._arrange([word] for word in range(len(self._heads)))
 
     def by_subtrees(self) -> Unit:
-        """Each head is ordered among its dependents' subtrees. Raises ValueError for no tree."""
+        """An order that keeps each subtree together.
+
+        Each head is ordered among its dependents' subtrees. Raises ValueError for no tree.
+        """
         children = defaultdict[int | None, list[int]](list)
         for word, head in enumerate(self._heads):
             children[head].append(word)

@@ -33,16 +33,19 @@ class TreebankFilter:
         tags.finish()
 
     def _trees(self, batches: Iterable[list[str]]) -> Iterator[list[Tree]]:
-        pending, first_line = list[str](), 1
+        pending = list[str]()
+        first_line = 1
         for lines in batches:
             pending += lines
             end = max((k for k, line in enumerate(pending, 1) if not line.strip()), default=0)
             yield list(read_trees(pending[:end], self.name, first_line))
-            pending, first_line = pending[end:], first_line + end
+            pending = pending[end:]
+            first_line = first_line + end
         yield list(read_trees(pending, self.name, first_line))
 
     def _orders(self, trees: list[Tree], tags: list[Sentence] | None) -> list[list[int]]:
-        text, rows = Text([tree.forms for tree in trees], tags), []
+        text = Text([tree.forms for tree in trees], tags)
+        rows = []
         for row, tree in enumerate(trees):
             if tags and len(tags[row]) != len(tree.words):
                 problem = f"{len(tree.words)} words but {len(tags[row])} tags"

@@ -25,7 +25,8 @@ class Alphabet:
     def __init__(
         self, of_word: Callable[[str], list[int]], unigrams: Callable[[], Array], end: int = END
     ) -> None:
-        self.end, self._unigrams = end, unigrams
+        self.end = end
+        self._unigrams = unigrams
         self._of_unit = cache_words(
             lambda unit: [k for word in unit.split(" ") for k in of_word(word)[:MOST_PIECES]]
         )
@@ -52,16 +53,22 @@ class Symbols:
     """The vocabulary of a model that Lopside trains, with its counts and any pieces."""
 
     def __init__(self, words: Iterable[str], unigrams: Array, pieces: bytes = b"") -> None:
-        self.vocabulary, self.unigrams, self.pieces = Vocabulary(words, UNKNOWN), unigrams, pieces
+        self.vocabulary = Vocabulary(words, UNKNOWN)
+        self.unigrams = unigrams
+        self.pieces = pieces
         self._split = Pieces(pieces).of_word if pieces else lambda word: [word]
         self.alphabet = Alphabet(self.ids_of, lambda: unigrams)
 
     @classmethod
     def learn(cls, sentences: Sequence[Sentence], pieces: int, most: int | None = None) -> Self:
-        """With `most`, words seen once are left out too, so that the model meets unknown ones."""
+        """The symbols of some sentences.
+
+        With `most`, words seen once are left out too, so that the model meets unknown ones.
+        """
         model = train_pieces(sentences, pieces) if pieces else b""
         counts = Counter(chain.from_iterable(cut(sentences, model)))
-        total, fewest = counts.total(), 2 if most else 1
+        total = counts.total()
+        fewest = 2 if most else 1
         common = (word for word, count in counts.most_common() if count >= fewest)
         words = [word for word in common if word not in SPECIAL_WORDS][:most]
         known = [counts[word] for word in words]
@@ -70,7 +77,8 @@ class Symbols:
 
     @classmethod
     def load(cls, words: list[str], arrays: dict[str, Array], side: str) -> Self:
-        unigrams, pieces = arrays.pop(f"{side} unigrams"), arrays.pop(f"{side} pieces")
+        unigrams = arrays.pop(f"{side} unigrams")
+        pieces = arrays.pop(f"{side} pieces")
         if unigrams.shape != (len(words),) or tuple(words[: END + 1]) != SPECIAL_WORDS:
             raise ValueError("the vocabulary does not fit its counts")
         return cls(words, unigrams, pieces.tobytes())
@@ -80,7 +88,7 @@ class Symbols:
         return {f"{side} unigrams": self.unigrams, f"{side} pieces": pieces}
 
     def ids_of(self, word: str) -> list[int]:
-        """By the first spelling that is known. `<s>` and `</s>` as text are unknown words."""
+        """A word's ids, by its first known spelling. `<s>` and `</s>` as text are unknown words."""
         spelt = (self.vocabulary.ids(self._split(form)).tolist() for form in respellings(word))
         options = ([k if k > END else UNKNOWN for k in ids] for ids in spelt)
         return min(options, key=lambda ids: ids.count(UNKNOWN))

@@ -3,9 +3,12 @@
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
 from functools import cache
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
 
+from mtcore.io.model_file import ModelFile
 from mtcore.kernels.arrays import Array
 from mtcore.text.tokens import Sentence
 from rescoring.models.ngram import NGRAM
@@ -13,11 +16,25 @@ from rescoring.wordmodel import Sources, Traits, padded_bags
 from third_party.kenlm_binary import KenLM
 from third_party.preparation import UNRECORDED, Preparations
 
+KENLM = "kenlm"
+
 
 @dataclass(frozen=True)
 class KenlmWordModel:
     model: KenLM
     preparations: Preparations = Preparations(target=UNRECORDED)  # noqa: RUF009 (immutable)
+    copy: TemporaryDirectory[str] | None = None
+    """The folder of its binary, if that came out of a model file. KenLM reads only from disk."""
+
+    @classmethod
+    def load(cls, file: ModelFile) -> "KenlmWordModel":
+        copy = TemporaryDirectory()
+        path = Path(copy.name, KENLM)
+        file.arrays[KENLM].tofile(path)
+        return cls(KenLM(path), copy=copy)
+
+    def as_file(self) -> ModelFile:
+        return ModelFile(KENLM, {}, {KENLM: np.fromfile(self.model.path, np.uint8)})
 
     @property
     def traits(self) -> Traits:

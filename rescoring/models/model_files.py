@@ -1,28 +1,26 @@
 """Open whatever `-m` names as a word model. Only the neural ones load torch."""
 
-import shutil
-from dataclasses import replace
+from collections.abc import Sequence
 from pathlib import Path
+from typing import cast
 
 from mtcore.errors import LopsideError
 from mtcore.io.model_file import ModelFile, is_safetensors
 from mtcore.io.reading import regular_file
-from rescoring.models.hub_name import HUB, HubName, is_pretrained
-from rescoring.models.kenlm import KenlmWordModel
-from rescoring.models.model_table import WORD_MODELS
-from rescoring.models.ngram import NGRAM, NgramTrainer, NgramWordModel
+from rescoring.models.kenlm import KENLM, KenlmWordModel
+from rescoring.models.model_table import PRETRAINED, WORD_MODELS
+from rescoring.models.ngram import NgramTrainer, NgramWordModel
+from rescoring.models.pretrained.hub_name import HUB, HubName, is_pretrained
+from rescoring.models.trainer_protocol import SavableModel, WordModelTrainer
 from rescoring.wordmodel import WordModel
 from third_party.kenlm_binary import KenLM, is_kenlm
-from third_party.preparation import NO_PREPARATIONS
 
 
 def load_model(name: str | Path) -> WordModel:
-    """A file from `lopside lm train`, an ARPA or KenLM file, or `hf:` and a model's name."""
+    """The model in a file from `lopside lm train`, an ARPA or KenLM file, or at `hf:NAME`."""
     path = Path(name)
     if is_pretrained(name):
-        from rescoring.models.pretrained import load_pretrained
-
-        return load_pretrained(HubName.parse(name))
+        return _load_pretrained(HubName.parse(name))
     if not regular_file(path).is_file():
         problem = f"There is no model {name}"
         raise LopsideError(f"{problem}. Give a file, or {HUB}NAME for one from Hugging Face.")
@@ -31,19 +29,43 @@ def load_model(name: str | Path) -> WordModel:
     if not is_safetensors(path):
         return NgramWordModel.of_arpa(path)
     with ModelFile.opened(path, WORD_MODELS.names) as file:
-        return WORD_MODELS[file.kind].from_saved(file.header["training"]).load(file)
+        return _model_in(file)
 
 
-def copy_model(path: Path, copy: Path) -> None:
-    """An ARPA file's copy is a model file, which has the same scores and needs no parsing."""
-    if is_safetensors(path):
-        shutil.copyfile(path, copy)
-    else:
-        model = NgramWordModel.of_arpa(path)
-        trainer = NgramTrainer(order=len(model.orders))
-        replace(model, trainer=trainer, preparations=NO_PREPARATIONS).save(copy)
+def trainer_in(path: Path) -> WordModelTrainer:
+    """The settings of the model in a file, found without loading torch."""
+    if not is_safetensors(path):
+        return NgramTrainer()
+    with ModelFile.opened(path, WORD_MODELS.names) as file:
+        return _trainer_of(file)
 
 
-def kind_of(path: Path) -> str:
-    """The kind of model in a file, found without loading torch."""
-    return ModelFile.load(path, WORD_MODELS.names).kind if is_safetensors(path) else NGRAM
+def files_of(models: Sequence[WordModel]) -> list[ModelFile]:
+    """The models as files, for another file to hold."""
+    if foreign := [model for model in models if not hasattr(model, "as_file")]:
+        problem = f"Lopside cannot save your own model {type(foreign[0]).__name__}"
+        raise LopsideError(f"{problem}. Use the rescorer without saving it, or leave that out.")
+    return [cast(SavableModel, model).as_file() for model in models]
+
+
+def models_in(file: ModelFile) -> list[WordModel]:
+    """The models that a file holds as its parts."""
+    return list(map(_model_in, file.parts))
+
+
+def _model_in(file: ModelFile) -> WordModel:
+    if file.kind == PRETRAINED:
+        return _load_pretrained(HubName(**file.header))
+    if file.kind == KENLM:
+        return KenlmWordModel.load(file)
+    return _trainer_of(file).load(file)
+
+
+def _trainer_of(file: ModelFile) -> WordModelTrainer:
+    return WORD_MODELS[file.kind].from_saved(file.header["training"])
+
+
+def _load_pretrained(name: HubName) -> WordModel:
+    from rescoring.models.pretrained.causal import load_pretrained
+
+    return load_pretrained(name)

@@ -9,12 +9,12 @@ from rescoring.models.trainer_protocol import WordModelTrainer
 
 _PATHS = {
     "ngram": "rescoring.models.ngram:NgramTrainer",
-    "bag2seq": "rescoring.models.bag2seq:Bag2seqTrainer",
-    "rnnlm": "rescoring.models.rnnlm:RnnlmTrainer",
-    "nplm": "rescoring.models.nplm:NplmTrainer",
-    "seq2seq": "rescoring.models.seq2seq:Seq2seqTrainer",
-    "reverse": "rescoring.models.reverse:ReverseTrainer",
-    "r2l": "rescoring.models.r2l:RightToLeftTrainer",
+    "bag2seq": "rescoring.models.bag2seq.trainer:Bag2seqTrainer",
+    "rnnlm": "rescoring.models.rnnlm.trainer:RnnlmTrainer",
+    "nplm": "rescoring.models.nplm.trainer:NplmTrainer",
+    "seq2seq": "rescoring.models.seq2seq.trainer:Seq2seqTrainer",
+    "reverse": "rescoring.models.seq2seq.reverse:ReverseTrainer",
+    "r2l": "rescoring.models.seq2seq.r2l:RightToLeftTrainer",
 }
 WORD_MODELS = Variants[WordModelTrainer]("kind", "kind of word model", _PATHS)
 

@@ -8,9 +8,9 @@ from pathlib import Path
 import numpy as np
 
 from mtcore.engine.ngram import automaton
+from mtcore.engine.ngram.arpa import read_arpa, write_arpa
 from mtcore.engine.ngram.automaton import END, Automaton, NgramModel, Ngrams
 from mtcore.engine.ngram.kneser_ney import estimate
-from mtcore.formats.arpa import read_arpa, write_arpa
 from mtcore.io.model_file import ModelFile
 from mtcore.kernels.arrays import Array, Ragged
 from mtcore.kernels.jit import kernel
@@ -59,7 +59,7 @@ class NgramWordModel:
 
     @classmethod
     def of_arpa(cls, path: Path) -> "NgramWordModel":
-        """With no counts to go by, the heuristic takes the file's 1-gram scores."""
+        """The model in an ARPA file. With no counts, the heuristic takes its 1-gram scores."""
         vocabulary, orders = read_arpa(path)
         unigrams = np.zeros(len(vocabulary), np.float32)
         unigrams[orders[0].words[:, 0]] = orders[0].scores * np.log(10)
@@ -70,17 +70,21 @@ class NgramWordModel:
         return replace(self, preparations=preparations._replace(source=None))
 
     def save(self, path: str | Path) -> None:
-        """As an ARPA file, for other tools, if its name has the suffix .arpa."""
+        """Write a model file or, if the name has the suffix .arpa, an ARPA file for other tools."""
         path = Path(path)
         if self.trainer:
             self.trainer.check_output(path)
         if ".arpa" in path.suffixes or self.trainer is None:
             return write_arpa(path, self.symbols.vocabulary, self.orders)
+        return self.as_file().save(path)
+
+    def as_file(self) -> ModelFile:
+        trainer = self.trainer or NgramTrainer(order=len(self.orders))
         arrays = self.symbols.dump("target")
         for order, ngrams in enumerate(self.orders, 1):
             arrays |= {f"{order} {column}": values for column, values in ngrams._asdict().items()}
-        header = {"words": self.symbols.vocabulary.words, "training": asdict(self.trainer)}
-        return ModelFile(NGRAM, header | self.preparations.as_header(), arrays).save(path)
+        header = {"words": self.symbols.vocabulary.words, "training": asdict(trainer)}
+        return ModelFile(NGRAM, header | self.preparations.as_header(), arrays)
 
     @property
     def traits(self) -> Traits:
@@ -109,7 +113,10 @@ class NgramWordModel:
 
 class _Prefixes:
     def __init__(self, model: Automaton, units: Ragged, states: Array, paths: Array) -> None:
-        self._automaton, self._units, self._states, self._paths = model, units, states, paths
+        self._automaton = model
+        self._units = units
+        self._states = states
+        self._paths = paths
         is_open = np.ones((*states.shape, units.size // len(states)), bool)
         np.put_along_axis(is_open, paths, False, axis=2)
         self._scores, self._next_states = _advance_batch(model, units, states, is_open)
@@ -135,7 +142,8 @@ def _search(model: Automaton, units: Ragged, bag: Bag, weight: float, rules: Rul
     states = np.full(1, automaton.start_state(model), np.int32)
     for _ in bag.firsts:
         is_open = open_slots(beam, bag.firsts, rules.max_shift)
-        steps, following = np.zeros(is_open.shape), np.zeros(is_open.shape, np.int32)
+        steps = np.zeros(is_open.shape)
+        following = np.zeros(is_open.shape, np.int32)
         _advance_open(model, units, states, is_open, steps, following)
         steps *= weight
         parents, slots = prune(beam, bag, is_open, steps, following, rules)
@@ -150,7 +158,8 @@ def _advance_open(
 ) -> None:
     """Fill in [prefix, slot] scores and next states, a slot at a time so that arcs stay cached."""
     for slot in range(is_open.shape[1]):
-        start, end = units.offsets[slot], units.offsets[slot + 1]
+        start = units.offsets[slot]
+        end = units.offsets[slot + 1]
         for prefix, state in enumerate(states):
             if is_open[prefix, slot]:
                 step = automaton.advance_span(model, state, units.values, start, end)
@@ -161,7 +170,8 @@ def _advance_open(
 def _advance_batch(
     model: Automaton, units: Ragged, states: Array, is_open: Array
 ) -> tuple[Array, Array]:
-    scores, following = np.zeros(is_open.shape), np.zeros(is_open.shape, np.int32)
+    scores = np.zeros(is_open.shape)
+    following = np.zeros(is_open.shape, np.int32)
     for bag in range(len(states)):
         bag_units = Ragged(units.values, units.offsets[bag * is_open.shape[2] :])
         _advance_open(model, bag_units, states[bag], is_open[bag], scores[bag], following[bag])

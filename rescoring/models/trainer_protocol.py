@@ -1,5 +1,6 @@
 """The protocol of the class that holds a word model's settings, trains it and loads it."""
 
+from abc import abstractmethod
 from collections.abc import Sequence
 from pathlib import Path
 from typing import ClassVar, Literal, NamedTuple, Protocol
@@ -24,6 +25,10 @@ class TrainingText(NamedTuple):
 
 
 class SavableModel(WordModel, Protocol):
+    """A word model that Lopside trained."""
+
+    def as_file(self) -> ModelFile: ...
+
     def save(self, path: str | Path) -> None: ...
 
     def with_preparations(self, preparations: Preparations) -> "SavableModel":
@@ -31,6 +36,8 @@ class SavableModel(WordModel, Protocol):
 
 
 class WordModelTrainer(Variant):
+    """The settings of one kind of word model, which train it and load it."""
+
     pieces: int = setting(0, "SentencePiece pieces; 0 for whole words", low=0, high=1_000_000)
 
     reads: ClassVar[Literal["nothing", "bag", "source"]] = "nothing"
@@ -38,7 +45,7 @@ class WordModelTrainer(Variant):
     goes_left_to_right: ClassVar[bool] = True
     """Whether it can score a prefix, as a search needs."""
     guides_expansion: ClassVar[bool] = False
-    """Whether an experiment searches for new orders of a hypothesis with it."""
+    """Whether it is among the models that re-permutation prefers as its guides."""
     is_decoder_lm: ClassVar[bool] = False
     """Whether a decoder's language model is of this kind, so that it can update that feature."""
 
@@ -48,19 +55,20 @@ class WordModelTrainer(Variant):
         return False
 
     @property
-    def can_translate(self) -> bool:
-        """Whether its model is a `Translator`."""
+    def can_draft(self) -> bool:
+        """Whether its model is a `Drafter`."""
         return False
 
     def check_output(self, path: Path) -> None:
         if ".arpa" in path.suffixes:
             raise LopsideError(f"ARPA holds only n-grams of whole words. Do not name it {path}.")
 
+    @abstractmethod
     def train(
         self, text: TrainingText, dev: TrainingText | None = None, checkpoint: Path | None = None
     ) -> SavableModel:
-        """With a `checkpoint` file, training that was cut short goes on from there."""
-        raise NotImplementedError
+        """A new model. With a `checkpoint` file, training that was cut short goes on from there."""
 
+    @abstractmethod
     def load(self, file: ModelFile) -> SavableModel:
-        raise NotImplementedError
+        """The model in a file that was trained with these settings."""

@@ -12,11 +12,11 @@ from mtcore.kernels.threads import slices, thread_map
 from mtcore.progress import progress
 from mtcore.settings import Settings, setting
 from mtcore.text.tokens import MAX_TOKENS, Sentence, normal_form
-from rescoring.nbest.nbest_settings import MAX_BEAM
 from rescoring.search.batched_search import search_batch
 from rescoring.search.beam_step import Bag, Beam, Rules
 from rescoring.wordmodel import Mix, Sources, WordModel
 
+MAX_BEAM = 4096
 SEARCH_HEURISTICS = ("none", "unigram", "upper-bound")
 _HEURISTIC_HELP = "by default, unigram for models that read neither bag nor source"
 _MOST_BAGS = 512
@@ -115,7 +115,10 @@ def _batches(bags: Sequence[Sentence], most: int) -> list[Array]:
 
 
 def _start_order(bag: Sentence, search: SearchSettings) -> Array:
-    """Sorted, so that not even a tie between unknown words can give the input's order away."""
+    """The order in which a bag enters the search.
+
+    Sorted, so that not even a tie between unknown words can give the input's order away.
+    """
     if search.max_shift is not None:
         return np.arange(len(bag))
     return np.array(sorted(range(len(bag)), key=lambda slot: (normal_form(bag[slot]), bag[slot])))

@@ -22,7 +22,8 @@ def search_batch(
     """
     states, weights = zip(*scorers, strict=True)
     finished: list[list[Beam]] = [[] for _ in lengths]
-    scores, paths = np.zeros((len(lengths), 1)), np.zeros((len(lengths), 1, 0), np.int64)
+    scores = np.zeros((len(lengths), 1))
+    paths = np.zeros((len(lengths), 1, 0), np.int64)
     for length in range(1, lengths[0].stop):
         left = sum(allowed.stop > length for allowed in lengths)
         steps = _mixed(weights, [state.next_scores()[:left] for state in states])

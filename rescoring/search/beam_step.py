@@ -37,11 +37,15 @@ class Beam(NamedTuple):
 @kernel
 def open_slots(beam: Beam, firsts: Array, max_shift: int) -> Array:
     """[prefix, slot]: may it come next? Copies of a unit go in turn, so each order has one path."""
-    size, position = len(firsts), beam.paths.shape[1]
-    is_open, seen = np.zeros((len(beam.scores), size), np.bool_), np.empty(size, np.bool_)
+    size = len(firsts)
+    position = beam.paths.shape[1]
+    is_open = np.zeros((len(beam.scores), size), np.bool_)
+    seen = np.empty(size, np.bool_)
     for prefix in np.flatnonzero(beam.scores > -np.inf):
-        row, overdue = is_open[prefix], position - max_shift
-        row[: position + max_shift + 1], seen[:] = True, False
+        row = is_open[prefix]
+        overdue = position - max_shift
+        row[: position + max_shift + 1] = True
+        seen[:] = False
         for slot in beam.paths[prefix]:
             row[slot] = False
         if overdue >= 0 and row[overdue]:
@@ -49,7 +53,8 @@ def open_slots(beam: Beam, firsts: Array, max_shift: int) -> Array:
         for slot in range(size):
             row[slot] &= firsts[slot] >= 0
             if row[slot]:
-                row[slot], seen[firsts[slot]] = not seen[firsts[slot]], True
+                row[slot] = not seen[firsts[slot]]
+                seen[firsts[slot]] = True
     return is_open
 
 
@@ -61,11 +66,13 @@ def prune(
 
     `steps` and `states` are [prefix, slot]. Extensions with the same bag and state recombine.
     """
-    size, used = len(bag.firsts), np.zeros(len(beam.scores), np.int64)
+    size = len(bag.firsts)
+    used = np.zeros(len(beam.scores), np.int64)
     if rules.learns_estimates:
         _raise_estimates(bag, is_open, steps)
     estimates = _ALMOST_ALL * rules.heuristic_weight * bag.estimates[bag.firsts]
-    heap, count = new_heap(is_open.sum()), 0
+    heap = new_heap(is_open.sum())
+    count = 0
     for prefix in range(len(beam.scores)):
         rank = beam.scores[prefix]
         for slot in beam.paths[prefix]:
@@ -74,13 +81,16 @@ def prune(
         for slot in range(size):
             if is_open[prefix, slot]:
                 heap.priorities[count] = rank + steps[prefix, slot] - estimates[slot]
-                heap.items[count], count = prefix * size + slot, count + 1
+                heap.items[count] = prefix * size + slot
+                count = count + 1
     heapify(heap, count)
-    index, kept = empty_index(np.empty(rules.width, np.int64)), 0
+    index = empty_index(np.empty(rules.width, np.int64))
+    kept = 0
     chosen = np.empty(rules.width, np.int64)
     while count and kept < rules.width:
         prefix, slot = divmod(heap.items[0], size)
-        chosen[kept], count = heap.items[0], drop_best(heap, count)
+        chosen[kept] = heap.items[0]
+        count = drop_best(heap, count)
         index.keys[kept] = mix(used[prefix] + mix(SEED, slot), states[prefix, slot])
         kept += not rules.recombines or claim(index, kept) == kept
     return chosen[:kept] // size, chosen[:kept] % size
@@ -97,7 +107,8 @@ def _raise_estimates(bag: Bag, is_open: Array, steps: Array) -> None:
 @kernel
 def extend_beam(beam: Beam, steps: Array, parents: Array, slots: Array) -> Beam:
     position = beam.paths.shape[1]
-    scores, paths = np.empty(len(slots)), np.empty((len(slots), position + 1), np.int64)
+    scores = np.empty(len(slots))
+    paths = np.empty((len(slots), position + 1), np.int64)
     for k in range(len(slots)):
         scores[k] = beam.scores[parents[k]] + steps[parents[k], slots[k]]
         for place in range(position):
@@ -115,8 +126,10 @@ def prune_batch(
     Returns parents, slots and scores. A bag with fewer survivors is padded with scores of -inf.
     """
     shape = (len(steps), rules.width)
-    parents, slots = np.zeros(shape, np.int64), np.zeros(shape, np.int64)
-    scores, width = np.full(shape, -np.inf), 1
+    parents = np.zeros(shape, np.int64)
+    slots = np.zeros(shape, np.int64)
+    scores = np.full(shape, -np.inf)
+    width = 1
     for row in range(len(steps)):
         beam = Beam(beams.scores[row], beams.paths[row])
         bag = Bag(bags.firsts[row], bags.estimates[row])
@@ -124,7 +137,8 @@ def prune_batch(
         states = _last_units(beam.paths, bag.firsts, history)
         origins, chosen = prune(beam, bag, is_open, steps[row], states, rules)
         for k in range(len(chosen)):
-            parents[row, k], slots[row, k] = origins[k], chosen[k]
+            parents[row, k] = origins[k]
+            slots[row, k] = chosen[k]
             scores[row, k] = beam.scores[origins[k]] + steps[row, origins[k], chosen[k]]
         width = max(width, len(chosen))
     return parents[:, :width].copy(), slots[:, :width].copy(), scores[:, :width].copy()

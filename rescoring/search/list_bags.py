@@ -43,7 +43,7 @@ class Posteriors(NamedTuple):
 
 
 def bag_of(sentences: Sequence[Sentence]) -> Sentence:
-    """Sorted, with each unit as often as the sentence that has it most."""
+    """The sorted bag of some sentences, with each unit as often as the one that has it most."""
     return sorted(reduce(or_, map(Counter, sentences)).elements())
 
 
@@ -51,7 +51,7 @@ class ListBags:
     """The bags of some lists. A path is the slots of a sentence's units, copies taken in turn."""
 
     def __init__(self, lists: Sequence[Sequence[Sentence]]) -> None:
-        """No list may be empty."""
+        """Make the bag of each list. None may be empty."""
         self.units = list(map(bag_of, lists))
         self._first_slots = [{u: k for k, u in reversed([*enumerate(bag)])} for bag in self.units]
         rows = zip(self.units, self._first_slots, strict=True)
@@ -60,7 +60,7 @@ class ListBags:
     def posteriors(
         self, lists: Sequence[Sequence[Sentence]], scores: Sequence[Array]
     ) -> Posteriors:
-        """Over some hypotheses for each bag. Their probabilities are a softmax of `scores`."""
+        """The n-gram posteriors among some hypotheses of each bag, by a softmax of `scores`."""
         owners = np.repeat(np.arange(len(lists)), list(map(len, lists)))
         paths = Ragged.join(starmap(self.paths, enumerate(lists)))
         shares = np.concatenate([np.exp(part - np.logaddexp.reduce(part)) for part in scores])
@@ -92,15 +92,17 @@ class _Prefixes:
 
 @kernel
 def _take_copies_in_turn(rows: Ragged, firsts: Array) -> Ragged:
-    """From the first slots of the rows' units to their own slots."""
-    slots, used = np.full(len(rows.values), _ABSENT), np.zeros(len(firsts), np.int64)
+    """Change the first slots of the rows' units to their own slots."""
+    slots = np.full(len(rows.values), _ABSENT)
+    used = np.zeros(len(firsts), np.int64)
     for row in range(len(rows.offsets) - 1):
         used[:] = 0
         for k in range(rows.offsets[row], rows.offsets[row + 1]):
             first = rows.values[k]
             slot = first + used[first] if first >= 0 else len(firsts)
             if slot < len(firsts) and firsts[slot] == first:
-                slots[k], used[first] = slot, used[first] + 1
+                slots[k] = slot
+                used[first] = used[first] + 1
     return Ragged(slots, rows.offsets)
 
 
@@ -121,15 +123,19 @@ def _fill_keys(firsts: Array, bag: int, before: Array, slot: int, keys: Array) -
 @kernel
 def _count(firsts: Array, owners: Array, paths: Ragged, shares: Array) -> Posteriors:
     steps = len(paths.values) + len(owners)
-    keys, rows, step = np.empty((steps, ORDER), np.int64), np.empty(steps, np.int64), 0
+    keys = np.empty((steps, ORDER), np.int64)
+    rows = np.empty(steps, np.int64)
+    step = 0
     for row, bag in enumerate(owners):
         path = paths.values[paths.offsets[row] : paths.offsets[row + 1]]
         for place in range(len(path) + 1):
             slot = path[place] if place < len(path) else _EDGE
             _fill_keys(firsts, bag, path[:place], slot, keys[step])
-            rows[step], step = row, step + 1
+            rows[step] = row
+            step = step + 1
     ngrams, places = number(keys.ravel())
-    values, last_row = np.zeros(len(places)), np.full(len(places), -1)
+    values = np.zeros(len(places))
+    last_row = np.full(len(places), -1)
     for k, ngram in enumerate(ngrams):
         if last_row[ngram] != rows[k // ORDER]:
             last_row[ngram] = rows[k // ORDER]
@@ -151,7 +157,8 @@ def _add_step(posteriors: Posteriors, keys: Array, values: Array) -> None:
 
 @kernel
 def _totals(posteriors: Posteriors, bag: int, paths: Ragged) -> Array:
-    totals, keys = np.zeros((len(paths.offsets) - 1, WIDTH)), np.empty(ORDER, np.int64)
+    totals = np.zeros((len(paths.offsets) - 1, WIDTH))
+    keys = np.empty(ORDER, np.int64)
     for row in range(len(totals)):
         path = paths.values[paths.offsets[row] : paths.offsets[row + 1]]
         for place in range(len(path) + 1):
@@ -164,7 +171,8 @@ def _totals(posteriors: Posteriors, bag: int, paths: Ragged) -> Array:
 @kernel
 def _step_scores(posteriors: Posteriors, weights: Array, paths: Array, slots: Array) -> Array:
     scores = np.zeros((paths.shape[0], paths.shape[1], len(slots)))
-    keys, values = np.empty(ORDER, np.int64), np.empty(WIDTH)
+    keys = np.empty(ORDER, np.int64)
+    values = np.empty(WIDTH)
     for bag in range(len(paths)):
         for prefix, path in enumerate(paths[bag]):
             for k, slot in enumerate(slots):

@@ -8,20 +8,22 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from mtcore.formats.nbest import JsonHypothesis, NbestList
+from mtcore.formats.nbest import Hypothesis, NbestList
 from mtcore.kernels.arrays import Ragged
 from mtcore.kernels.threads import slices
 from mtcore.progress import progress
-from mtcore.text.tokens import MAX_TOKENS, Sentence
+from mtcore.text.tokens import MAX_TOKENS, Sentence, split_tokens
 from rescoring.search.batched_search import search_parts
 from rescoring.search.list_bags import bag_of
-from rescoring.wordmodel import Translator
+from rescoring.wordmodel import Drafter
 
-_BEAM, _DRAFTS, _AT_ONCE = 5, 8, 50
+_BEAM = 5
+_DRAFTS = 8
+_AT_ONCE = 50
 _SLACK = 0.4
 
 
-def translate(model: Translator, sources: Sequence[Sentence], ratio: float) -> list[NbestList]:
+def translate(model: Drafter, sources: Sequence[Sentence], ratio: float) -> list[NbestList]:
     """The best translation of each length, around `ratio` times the source's."""
     lists: list[NbestList] = [[] for _ in sources]
     rows = sorted((k for k, words in enumerate(sources) if words), key=lambda k: -len(sources[k]))
@@ -36,7 +38,7 @@ def translate(model: Translator, sources: Sequence[Sentence], ratio: float) -> l
         for row, words, beams in zip(batch, bags, found, strict=True):
             for scores, paths in (beam for beam in beams if beam.scores.max() > -np.inf):
                 text = " ".join(words[slot] for slot in paths[scores.argmax()])
-                lists[row].append(JsonHypothesis({"id": row, "text": text, "score": scores.max()}))
+                lists[row].append(Hypothesis(row, text, split_tokens(text), {}, scores.max()))
     return lists
 
 

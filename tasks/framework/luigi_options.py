@@ -5,13 +5,14 @@ import difflib
 import re
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from functools import cached_property
 from typing import Any, TypeVar
 
 import luigi
 
 from mtcore.errors import LopsideError
 from mtcore.settings import Option
-from mtcore.variants import Variants
+from tasks.framework.options import Group, Options, options_in
 from tasks.framework.plain_errors import PlainErrors
 
 _SECTIONS = ("FullExperiment", "RescoreNbest", "WordOrderingExperiment", "ReorderCorpus")
@@ -25,10 +26,11 @@ TaskClass = TypeVar("TaskClass", bound=type[luigi.Task])
 
 
 class _Checked(luigi.Parameter):
-    """Luigi answers a bad value with a traceback. This keeps it, for `check_options` to refuse."""
+    """A parameter that keeps a bad value for `check_options`, where Luigi would crash on it."""
 
     def __init__(self, option: Option) -> None:
-        self.option, default = option, option.default
+        self.option = option
+        default = option.default
         if default is None:  # Luigi cannot write None, so 0 or nothing stands for it
             default = 0 if option.type is int and option.low else ""
         choices = f": {', '.join(option.choices)}" if option.choices else ""
@@ -45,14 +47,14 @@ class _Checked(luigi.Parameter):
         return text
 
     def value_of(self, value: Any) -> Any:
-        """As a setting takes it, with None for its default."""
+        """The value as a setting takes it, with None for its default."""
         if self.option.type is tuple:
             return tuple(names_in(value))
         return None if self.option.default is None and value == self._default else value
 
 
 class _Switch(_Checked, luigi.BoolParameter):
-    """It is off unless its flag is given."""
+    """A parameter that is off unless its flag is given."""
 
 
 class _Auto(_Checked):
@@ -81,6 +83,8 @@ def decided(value: Any) -> bool | None:
 
 
 def parameter_of(option: Option) -> _Checked:
+    if option.auto:
+        return _Auto(option.help)
     return (_Switch if option.default is False else _Checked)(option)
 
 
@@ -93,19 +97,15 @@ def names_in(text: str) -> list[str]:
     return [name.strip() for name in text.split(",") if name.strip()]
 
 
-def with_settings(
-    source: Any, prefix: str = "", omit: str = ""
-) -> Callable[[TaskClass], TaskClass]:
-    """Give a task an option for each setting of a `Settings` class or of a table of variants."""
+def with_options(*groups: Group) -> Callable[[TaskClass], TaskClass]:
+    """A decorator that gives a task the options of these groups, which its `options` then holds."""
 
     def decorate(task: TaskClass) -> TaskClass:
-        options = {name: o for name, o in source.options().items() if name != omit}
-        names = {name: declared.luigi or prefix + name for name, declared in options.items()}
-        task.setting_names = {**getattr(task, "setting_names", {}), source: names}
-        for name, declared in options.items():
-            if not hasattr(task, names[name]):
-                setattr(task, names[name], parameter := parameter_of(declared))
-                parameter.__set_name__(task, names[name])
+        task.groups = groups
+        for name, declared in options_in(groups).items():
+            parameter = parameter_of(declared)
+            setattr(task, name, parameter)
+            parameter.__set_name__(task, name)
         return task
 
     return decorate
@@ -131,9 +131,12 @@ def tidy_section(config: configparser.ConfigParser, section: str) -> None:
 class UserTask(PlainErrors):
     """A task that users start."""
 
+    groups: Sequence[Group] = ()
+
     @classmethod
     def get_param_values(cls, *arguments: Any) -> Any:
-        config, section = luigi.configuration.get_config(), cls.get_task_family()
+        config = luigi.configuration.get_config()
+        section = cls.get_task_family()
         if isinstance(config, configparser.ConfigParser) and config.has_section(section):
             tidy_section(config, section)
         try:
@@ -141,18 +144,11 @@ class UserTask(PlainErrors):
         except configparser.InterpolationError as error:
             raise SystemExit(f"Error: luigi.cfg: {error}") from None
 
-    def settings(self, source: Any, **changes: Any) -> Any:
-        """The `Settings` or the variant that the options from `with_settings` describe."""
-        return source.from_options(self._values(source) | changes)
-
-    def refuse_idle(self, table: Variants[Any], variants: Sequence[Any], *spared: str) -> None:
-        """Refuse an option of a table that none of its chosen variants heeds."""
-        values = {name: v for name, v in self._values(table).items() if name not in spared}
-        table.refuse_idle(values, variants)
-
-    def _values(self, source: Any) -> dict[str, Any]:
-        parameters, names = dict(self.get_params()), self.setting_names[source].items()
-        return {key: parameters[name].value_of(getattr(self, name)) for key, name in names}
+    @cached_property
+    def options(self) -> Options:
+        parameters = dict(self.get_params())
+        names = options_in(self.groups)
+        return Options(self.groups, **{n: parameters[n].value_of(getattr(self, n)) for n in names})
 
     def check_options(self) -> None:
         self._check_spelling()
@@ -162,8 +158,9 @@ class UserTask(PlainErrors):
                 parameter.option.check(name, parameter.value_of(value))
 
     def _check_spelling(self) -> None:
-        """Luigi lets a misspelt section or option of `luigi.cfg` pass."""
-        config, section = luigi.configuration.get_config(), self.get_task_family()
+        """Refuse a misspelt section or option of `luigi.cfg`, which Luigi would let pass."""
+        config = luigi.configuration.get_config()
+        section = self.get_task_family()
         known = {*_SECTIONS, *luigi.task_register.Register.task_names()}
         for found in set(config.sections()) - known:
             if difflib.get_close_matches(found.lower(), [section.lower()], cutoff=0.9):

@@ -10,11 +10,15 @@ _FAILURES = ("task_failed", "missing_data", "scheduling_error")
 
 
 class PlainErrors(luigi.Task):
-    """Luigi is set up only once such a task is scheduled, so that importing changes nothing."""
+    """A task whose errors are single lines.
+
+    Luigi is set up only once such a task is scheduled, so that importing changes nothing.
+    """
 
     def deps(self) -> list[luigi.Task]:
         logging.getLogger("luigi-interface").addFilter(_without_traceback)
-        config, statuses = luigi.configuration.get_config(), luigi.retcodes.retcode()
+        config = luigi.configuration.get_config()
+        statuses = luigi.retcodes.retcode()
         for failure in _FAILURES:
             if not config.has_option("retcode", failure):
                 setattr(statuses, failure, getattr(statuses, failure) or 1)
@@ -26,5 +30,7 @@ def _without_traceback(record: logging.LogRecord) -> bool:
         return True
     _, error, _ = record.exc_info
     if isinstance(error, LopsideError | OSError):
-        record.msg, record.args, record.exc_info = "Error: %s", (error,), None
+        record.msg = "Error: %s"
+        record.args = (error,)
+        record.exc_info = None
     return not isinstance(error, SystemExit)

@@ -1,6 +1,7 @@
 """Stages that work line by line, and so can be split among workers with no change of result."""
 
 import shutil
+from abc import abstractmethod
 from pathlib import Path
 from typing import NamedTuple
 
@@ -23,10 +24,11 @@ class Share(NamedTuple):
 
 
 class Sharded(Stage):
-    """Each of its files is the concatenation of its shards' files."""
+    """A stage whose files are the concatenations of its shards' files."""
 
+    @abstractmethod
     def build_share(self, folder: Path, share: Share) -> None:
-        raise NotImplementedError
+        """Write the files for one share of the lines into an empty folder."""
 
     @property
     def shards(self) -> list[Stage]:

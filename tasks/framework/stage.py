@@ -1,13 +1,13 @@
 """The base of all stages: a task whose output is a folder named by what went into it.
 
-The name holds a hash of the stage's settings and of its inputs' names, down to the contents of the
-corpus. A changed option therefore reruns exactly what depends on it. Whatever has its default is
-left out of the hash, so that a new parameter or setting reruns nothing.
+The name is a hash of the stage's version, of all its settings, and of its inputs' names, down to
+the contents of the corpus. A changed option therefore reruns exactly what depends on it.
 """
 
 import hashlib
 import json
 import shutil
+from abc import abstractmethod
 from collections.abc import Iterator
 from contextlib import ExitStack, nullcontext
 from functools import cached_property
@@ -25,9 +25,6 @@ from tasks.framework.plain_errors import PlainErrors
 from tasks.framework.supervision import supervised
 from tasks.framework.work_directory import RECORD, Workspace, is_stage_whole, remove, sizes_of
 
-LAYOUT_VERSION = 2
-"""Raise this when a stage's results would change, so that older folders are not reused."""
-
 _LIGHT_MEGABYTES = 512
 
 
@@ -35,30 +32,37 @@ class Value(luigi.Parameter):
     """Any hashable value whose `repr` says all about it. A stage in it becomes a requirement."""
 
     def serialize(self, value: Any) -> str:
-        """Workers on hosts with other resources must agree on a task's id."""
+        """The value in a task's id.
+
+        Workers on hosts with other resources must agree on a task's id.
+        """
         return str(value.folder) if isinstance(value, Workspace) else repr(value)
 
 
 class Stage(PlainErrors):
+    """One step of an experiment. A subclass declares its `Value`s, and builds its folder."""
+
     task_namespace = "lopside"
     workspace: Workspace = Value()
 
+    version = 1
+    """Raise this in a subclass when its results would change, so that it is built again."""
     uses_threads = False
     uses_gpu = False
     holds_corpus = False
     builds_in_place = False
     """Whether the user's own program fills its folder, which then never moves, and may change."""
-    retry_count, disable_window = ATTEMPTS, FOREVER
+    retry_count = ATTEMPTS
+    disable_window = FOREVER
 
+    @abstractmethod
     def build(self, folder: Path) -> None:
         """Write the results into an empty folder."""
-        raise NotImplementedError
 
     @cached_property
     def name(self) -> str:
-        values = ((key, getattr(self, key), p._default) for key, p in self.get_params())
-        settings = sorted((k, v) for k, v, default in values if k != "workspace" and v != default)
-        digest = hashlib.sha256(repr((LAYOUT_VERSION, settings)).encode())
+        settings = sorted(item for item in self.param_kwargs.items() if item[0] != "workspace")
+        digest = hashlib.sha256(repr((self.version, settings)).encode())
         return f"{type(self).__name__}-{digest.hexdigest()[:12]}"
 
     def __repr__(self) -> str:
@@ -93,7 +97,10 @@ class Stage(PlainErrors):
         return [*dict.fromkeys(stage for input in self.inputs for stage in input.ancestry), self]
 
     def process_resources(self) -> dict[str, int]:
-        """Claims are capped at the totals in `[resources]`, since a larger one would never run."""
+        """The resources that the stage claims.
+
+        Claims are capped at the totals in `[resources]`, since a larger one would never run.
+        """
         needs = {
             "cores": self.workspace.threads if self.uses_threads else 1,
             "memory_mb": self.workspace.memory_mb if self.holds_corpus else _LIGHT_MEGABYTES,
@@ -169,6 +176,11 @@ class File(NamedTuple):
     @property
     def path(self) -> Path:
         return self.stage.folder / self.name
+
+    @property
+    def in_work_dir(self) -> str:
+        """Its path from the work directory, as `results.json` names it."""
+        return str(self.path.relative_to(self.stage.workspace.folder))
 
 
 def _find(kind: type, value: object) -> Iterator[Any]:

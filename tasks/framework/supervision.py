@@ -41,8 +41,11 @@ def supervised(task: luigi.Task, threads: int) -> Iterator[dict[str, float]]:
     """Afterwards the dictionary has the `seconds`, and the peak `megabytes` of any one process."""
     if parent := multiprocessing.parent_process():
         threading.Thread(target=_end_with, args=[parent], daemon=True).start()
-    status, start, cost = _Status(task), time.monotonic(), dict[str, float]()
-    environment, torch = os.environ.copy(), sys.modules.get("torch")
+    status = _Status(task)
+    start = time.monotonic()
+    cost = dict[str, float]()
+    environment = os.environ.copy()
+    torch = sys.modules.get("torch")
     threads_before = torch.get_num_threads() if torch else core_count()
     limit_torch(threads)
     log.addHandler(status)

@@ -77,7 +77,8 @@ class Workspace:
         with self.lock(_GATE):
             if any(_is_held(path) for path in self.folder.glob("locks/*") if path.name != _GATE):
                 raise LopsideError(f"An experiment is running in {self.folder}. Let it finish.")
-            used, parts = self._used_stages(), ("stages", "checkpoints", "failed")
+            used = self._used_stages()
+            parts = ("stages", "checkpoints", "failed")
             found = (path for part in parts for path in sorted(self.folder.glob(f"{part}/*")))
             yield [path for path in found if _STAGE_NAME.fullmatch(path.name) and path not in used]
 

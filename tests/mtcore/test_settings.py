@@ -12,30 +12,25 @@ from reorder.scorers.scorer_table import SCORERS
 from rescoring.models.model_table import WORD_MODELS
 from tasks.framework.stage import Stage, Value
 from tasks.framework.work_directory import Workspace
-from tests.compatibility.interface import run_command
-from tests.helpers import word_trainer
+from tests.helpers import run_command, word_trainer
 from third_party.aligners.aligner_table import ALIGNERS
 
 
-def stage_name(later, **values):
-    """The name of one stage before and after Lopside gains a setting and changes a default."""
-
+def stage_name(default=8, stage_version=1, threads=1, **values):
     class Sizes(Settings):
-        width: int = setting(16, "", first_default=8) if later else setting(8, "")
-        if later:
-            depth: int = setting(1, "")
+        width: int = setting(default, "")
+        place: str = setting("here", "", in_name=False)
 
     class Example(Stage):
         sizes = Value()
-        if later:
-            is_quick = Value(default=False)
+        version = stage_version
 
-    return Example(Workspace(Path()), Sizes(**values)).name
+    return Example(Workspace(Path(), threads), Sizes(**values)).name
 
 
-def test_a_new_setting_renames_no_stage_and_a_new_default_does():
-    assert stage_name(False) == stage_name(True, width=8) != stage_name(True)
-    assert stage_name(False, width=16) == stage_name(True) != stage_name(True, depth=2)
+def test_a_stage_is_named_by_its_resolved_settings_and_its_version():
+    assert stage_name() == stage_name(default=16, width=8) == stage_name(threads=4, place="there")
+    assert len({stage_name(), stage_name(default=16), stage_name(stage_version=2)}) == 3
 
 
 @pytest.mark.parametrize(
@@ -59,7 +54,7 @@ def test_a_value_that_equals_a_default_still_overrides_a_preset():
     assert word_trainer("rnnlm", preset="paper-wmt").dropout == 0.65
     assert word_trainer("rnnlm", preset="paper-wmt", dropout=0.2).dropout == 0.2
     task = FullExperiment(model_preset="paper-wmt", model_dropout=0.0, model_tied=True)
-    trainer = task.settings(WORD_MODELS, kind="rnnlm")
+    trainer = task.options.settings(WORD_MODELS, kind="rnnlm")
     assert (trainer.dropout, trainer.tied, trainer.width) == (0, True, 1500)
 
 

@@ -32,7 +32,10 @@ class Decoded(NamedTuple):
 
 
 class Decoder:
-    """Loads only the table entries that `sentences` need. LinearOrdering needs `matrices`."""
+    """A phrase-based decoder for some sentences.
+
+    Loads only the table entries that `sentences` need. LinearOrdering needs `matrices`.
+    """
 
     def __init__(
         self,
@@ -44,9 +47,12 @@ class Decoder:
     ) -> None:
         if (LINEAR_ORDERING in system.weights) != (matrices is not None):
             raise LopsideError("Give --lop if and only if the system has a LinearOrdering feature.")
-        self.system, self._threads, self._matrices = system, threads, matrices
+        self.system = system
+        self._threads = threads
+        self._matrices = matrices
         models = models or DecoderModels(system)
-        self._model, self._pool = models.language_model, OptionPool.load(system, models, sentences)
+        self._model = models.language_model
+        self._pool = OptionPool.load(system, models, sentences)
         self.vocabulary = self._pool.vocabulary
         if count := sum(len(sentence) > MAX_TOKENS for sentence in sentences):
             log.warning("%d sentences have over %d tokens: decoding in pieces", count, MAX_TOKENS)
@@ -64,7 +70,9 @@ class Decoder:
     def decode(self, weights: Array, count: int = 1) -> Iterator[Decoded]:
         if not 1 <= count <= MAX_NBEST:
             raise LopsideError(f"Cannot list {count} translations. Ask for 1 to {MAX_NBEST}.")
-        system, model, limit = self.system, self._model.automaton, self.system.distortion_limit
+        system = self.system
+        model = self._model.automaton
+        limit = self.system.distortion_limit
         options = self._pool.select(weights, system.table_limit)
         distortion = limit if 0 <= limit < MAX_DISTORTION else MAX_DISTORTION
         pops = system.pop_limit or _THOROUGH_POPS_PER_STACK_ENTRY * system.stack_size
@@ -74,7 +82,8 @@ class Decoder:
 
     def nbest(self, count: int = 1) -> Iterator[list[Hypothesis]]:
         """Each sentence's list under the system's own weights, with Moses' feature values."""
-        weights, labels = self.vector(self.system.weights), self.system.labels
+        weights = self.vector(self.system.weights)
+        labels = self.system.labels
         shown = self.system.weights.keys() - {UNKNOWN_PENALTY}
         columns = {labels.get(name, name): self.columns(name) for name in COLUMNS if name in shown}
         for sentence, (words, values, segments) in enumerate(self.decode(weights, count)):
@@ -88,7 +97,8 @@ class Decoder:
         if size <= MAX_TOKENS:
             found = translate_sentence(search, self._source(sentence, slice(0, size)), count)
             return _to_words(search.options, found)
-        phrases, values = [], []
+        phrases = []
+        values = []
         for piece in slices(size, MAX_TOKENS):
             found = translate_sentence(search, self._source(sentence, piece), 1)
             phrases.append(found.phrases.values + np.array([0, piece.start, piece.start]))

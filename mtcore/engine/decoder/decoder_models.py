@@ -22,7 +22,8 @@ from mtcore.text.vocabulary import Vocabulary
 class DecoderModels:
     def __init__(self, system: System, language_model: NgramModel | None = None) -> None:
         self.language_model = language_model or load_language_model(system.language_model)
-        self._system, self._width = system, len(system.weights[TRANSLATION])
+        self._system = system
+        self._width = len(system.weights[TRANSLATION])
         copy = BinaryCopy.find(*filter(None, (system.phrase_table, system.reordering_table)))
         self._binary = BinaryTable(copy) if copy and self._width == TRANSLATION_SCORES else None
 

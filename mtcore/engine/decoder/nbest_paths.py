@@ -31,7 +31,8 @@ def translate_sentence(search: Search, source: Source, count: int) -> Translatio
     hypotheses, best = stack_search.search_sentence(search, source)
     paths = _distinct_paths(search, hypotheses, best, len(source.spans), count)
     values = np.zeros((len(paths), len(search.weights)))
-    phrases, offsets = np.empty((paths.size, 3), np.int32), np.zeros(len(paths) + 1, np.int64)
+    phrases = np.empty((paths.size, 3), np.int32)
+    offsets = np.zeros(len(paths) + 1, np.int64)
     for k in range(len(paths)):
         at = offsets[k]
         for index in paths[k, ::-1]:
@@ -39,7 +40,9 @@ def translate_sentence(search: Search, source: Source, count: int) -> Translatio
                 step = hypotheses[index]
                 stack_search.add_features(search, source, hypotheses, step, values[k])
                 row = phrases[at]
-                row[0], row[1], row[2] = step["option"], step["start"], step["end"]
+                row[0] = step["option"]
+                row[1] = step["start"]
+                row[2] = step["end"]
                 at += 1
         offsets[k + 1] = at
     return Translations(Ragged(phrases[: offsets[-1]].copy(), offsets), values)
@@ -50,25 +53,37 @@ def _distinct_paths(search: Search, hypotheses: Array, best: int, size: int, cou
     """Rows of hypotheses, last phrase first, padded with the root."""
     tries = count * _PATHS_PER_TRANSLATION
     paths = np.empty((tries, size + 1), np.int32)
-    detours, heap = np.empty(tries * (size + 1) + 1, _DETOUR), new_heap(tries * (size + 1) + 1)
-    detours[0]["path"], detours[0]["step"], detours[0]["rival"] = 0, 0, best
-    waiting, offered = push(heap, 0, 0.0, 0), 1
-    texts, kept, found = empty_index(np.empty(tries, np.int64)), np.empty(count, np.int64), 0
+    detours = np.empty(tries * (size + 1) + 1, _DETOUR)
+    heap = new_heap(tries * (size + 1) + 1)
+    detours[0]["path"] = 0
+    detours[0]["step"] = 0
+    detours[0]["rival"] = best
+    waiting = push(heap, 0, 0.0, 0)
+    offered = 1
+    texts = empty_index(np.empty(tries, np.int64))
+    kept = np.empty(count, np.int64)
+    found = 0
     for path in range(tries):
         if not waiting or found == count:
             break
-        score, detour = heap.priorities[0], detours[heap.items[0]]
+        score = heap.priorities[0]
+        detour = detours[heap.items[0]]
         _follow(hypotheses, paths, path, detour)
         texts.keys[path] = _hash_text(search, hypotheses, paths[path])
         if claim(texts, path) == path:
-            kept[found], found = path, found + 1
+            kept[found] = path
+            found = found + 1
         waiting = drop_best(heap, waiting)
         for step in range(detour["step"], size):
             taken = hypotheses[paths[path, step]]
             if taken["rival"] != NO_RIVAL:
-                offer, loss = detours[offered], taken["score"] - hypotheses[taken["rival"]]["score"]
-                offer["path"], offer["step"], offer["rival"] = path, step, taken["rival"]
-                waiting, offered = push(heap, waiting, score - loss, offered), offered + 1
+                offer = detours[offered]
+                loss = taken["score"] - hypotheses[taken["rival"]]["score"]
+                offer["path"] = path
+                offer["step"] = step
+                offer["rival"] = taken["rival"]
+                waiting = push(heap, waiting, score - loss, offered)
+                offered = offered + 1
     return paths[kept[:found]]
 
 
@@ -85,7 +100,8 @@ def _follow(hypotheses: Array, paths: Array, path: int, detour: Record) -> None:
 
 @inline_kernel
 def _hash_text(search: Search, hypotheses: Array, path: Array) -> int:
-    words, state = search.options.words, SEED
+    words = search.options.words
+    state = SEED
     for index in path:
         if index != ROOT:
             option = hypotheses[index]["option"]

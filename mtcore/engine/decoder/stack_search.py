@@ -19,7 +19,8 @@ from mtcore.kernels.heap import Heap, drop_best, heapify, new_heap, sink
 from mtcore.kernels.jit import inline_kernel, kernel
 
 MAX_DISTORTION = 62
-ROOT, NO_RIVAL = 0, -1
+ROOT = 0
+NO_RIVAL = -1
 
 HYPOTHESIS = np.dtype(
     [
@@ -79,7 +80,8 @@ def search_sentence(search: Search, source: Source) -> tuple[Array, int]:
     size = len(source.spans)
     chart = _new_chart(search, source)
     capacity = search.stack_size * source.spans.shape[1] * (min(search.distortion_limit, size) + 1)
-    extensions, heap = np.empty(capacity, _EXTENSION), new_heap(capacity)
+    extensions = np.empty(capacity, _EXTENSION)
+    heap = new_heap(capacity)
     count = 1
     for covered in range(1, size + 1):
         waiting = _list_extensions(search, source, chart, covered, extensions, heap)
@@ -94,7 +96,8 @@ def add_features(
     search: Search, source: Source, hypotheses: Array, step: Record, out: Array
 ) -> None:
     """Add the unweighted feature values of a hypothesis' last phrase to `out`."""
-    parent, values = hypotheses[step["parent"]], search.options.values
+    parent = hypotheses[step["parent"]]
+    values = search.options.values
     for feature in range(columns.DISTORTION, len(out)):
         out[feature] += values[step["option"], feature]
     turn = _orientation(parent, step["start"], step["end"])
@@ -138,10 +141,13 @@ def _new_chart(search: Search, source: Source) -> _Chart:
                     future[start, end] = max(future[start, end], best + future[middle, end])
     hypotheses = np.empty(1 + size * search.pop_limit, HYPOTHESIS)
     root = hypotheses[ROOT]
-    root["score"], root["future"], root["state"] = 0, future[0, size], start_state(search.model)
+    root["score"] = 0
+    root["future"] = future[0, size]
+    root["state"] = start_state(search.model)
     root["window"] = root["gap"] = root["start"] = root["end"] = 0
     root["rival"] = NO_RIVAL
-    stacks, sizes = np.zeros((size + 1, search.stack_size), np.int32), np.zeros(size + 1, np.int32)
+    stacks = np.zeros((size + 1, search.stack_size), np.int32)
+    sizes = np.zeros(size + 1, np.int32)
     sizes[0] = 1
     return _Chart(hypotheses, stacks, sizes, future)
 
@@ -151,7 +157,9 @@ def _list_extensions(
     search: Search, source: Source, chart: _Chart, covered: int, extensions: Array, heap: Heap
 ) -> int:
     """Queue every allowed extension of an earlier stack that covers `covered` words."""
-    count, size, limit = 0, len(source.spans), search.distortion_limit
+    count = 0
+    size = len(source.spans)
+    limit = search.distortion_limit
     for length in range(1, min(covered, source.spans.shape[1]) + 1):
         for index in chart.stacks[covered - length, : chart.sizes[covered - length]]:
             parent = chart.hypotheses[index]
@@ -163,11 +171,13 @@ def _list_extensions(
                 if phrase >= 0 and not overlaps and abs(start - parent["end"]) <= limit:
                     extension = extensions[count]
                     extension["parent"] = index
-                    extension["start"], extension["end"] = start, start + length
+                    extension["start"] = start
+                    extension["end"] = start + length
                     extension["option"] = search.options.starts[phrase]
                     extension["options_end"] = search.options.starts[phrase + 1]
                     _score_extension(search, source, chart, extension)
-                    heap.priorities[count], heap.items[count] = _priority(search, extension), count
+                    heap.priorities[count] = _priority(search, extension)
+                    heap.items[count] = count
                     count += 1
     heapify(heap, count)
     return count
@@ -175,7 +185,9 @@ def _list_extensions(
 
 @inline_kernel
 def _score_extension(search: Search, source: Source, chart: _Chart, extension: Record) -> None:
-    parent, start, end = chart.hypotheses[extension["parent"]], extension["start"], extension["end"]
+    parent = chart.hypotheses[extension["parent"]]
+    start = extension["start"]
+    end = extension["end"]
     extension["orientation"] = _orientation(parent, start, end)
     score = parent["score"] - search.weights[columns.DISTORTION] * abs(start - parent["end"])
     score += search.weights[columns.LINEAR_ORDERING] * _swap_reward(source, parent, start, end)
@@ -183,13 +195,15 @@ def _score_extension(search: Search, source: Source, chart: _Chart, extension: R
         score += search.options.orientations[parent["option"], FORWARD + extension["orientation"]]
     left, right = _open_stretch(parent, start, end, len(source.spans))
     change = chart.future[left, start] + chart.future[end, right] - chart.future[left, right]
-    extension["score"], extension["future"] = score, parent["future"] + change
+    extension["score"] = score
+    extension["future"] = parent["future"] + change
 
 
 @inline_kernel
 def _open_stretch(parent: Record, start: int, end: int, size: int) -> tuple[int, int]:
     """The run of uncovered words around a span."""
-    gap, window = parent["gap"], parent["window"]
+    gap = parent["gap"]
+    window = parent["window"]
     while start > gap and not window >> (start - 1 - gap) & 1:
         start -= 1
     if not window >> (end - gap):
@@ -201,7 +215,8 @@ def _open_stretch(parent: Record, start: int, end: int, size: int) -> tuple[int,
 
 @inline_kernel
 def _priority(search: Search, extension: Record) -> float:
-    option, options = extension["option"], search.options
+    option = extension["option"]
+    options = search.options
     local = options.estimate[option] + options.orientations[option, extension["orientation"]]
     return extension["score"] + extension["future"] + local
 
@@ -226,11 +241,15 @@ def _pop_extensions(
 @inline_kernel
 def _extend(search: Search, chart: _Chart, extension: Record, new: Record) -> None:
     parent = chart.hypotheses[extension["parent"]]
-    option, options = extension["option"], search.options
-    start, end, gap = extension["start"], extension["end"], parent["gap"]
+    option = extension["option"]
+    options = search.options
+    start = extension["start"]
+    end = extension["end"]
+    gap = parent["gap"]
     window = parent["window"] | ((1 << (end - start)) - 1) << (start - gap)
     while window & 1:
-        window, gap = window >> 1, gap + 1
+        window = window >> 1
+        gap = gap + 1
     first, last = options.words.offsets[option : option + 2]
     score, state = advance_span(search.model, parent["state"], options.model_words, first, last)
     if gap == len(chart.sizes) - 1:
@@ -238,22 +257,30 @@ def _extend(search: Search, chart: _Chart, extension: Record, new: Record) -> No
         score += end_score
     local = options.score[option] + options.orientations[option, extension["orientation"]]
     new["score"] = extension["score"] + local + search.weights[columns.LANGUAGE_MODEL] * score
-    new["future"], new["window"], new["gap"] = extension["future"], window, gap
-    new["start"], new["end"], new["option"] = start, end, option
-    new["parent"], new["rival"] = extension["parent"], NO_RIVAL
-    new["state"], new["model_score"] = state, score
+    new["future"] = extension["future"]
+    new["window"] = window
+    new["gap"] = gap
+    new["start"] = start
+    new["end"] = end
+    new["option"] = option
+    new["parent"] = extension["parent"]
+    new["rival"] = NO_RIVAL
+    new["state"] = state
+    new["model_score"] = score
 
 
 @kernel
 def _recombine(search: Search, chart: _Chart, covered: int, first: int, end: int) -> None:
     """Stack the best hypothesis of each state, and chain the others behind it for n-best lists."""
     new = chart.hypotheses[first:end]
-    keys, costs = np.zeros(len(new), np.int64), np.empty(len(new))
+    keys = np.zeros(len(new), np.int64)
+    costs = np.empty(len(new))
     for k in range(len(new)):
         costs[k] = -new[k]["score"] - new[k]["future"]
         if covered < len(chart.sizes) - 1:
             keys[k] = _state_key(search, new[k])
-    index, worst = empty_index(keys), np.empty(len(new), np.int64)
+    index = empty_index(keys)
+    worst = np.empty(len(new), np.int64)
     for k in np.argsort(costs):
         winner = claim(index, k)
         if winner != k:

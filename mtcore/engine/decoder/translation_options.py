@@ -77,7 +77,8 @@ class OptionPool:
         if system.reordering_table:
             values[: len(table.scores), :DISTORTION] = orientations
         values[len(table.scores) :, UNKNOWN] = LOWEST_SCORE
-        values[:, WORDS], values[:, PHRASES] = -targets.lengths, 1
+        values[:, WORDS] = -targets.lengths
+        values[:, PHRASES] = 1
 
         sources, phrases = np.unique(np.append(table.sources, alone[copied]), return_inverse=True)
         found = find_all(build_index(wanted.keys[sources]), span_hashes.ravel())
@@ -96,8 +97,11 @@ class OptionPool:
         order = np.lexsort((-estimate, self.phrases))
         if limit:
             order = order[Ragged.from_lengths(order, np.bincount(self.phrases)).positions() < limit]
-        values, words = self.values[order], self.words.take(order)
-        score, estimate, lm_words = score[order], estimate[order], self.model_ids[words.values]
+        values = self.values[order]
+        words = self.words.take(order)
+        score = score[order]
+        estimate = estimate[order]
+        lm_words = self.model_ids[words.values]
         forward = values[:, FORWARD:DISTORTION].ravel().view(np.int32)
         state = hash_rows(Ragged(forward, 3 * np.arange(len(order) + 1)))
         starts = offsets_of(np.bincount(self.phrases[order]))

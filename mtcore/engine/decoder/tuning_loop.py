@@ -28,8 +28,11 @@ _WARM_UP = 3
 """The first rounds see so few hypotheses that dev may fall before it rises."""
 _COLLAPSE = 0.5
 """Translations have collapsed if they keep less than this share of the best score so far."""
-_SHORTER, _SHORTEST = 0.3, 0.01
-_FIRST_REACH, _GROWTH, _LONGEST_REACH = 0.1, 5.0, 60.0
+_SHORTER = 0.3
+_SHORTEST = 0.01
+_FIRST_REACH = 0.1
+_GROWTH = 5.0
+_LONGEST_REACH = 60.0
 _FALL = 0.95
 """After a step that keeps less than this share of the best score, the next is no longer."""
 _TRUST = 10.0
@@ -54,7 +57,9 @@ class _Tuner:
     def __init__(
         self, decoder: Decoder, targets: Sequence[Sequence[Sentence]], tuning: Tuning, threads: int
     ) -> None:
-        self._decoder, self._tuning, self._threads = decoder, tuning, threads
+        self._decoder = decoder
+        self._tuning = tuning
+        self._threads = threads
         self._random = np.random.default_rng(tuning.seed)
         start = decoder.vector(decoder.system.weights)
         names = [name for name in decoder.system.weights if name != UNKNOWN_PENALTY]
@@ -64,12 +69,15 @@ class _Tuner:
         self._first = self._best = _Round(start, lists, self._objective.score(lists))
 
     def run(self) -> Array:
-        pool, latest, last_gain = Pool(self._free, self._objective), self._first, 0
+        pool = Pool(self._free, self._objective)
+        latest = self._first
+        last_gain = 0
         reach = _FIRST_REACH
         self._log(0, latest)
         rounds = range(1, self._tuning.iterations + 1)
         for number in progress(rounds, "Tuning, if it needs every iteration", len(rounds)):
-            candidates, to_beat = pool.add(latest.lists), self._best.score + _CONVERGED
+            candidates = pool.add(latest.lists)
+            to_beat = self._best.score + _CONVERGED
             goal = self._optimise(candidates, reach)
             may_stop = number > _WARM_UP and not self._is_untuned
             if may_stop and candidates.merit(goal) < to_beat:
@@ -107,7 +115,8 @@ class _Tuner:
 
         So does a last step that would leave the system untuned.
         """
-        old, share = self._best.weights, 1.0
+        old = self._best.weights
+        share = 1.0
         least = self._best.score * (1 if is_last and self._is_untuned else _COLLAPSE)
         while True:
             weights = old.copy()

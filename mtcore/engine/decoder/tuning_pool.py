@@ -52,7 +52,7 @@ class Objective(NamedTuple):
     def choose(
         cls, start: Lists, vocabulary: Vocabulary, targets: Sequence[Sequence[Sentence]]
     ) -> "Objective":
-        """BLEU, unless the first translations score too low by it. Then chrF is added."""
+        """The objective: BLEU, with chrF added if the first translations score too low by it."""
         bleu = cls(list(map(vocabulary.encode, targets)))
         if (score := bleu.score(start)) >= _LEAST_BLEU:
             return bleu
@@ -76,7 +76,7 @@ class Objective(NamedTuple):
         return np.hstack([chrf_statistics(texts, lists.sentences, self.spelt_references), by_words])
 
     def score(self, lists: Lists) -> float:
-        """That of the first hypothesis of each list."""
+        """The corpus score of the first hypothesis of each list."""
         totals = self.statistics(lists.firsts()).sum(axis=0, dtype=np.float64, keepdims=True)
         return metric_scores(self.metric, totals).item()
 
@@ -85,7 +85,8 @@ class Pool:
     """The distinct hypotheses of all iterations, with the values of some of their features."""
 
     def __init__(self, features: Array, objective: Objective) -> None:
-        self._features, self._objective = features, objective
+        self._features = features
+        self._objective = objective
         self._columns: list[Array] = []
 
     def add(self, lists: Lists) -> Candidates:

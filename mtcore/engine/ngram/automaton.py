@@ -50,7 +50,7 @@ class NgramModel:
 
     @classmethod
     def build(cls, vocabulary: Vocabulary, orders: list[Ngrams]) -> "NgramModel":
-        """From a model's n-grams, lowest order first, which list each word and each prefix."""
+        """The model of these n-grams, lowest order first, which list each word and each prefix."""
         sizes = [len(ngrams.words) for ngrams in orders]
         return cls(vocabulary, build_automaton(sizes, orders))
 
@@ -60,14 +60,16 @@ class NgramModel:
 
 
 def automaton_bytes(sizes: Sequence[int]) -> int:
-    """For a model with so many n-grams of each order."""
+    """The memory that the automaton takes, with so many n-grams of each order."""
     return table_size(sum(sizes)) * ARC.itemsize + sum(sizes[:-1]) * STATE.itemsize
 
 
 def build_automaton(sizes: Sequence[int], parts: Iterable[Ngrams]) -> Automaton:
-    """The n-grams of one order may come in several parts."""
-    arcs, states = np.zeros(table_size(sum(sizes)), ARC), np.zeros(1 + sum(sizes[:-1]), STATE)
-    automaton, count = Automaton(arcs, states), 1
+    """The automaton of some n-grams. Those of one order may come in several parts."""
+    arcs = np.zeros(table_size(sum(sizes)), ARC)
+    states = np.zeros(1 + sum(sizes[:-1]), STATE)
+    automaton = Automaton(arcs, states)
+    count = 1
     for ngrams in parts:
         count = _add_ngrams(automaton, ngrams, count, ngrams.words.shape[1] == len(sizes))
     _skip_idle_states(automaton)
@@ -76,7 +78,8 @@ def build_automaton(sizes: Sequence[int], parts: Iterable[Ngrams]) -> Automaton:
 
 @inline_kernel
 def _slot(arcs: Array, state: int, word: int) -> tuple[int, int]:
-    key, mask = (state << 32) | (word + 1), len(arcs) - 1
+    key = (state << 32) | (word + 1)
+    mask = len(arcs) - 1
     slot = mix(SEED, key) & mask
     while arcs[slot]["key"] != key and arcs[slot]["key"] != 0:
         slot = (slot + 1) & mask
@@ -120,7 +123,8 @@ def _score_rows(model: Automaton, rows: Ragged, edges: bool) -> Array:
     scores = np.empty(len(rows.offsets) - 1)
     first = start_state(model) if edges else NO_HISTORY
     for row in range(len(scores)):
-        start, end = rows.offsets[row], rows.offsets[row + 1]
+        start = rows.offsets[row]
+        end = rows.offsets[row + 1]
         score, state = advance_span(model, first, rows.values, start, end)
         end_score, _ = advance(model, state, END) if edges else (0.0, 0)
         scores[row] = score + end_score
@@ -133,7 +137,8 @@ def _add_ngrams(model: Automaton, ngrams: Ngrams, count: int, is_highest: bool) 
     last = ngrams.words.shape[1] - 1
     path = np.zeros(last + 1, np.int64)  # the states along the previous n-gram
     for row in range(len(ngrams.words)):
-        words, shared = ngrams.words[row], 0
+        words = ngrams.words[row]
+        shared = 0
         while row > 0 and shared < last and words[shared] == ngrams.words[row - 1, shared]:
             shared += 1
         for k in range(shared, last):
@@ -141,8 +146,10 @@ def _add_ngrams(model: Automaton, ngrams: Ngrams, count: int, is_highest: bool) 
         context = model.states[path[last]]
         lower, shorter = advance(model, context["shorter"], words[last]) if last else (0.0, 0)
         slot, key = _slot(model.arcs, path[last], words[last])
-        arc, score = model.arcs[slot], ngrams.scores[row] * _LN_10
-        arc["key"], arc["state"] = key, shorter if is_highest else count
+        arc = model.arcs[slot]
+        score = ngrams.scores[row] * _LN_10
+        arc["key"] = key
+        arc["state"] = shorter if is_highest else count
         arc["score"] = context["backoff"] + lower if math.isnan(score) else score
         if not is_highest:
             model.states[count]["backoff"] = ngrams.backoffs[row] * _LN_10

@@ -3,6 +3,7 @@
 from itertools import chain
 from pathlib import Path
 
+from mtcore.engine.ngram.arpa import load_arpa
 from mtcore.engine.ngram.automaton import (
     ARC,
     STATE,
@@ -12,7 +13,6 @@ from mtcore.engine.ngram.automaton import (
     build_automaton,
 )
 from mtcore.engine.ngram.kneser_ney import KneserNey
-from mtcore.formats.arpa import load_arpa
 from mtcore.io.binary_copy import BinaryCopy
 from mtcore.text.vocabulary import Vocabulary
 

@@ -50,7 +50,8 @@ class KneserNey:
                 "There is no text to estimate a language model from. Check the corpus."
             )
         self.vocabulary = Vocabulary.of(sentences, SPECIAL_WORDS)
-        self._text, self._folder = _running_text(sentences, self.vocabulary), job.folder
+        self._text = _running_text(sentences, self.vocabulary)
+        self._folder = job.folder
         self._parts = math.ceil(len(self._text) * _WORKING_BYTES_PER_TOKEN / (job.memory_mb << 20))
         self._orders = range(2, order + 1)
         words, counts_of_counts = self._count()
@@ -81,7 +82,8 @@ class KneserNey:
 
     def _count(self) -> tuple[Array, Array]:
         """Each word's count, and how many n-grams of each order have each count up to 5."""
-        text, size = self._text, len(self.vocabulary)
+        text = self._text
+        size = len(self.vocabulary)
         words = np.zeros(size, int) if self._orders else np.bincount(text, minlength=size)
         counts_of_counts = np.zeros((len(self._orders) + 1, 6), int)
         for part in progress(range(self._parts), "Counting n-grams", self._parts):
@@ -102,7 +104,8 @@ class KneserNey:
             lower, backoffs = _interpolate(
                 rows["count"], rows["context"], discounts[order - 1], lower[rows["suffix"]]
             )
-            rows["score"], contexts = np.log10(lower), rows["end"] - 1
+            rows["score"] = np.log10(lower)
+            contexts = rows["end"] - 1
             self._backoffs[order - 2][self._text[contexts] if order == 2 else contexts] = np.log10(
                 backoffs
             )
@@ -123,14 +126,18 @@ def _count_ngrams(text: Array, ends: Array, orders: range) -> list[Array]:
     Below the top order, count the words seen before an n-gram, unless it starts a sentence.
     """
     levels: list[Array] = []
-    ngrams, contexts = text[ends], np.zeros(len(ends), np.int32)
+    ngrams = text[ends]
+    contexts = np.zeros(len(ends), np.int32)
     for order in orders:
-        first_words, suffixes = text[ends - order + 1], ngrams
+        first_words = text[ends - order + 1]
+        suffixes = ngrams
         ngrams, firsts = number(suffixes.astype(np.int64) << 32 | first_words)
         contexts, _ = number(contexts.astype(np.int64) << 32 | first_words)
         rows = np.zeros(len(firsts), _NGRAM)
-        rows["end"], rows["count"] = ends[firsts], np.bincount(ngrams)
-        rows["context"], rows["suffix"] = contexts[firsts], suffixes[firsts]
+        rows["end"] = ends[firsts]
+        rows["count"] = np.bincount(ngrams)
+        rows["context"] = contexts[firsts]
+        rows["suffix"] = suffixes[firsts]
         if levels:
             words_before = np.bincount(rows["suffix"], minlength=len(levels[-1]))
             levels[-1]["count"] = np.where(words_before, words_before, levels[-1]["count"])
@@ -154,7 +161,7 @@ def _interpolate(
 
 
 def _discounts(seen: Array, order: int) -> Array:
-    """For counts of 0, 1, 2, and 3 or more, from how many n-grams were seen 1, 2, 3 and 4 times."""
+    """The discounts of counts 0, 1, 2 and 3+, from how many n-grams were seen 1 to 4 times."""
     if seen[:3].all():
         times = np.arange(1, 4)
         discounts = times - (times + 1) * seen[0] / (seen[0] + 2 * seen[1]) * seen[1:] / seen[:3]

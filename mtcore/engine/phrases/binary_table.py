@@ -8,7 +8,8 @@ from mtcore.kernels.arrays import Array, Ragged
 from mtcore.kernels.hashing import Index, hash_rows
 from mtcore.text.vocabulary import Vocabulary
 
-TRANSLATION_SCORES, ORIENTATION_SCORES = 4, 6
+TRANSLATION_SCORES = 4
+ORIENTATION_SCORES = 6
 
 _ENTRY = np.dtype(
     [
@@ -27,7 +28,8 @@ def save_target(copy: BinaryCopy, corpus: Array, vocabulary: Vocabulary) -> None
 def append_entries(copy: BinaryCopy, pairs: Array, probabilities: Array) -> None:
     """Add `PAIR`s whose source hashes go on rising."""
     entries = np.empty(len(pairs), _ENTRY)
-    entries["target_at"], entries["target_length"] = pairs["target_at"], pairs["target_length"]
+    entries["target_at"] = pairs["target_at"]
+    entries["target_length"] = pairs["target_length"]
     entries["probabilities"] = probabilities
     copy.append("sources", pairs["source"])
     copy.append("entries", entries)
@@ -35,7 +37,8 @@ def append_entries(copy: BinaryCopy, pairs: Array, probabilities: Array) -> None
 
 class BinaryTable:
     def __init__(self, copy: BinaryCopy) -> None:
-        self._copy, self._vocabulary = copy, Vocabulary(copy.words())
+        self._copy = copy
+        self._vocabulary = Vocabulary(copy.words())
         self._hashes = hash_rows(self._vocabulary.spellings())
 
     def entries(self, wanted: Index) -> tuple[Entries, Array]:
@@ -49,7 +52,8 @@ class BinaryTable:
         lengths = entries["target_length"]
         targets = Ragged.from_lengths(np.repeat(entries["target_at"], lengths), lengths)
         words = self._copy.map("target", np.int32)[targets.values + targets.positions()]
-        hashes, used = self._hashes, np.flatnonzero(np.bincount(words))
+        hashes = self._hashes
+        used = np.flatnonzero(np.bincount(words))
         spellings = {hashes.item(word): self._vocabulary.words[word] for word in used.tolist()}
 
         with np.errstate(divide="ignore"):

@@ -41,10 +41,14 @@ def count_pairs(occurrences: Array) -> Array:
 @kernel
 def _tally(occurrences: Array, pair_of: Array, pairs: Array) -> None:
     for k in range(len(occurrences)):
-        seen, pair = occurrences[k], pairs[pair_of[k]]
-        pair["source"], pair["target"] = seen["source"], seen["target"]
-        pair["source_at"], pair["source_length"] = seen["source_at"], seen["source_length"]
-        pair["target_at"], pair["target_length"] = seen["target_at"], seen["target_length"]
+        seen = occurrences[k]
+        pair = pairs[pair_of[k]]
+        pair["source"] = seen["source"]
+        pair["target"] = seen["target"]
+        pair["source_at"] = seen["source_at"]
+        pair["source_length"] = seen["source_length"]
+        pair["target_at"] = seen["target_at"]
+        pair["target_length"] = seen["target_length"]
         pair["count"] += 1
         pair["orientations"][seen["before"]] += 1
         pair["orientations"][3 + seen["after"]] += 1
@@ -54,7 +58,9 @@ def _tally(occurrences: Array, pair_of: Array, pairs: Array) -> None:
 def _choose_links(variants: Array, pair_of: Array, counts: Array, pairs: Array) -> None:
     best = np.zeros(len(pairs), np.int64)
     for k in range(len(variants)):
-        pair, links, inverse = pairs[pair_of[k]], variants[k], _transpose(variants[k])
+        pair = pairs[pair_of[k]]
+        links = variants[k]
+        inverse = _transpose(variants[k])
         lead = counts[k] - best[pair_of[k]]
         if lead > 0 or (lead == 0 and _sorts_after(links, pair["links"])):
             pair["links"] = links
@@ -66,7 +72,8 @@ def _choose_links(variants: Array, pair_of: Array, counts: Array, pairs: Array) 
 @inline_kernel
 def _sorts_after(links: int, other: int) -> bool:
     while links != other and links & 255 == other & 255:
-        links, other = links >> 8, other >> 8
+        links = links >> 8
+        other = other >> 8
     return _SET_RANK[links & 255] > _SET_RANK[other & 255]
 
 

@@ -45,7 +45,8 @@ class _Pair(NamedTuple):
 @kernel
 def extract(corpus: AlignedCorpus, first: int, last: int) -> Array:
     """Every occurrence of a phrase pair in sentences `first` to `last`, exclusive."""
-    out, count = np.empty(128 * (last - first), OCCURRENCE), 0
+    out = np.empty(128 * (last - first), OCCURRENCE)
+    count = 0
     for sentence in range(first, last):
         pair = _pair(corpus, sentence)
         for start in range(len(pair.target_reach)):
@@ -59,16 +60,20 @@ def extract(corpus: AlignedCorpus, first: int, last: int) -> Array:
 def _pair(corpus: AlignedCorpus, sentence: int) -> _Pair:
     source_at, source_end = corpus.source.offsets[sentence : sentence + 2]
     target_at, target_end = corpus.target.offsets[sentence : sentence + 2]
-    rows, columns = source_end - source_at, target_end - target_at
+    rows = source_end - source_at
+    columns = target_end - target_at
     grid = np.zeros((rows + 2, columns + 2), np.int8)
     grid[0, 0] = grid[-1, -1] = 1
-    source_reach, target_reach = np.full((rows, 2), -1), np.full((columns, 2), -1)
-    source_reach[:, 0], target_reach[:, 0] = columns, rows
+    source_reach = np.full((rows, 2), -1)
+    target_reach = np.full((columns, 2), -1)
+    source_reach[:, 0] = columns
+    target_reach[:, 0] = rows
     for link in range(corpus.links.offsets[sentence], corpus.links.offsets[sentence + 1]):
         i, j = corpus.links.values[link]
         grid[i + 1, j + 1] = 1
         for reach, other in ((source_reach[i], j), (target_reach[j], i)):
-            reach[0], reach[1] = min(reach[0], other), max(reach[1], other)
+            reach[0] = min(reach[0], other)
+            reach[1] = max(reach[1], other)
     return _Pair(source_at, target_at, grid, source_reach, target_reach)
 
 
@@ -76,9 +81,11 @@ def _pair(corpus: AlignedCorpus, sentence: int) -> _Pair:
 def _extract_from(corpus: AlignedCorpus, pair: _Pair, start: int, out: Array, count: int) -> int:
     """The pairs whose target side begins at `start`. Spans here include their last word."""
     size = len(pair.source_reach)
-    low, high = size, -1
+    low = size
+    high = -1
     for end in range(start, min(start + MAX_PHRASE_LENGTH, len(pair.target_reach))):
-        low, high = min(low, pair.target_reach[end, 0]), max(high, pair.target_reach[end, 1])
+        low = min(low, pair.target_reach[end, 0])
+        high = max(high, pair.target_reach[end, 1])
         fits = 0 <= high - low < MAX_PHRASE_LENGTH
         if not (fits and _stays_within(pair, low, high, start, end)):
             continue
@@ -105,9 +112,12 @@ def _stays_within(pair: _Pair, low: int, high: int, start: int, end: int) -> boo
 def _describe(
     corpus: AlignedCorpus, pair: _Pair, left: int, right: int, start: int, end: int, out: Record
 ) -> None:
-    source_at, target_at = pair.source_at + left, pair.target_at + start
-    out["source_at"], out["source_length"] = source_at, right - left + 1
-    out["target_at"], out["target_length"] = target_at, end - start + 1
+    source_at = pair.source_at + left
+    target_at = pair.target_at + start
+    out["source_at"] = source_at
+    out["source_length"] = right - left + 1
+    out["target_at"] = target_at
+    out["target_length"] = end - start + 1
     out["source"] = hash_span(corpus.source_hashes, source_at, pair.source_at + right + 1)
     out["target"] = hash_span(corpus.target.values, target_at, pair.target_at + end + 1)
     links = 0

@@ -43,7 +43,8 @@ class Lexicon(NamedTuple):
 def count_lexicons(corpus: AlignedCorpus) -> tuple[Lexicon, Lexicon]:
     """p(source | target) and p(target | source)."""
     rows = corpus.links.row_numbers()
-    linked, unlinked = [], []
+    linked = []
+    unlinked = []
     for column, side in enumerate((corpus.source, corpus.target)):
         tokens = side.offsets[rows] + corpus.links.values[:, column]
         linked.append(side.values[tokens])
@@ -59,7 +60,8 @@ def _lexicon(words: Array, conditions: Array) -> Lexicon:
     numbers, firsts = number(keys)
     totals = np.bincount(conditions + 1)[conditions[firsts] + 1]
     probabilities = np.round(np.bincount(numbers) / totals, _DECIMALS)
-    unlinked, from_null = np.zeros(words.max() + 1), conditions[firsts] == _NULL
+    unlinked = np.zeros(words.max() + 1)
+    from_null = conditions[firsts] == _NULL
     unlinked[words[firsts][from_null]] = probabilities[from_null]
     return Lexicon(build_index(keys[firsts]), probabilities, unlinked)
 
@@ -69,7 +71,8 @@ def lexical_weight(lexicon: Lexicon, words: Array, conditions: Array, links: int
     """The product of each word's mean probability. Byte k of `links` marks word k's partners."""
     weight = 1.0
     for k in range(len(words)):
-        total, partners = 0.0, 0
+        total = 0.0
+        partners = 0
         for other in range(len(conditions)):
             if links >> (8 * k + other) & 1:
                 key = (conditions[other] + 1) << 32 | (words[k] + 1)
@@ -98,9 +101,11 @@ def probabilities_of(
     pairs: Array, source_counts: Array, source: Side, target: Side, discounts: Array
 ) -> Array:
     """[pair, score]: the columns of the phrase table, and then those of the reordering table."""
-    scores, counts = np.empty((len(pairs), TRANSLATION_SCORES + ORIENTATION_SCORES)), pairs["count"]
+    scores = np.empty((len(pairs), TRANSLATION_SCORES + ORIENTATION_SCORES))
+    counts = pairs["count"]
     discounted = counts * np.append(discounts, 1)[np.minimum(counts, len(discounts))]
-    scores[:, 0], scores[:, 2] = discounted / pairs["target_count"], discounted / source_counts
+    scores[:, 0] = discounted / pairs["target_count"]
+    scores[:, 2] = discounted / source_counts
     _weigh_words(pairs, source, target, scores)
     totals = counts[:, None] + 3 * _ORIENTATION_SMOOTHING
     scores[:, TRANSLATION_SCORES:] = (pairs["orientations"] + _ORIENTATION_SMOOTHING) / totals
@@ -124,7 +129,8 @@ def format_tables(
     size = _BYTES_BESIDE_WORDS * len(pairs)
     size += _text_size(source, pairs["source_at"], pairs["source_length"])
     size += _text_size(target, pairs["target_at"], pairs["target_length"])
-    phrases, reordering = np.empty(size, np.uint8), np.empty(size * msd, np.uint8)
+    phrases = np.empty(size, np.uint8)
+    reordering = np.empty(size * msd, np.uint8)
     printed = np.zeros(_PRINTED_KEPT, _PRINTED)
     ends = _put_lines(phrases, reordering, pairs, source_counts, scores, (source, target), printed)
     return phrases[: ends[0]], reordering[: ends[1]]
@@ -142,8 +148,10 @@ def _put_lines(
 ) -> tuple[int, int]:
     at = reordering_at = 0
     for k in range(len(pairs)):
-        start, at = at, _put_phrases(phrases, at, pairs[k], sides[0], sides[1])
-        translation, orientation = scores[k, :TRANSLATION_SCORES], scores[k, TRANSLATION_SCORES:]
+        start = at
+        at = _put_phrases(phrases, at, pairs[k], sides[0], sides[1])
+        translation = scores[k, :TRANSLATION_SCORES]
+        orientation = scores[k, TRANSLATION_SCORES:]
         if len(reordering):
             reordering_at = put_bytes(reordering, reordering_at, phrases, start, at)
             reordering_at = _put_scores(reordering, reordering_at, orientation, printed)
@@ -178,12 +186,16 @@ def _put_phrases(out: Array, at: int, pair: Record, source: Side, target: Side) 
 
 @inline_kernel
 def _put_scores(out: Array, at: int, scores: Array, printed: Array) -> int:
-    """Most scores are ratios of small counts, so their text is kept and copied."""
+    """Write a pair's scores as text.
+
+    Most scores are ratios of small counts, so their text is kept and copied.
+    """
     for score in scores:
         known = printed[mix(SEED, int(np.float64(score).view(np.int64))) & _PRINTED_KEPT - 1]
         text = known["text"]
         if known["score"] != score or not known["length"]:
-            known["score"], known["length"] = score, put_number(text, 0, score, 6)
+            known["score"] = score
+            known["length"] = put_number(text, 0, score, 6)
         at = put_byte(out, put_bytes(out, at, text, 0, known["length"]), SPACE)
     return at
 
@@ -193,7 +205,10 @@ def _put_links_and_counts(out: Array, at: int, pair: Record, f_count: int) -> in
     """The links, the counts, and the two empty fields that end a line."""
     for j in range(pair["target_length"]):
         for i in range(pair["source_length"]):  # with no branch, which would be mispredicted
-            out[at], out[at + 1], out[at + 2], out[at + 3] = ZERO + i, MINUS, ZERO + j, SPACE
+            out[at] = ZERO + i
+            out[at + 1] = MINUS
+            out[at + 2] = ZERO + j
+            out[at + 3] = SPACE
             at += 4 * (pair["links"] >> (8 * j + i) & 1)
     at = _put_bars(out, at)
     at = put_byte(out, put_integer(out, at, pair["target_count"]), SPACE)

@@ -39,7 +39,9 @@ class _Buckets:
 
     def __init__(self, folder: Path, field: str, dtype: np.dtype, bits: int) -> None:
         self.paths = [folder / f"{field}.{bucket}" for bucket in range(1 << bits)]
-        self._field, self._dtype, self._bits = field, dtype, bits
+        self._field = field
+        self._dtype = dtype
+        self._bits = bits
         self._lock = Lock()
 
     def add(self, records: Array) -> None:
@@ -71,7 +73,8 @@ def train_tables(
     """
     if not len(links.values):
         raise LopsideError("The training corpus has no links, so no phrases. Check the alignment.")
-    (f, f_words), (e, e_words) = encode(source), encode(target)
+    f, f_words = encode(source)
+    e, e_words = encode(target)
     corpus = AlignedCorpus(f, e, links, hash_rows(f_words.spellings())[f.values])
     f_lexicon, e_lexicon = score_pairs.count_lexicons(corpus)
     f_side = Side(f.values, f_words.spellings(), f_lexicon)
@@ -133,7 +136,8 @@ def _sort_by_bucket(records: Array, buckets: Array, count: int) -> tuple[Array, 
     ends = np.zeros(count + 1, np.int64)
     for bucket in buckets:
         ends[bucket + 1] += 1
-    ends, ordered = np.cumsum(ends)[:-1], np.empty_like(records)
+    ends = np.cumsum(ends)[:-1]
+    ordered = np.empty_like(records)
     for k in range(len(records)):
         ordered[ends[buckets[k]]] = records[k]
         ends[buckets[k]] += 1

@@ -23,7 +23,7 @@ class Column(NamedTuple):
 
     @classmethod
     def labelled(cls, lines: list[str], label: str) -> "Column":
-        """By a heading or a key, which names a side or a language."""
+        """A column with a heading or a key, which names a side or a language."""
         side = side_of(label)
         return cls(lines, label if find_language(label) and not side else None, side)
 
@@ -33,7 +33,7 @@ def side_of(label: str) -> Side | None:
 
 
 def one_line(text: str) -> str:
-    """A segment of a structured file may have line breaks, which count as spaces."""
+    """A structured file's segment, with spaces for its line breaks."""
     return " ".join(part.strip(" \t\r") for part in text.split("\n")).strip(" ")
 
 

@@ -30,7 +30,10 @@ _Row = tuple[int, list[str]]
 def read_delimited(
     lines: Sequence[str], name: object, languages: Sequence[str], is_csv: bool = False
 ) -> list[Column]:
-    """With no header, the two sides are the first two columns that hold parallel text."""
+    """The columns of a TSV or CSV file.
+
+    With no header, the two sides are the first two columns that hold parallel text.
+    """
     if sum(1 for line in lines if _BARS.search(line)) > sum("\t" in line for line in lines):
         return list(map(Column, _cells(_split(lines, _BARS), [0, 1], 2, name)))
     is_csv = is_csv or _is_csv(lines)
@@ -82,7 +85,8 @@ def _is_quoted(lines: Sequence[str]) -> bool:
         return False
     text = "\n".join(lines)
     cell = re.compile(rf"(?<![^\t\n]){_QUOTED}(?![^\t\n])")
-    quoted, rest = [found[1:-1] for found in cell.findall(text)], cell.sub("", text)
+    quoted = [found[1:-1] for found in cell.findall(text)]
+    rest = cell.sub("", text)
     if '"' in rest or any("\t" in inside and "\n" in inside for inside in quoted):
         return False
     has_reasons = all(re.search(r'["\t\n]|^\S.*[,;]', inside) for inside in quoted)
@@ -93,7 +97,8 @@ def _is_quoted(lines: Sequence[str]) -> bool:
 
 def _unquoted(lines: Sequence[str], name: object, delimiter: str) -> list[_Row]:
     reader = csv.reader((f"{line}\n" for line in lines), delimiter=delimiter, strict=True)
-    rows, start = list[_Row](), 1
+    rows = list[_Row]()
+    start = 1
     try:
         for cells in reader:
             rows.append((start, list(map(one_line, cells))))

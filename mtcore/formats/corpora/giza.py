@@ -22,12 +22,17 @@ def is_giza(first_line: str) -> bool:
 
 
 def read_giza(lines: Sequence[str], name: object) -> list[AlignedPair]:
-    """In the order of the pairs' numbers, which MGIZA's joined parts are not in."""
-    pairs, filled = {}, [(number, line) for number, line in enumerate(lines, 1) if line.strip()]
+    """The pairs of an A3 file.
+
+    In the order of the pairs' numbers, which MGIZA's joined parts are not in.
+    """
+    pairs = {}
+    filled = [(number, line) for number, line in enumerate(lines, 1) if line.strip()]
     for start in range(0, len(filled), 3):
         (number, comment), *rest = filled[start : start + 3]
         target, source = (line for _, line in rest) if rest[1:] else ("", "")
-        words, found = _WORD.findall(source.strip()), _COMMENT.match(comment)
+        words = _WORD.findall(source.strip())
+        found = _COMMENT.match(comment)
         if not (found and words) or _WORD.sub("", source.strip()):
             problem = "expected a pair's three lines, as GIZA++ writes them"
             raise line_error(name, number, f"{problem}. Give the whole A3 file.")

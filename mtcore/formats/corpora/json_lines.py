@@ -15,13 +15,16 @@ _EXAMPLE = '{"translation": {"de": "ja", "en": "yes"}}'
 
 
 def is_json_lines(lines: Sequence[str]) -> bool:
-    """Plain text may have a line of JSON too, but seldom two at its start."""
+    """Whether a file is JSON lines, by its first lines.
+
+    Plain text may have a line of JSON too, but seldom two at its start.
+    """
     first = [line for line in lines[:10] if line.strip()][:2]
     return bool(first) and all(_OPENING.match(line) for line in first) and bool(_record(first[0]))
 
 
 def read_json_lines(lines: Sequence[str], name: object) -> list[Column]:
-    """The columns are in the order of the first line's keys. A null is an empty sentence."""
+    """The columns of JSON lines, in the order of the first line's keys. A null is empty."""
     records = {number: _record(line) for number, line in enumerate(lines, 1) if line.strip()}
     keys = _text_keys(list(records.values()))
     for number, record in records.items():
@@ -33,7 +36,7 @@ def read_json_lines(lines: Sequence[str], name: object) -> list[Column]:
 
 
 def _text_keys(records: list[dict[str, Any]]) -> list[str]:
-    """Of the keys that most lines have: the languages, or else the sides, or else all."""
+    """The keys with text, among those that most lines have: languages, or sides, or all."""
     counts = Counter(
         k for record in records for k, v in record.items() if isinstance(v, str | None)
     )

@@ -58,7 +58,10 @@ def _parse(text: str, name: object) -> Element:
 
 
 def _tmx(root: Element, name: object) -> list[Column]:
-    """The header's source language comes first. A unit that lacks a language has an empty line."""
+    """The columns of a TMX file.
+
+    The header's source language comes first. A unit that lacks a language has an empty line.
+    """
 
     units = [
         {v.get(_LANGUAGE) or v.get("lang", ""): v.find("seg") for v in unit.iter("tuv")}
@@ -122,10 +125,12 @@ def _sgml(text: str, name: object) -> list[Column]:
     segments: list[str] | None = None
     for match in _SGML.finditer(text):
         if match[1] and match[1].lower() in _SETS:
-            side, segments = _SETS[match[1].lower()], None
+            side = _SETS[match[1].lower()]
+            segments = None
         elif match[1]:
             name_in_file = dict(_ATTRIBUTE.findall(match[2].lower())).get("docid", match.start())
-            versions, segments = documents[name_in_file], []
+            versions = documents[name_in_file]
+            segments = []
             versions[side, sum(other == side for other, _ in versions)] = segments
         elif "<seg " in (segment := match[3] or ""):
             line = text.count("\n", 0, match.start()) + 1

@@ -10,10 +10,10 @@ from mtcore.engine.builtin_engine import BuiltinEngine
 from mtcore.engine.decoder import tuning_loop
 from mtcore.engine.decoder.decoder import Decoder
 from mtcore.engine.decoder.decoder_models import DecoderModels
+from mtcore.engine.ngram.arpa import load_arpa, write_arpa
 from mtcore.engine.ngram.automaton import ARC, STATE, Automaton, NgramModel, advance
 from mtcore.engine.ngram.kneser_ney import estimate
 from mtcore.errors import LopsideError
-from mtcore.formats.arpa import load_arpa, write_arpa
 from mtcore.formats.moses_ini import LINEAR_ORDERING, START_WEIGHTS, System, read_ini, write_ini
 from mtcore.formats.nbest_files import read_nbest
 from mtcore.kernels.callbacks import StepCallback

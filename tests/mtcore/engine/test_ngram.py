@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 from mtcore.engine.builtin_engine import BuiltinEngine
+from mtcore.engine.ngram.arpa import load_arpa, write_arpa
 from mtcore.engine.ngram.kneser_ney import estimate
 from mtcore.errors import LopsideError
-from mtcore.formats.arpa import load_arpa, write_arpa
 from mtcore.io.reading import read_lines
 from mtcore.text.tokens import read_sentences
 from mtcore.variants import Job

@@ -11,8 +11,8 @@ from pathlib import Path
 
 import numpy as np
 
+from mtcore.engine.ngram.arpa import load_arpa
 from mtcore.errors import LopsideError
-from mtcore.formats.arpa import load_arpa
 from mtcore.formats.links import check_links, read_links
 from mtcore.formats.moses_ini import read_ini
 from mtcore.formats.nbest_files import read_nbest
@@ -25,8 +25,8 @@ from reorder.lop.problem import Problem
 from reorder.oracle import oracle_orders
 from reorder.reorderer import Reorderer
 from reorder.stream.tree_orders import TreeOrders
+from rescoring.lists.feature_matrix import Table
 from rescoring.models.model_files import load_model
-from rescoring.nbest.feature_matrix import Table
 from tests.helpers import read_bitext, read_translations
 
 WORDS = ["a", "b", "c", "a"]

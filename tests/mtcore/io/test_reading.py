@@ -40,9 +40,8 @@ def file(tmp_path):
         gzip.compress(CLEAN.encode(), mtime=0),
         bz2.compress(CLEAN.encode()),
         lzma.compress(CLEAN.encode()),
-        CLEAN.encode("utf-32"),
     ],
-    ids=["crlf", "bom", "utf-16", "no-newline", "spaces", "tabs", "gz", "bz2", "xz", "utf-32"],
+    ids=["crlf", "bom", "utf-16", "no-newline", "spaces", "tabs", "gz", "bz2", "xz"],
 )
 def test_a_file_as_users_save_it_reads_as_the_clean_one(file, data):
     assert read_sentences(file(data)) == [["Das", "muß", "ich"], [], ["erst", "klären"]]
@@ -203,3 +202,12 @@ def test_a_vocabulary_too_large_for_a_safetensors_header_is_saved(tmp_path):
 def test_a_weights_file_may_have_comments(file):
     text = "[weight] # tuned\nLM0= 0.5 # by MERT\n#TM0= 1\nWT_#~a= 2#\n"
     assert read_weights(file(text)) == {"LM0": (0.5,), "WT_#~a": (2,)}
+
+
+@pytest.mark.parametrize("encoding", ["utf-32", "utf-32-le", "utf-32-be"])
+@pytest.mark.parametrize("text", ["Die Straße", "日本語です"])
+def test_utf_32_needs_its_name(tmp_path, encoding, text):
+    (tmp_path / "text").write_bytes(f"{text}\n".encode(encoding))
+    with pytest.raises(LopsideError, match="--encoding"):
+        read_lines(tmp_path / "text")
+    assert read_lines(tmp_path / "text", encoding) == [text]

@@ -7,7 +7,7 @@ import sys
 
 import pytest
 
-from tests.compatibility.interface import commands
+from tests.helpers import commands_with_output
 
 COMMANDS = [
     "align de en --aligner builtin",
@@ -20,6 +20,8 @@ COMMANDS = [
     "lm train seq2seq en --source de --dev de2 --dev-source tags2",
     "lm tune en -m lm -m lm.arpa --source de",
     "order -m lm -i en --source de --weights mix",
+    "nbest fit en -m lm -i lists --source de",
+    "nbest apply lop -i lists --source de",
     "nbest score -m lm -i lists --source de",
     "nbest expand -m lm -i lists --source de",
     "nbest pool lists en",
@@ -35,7 +37,8 @@ COMMANDS = [
 
 def test_the_cases_cover_every_command_with_an_output():
     """`export` and `runs` read a work directory, and are tested beside one."""
-    with_output = {name for name, command in commands().items() if "-o" in command["flags"]}
+    with_output = commands_with_output()
+    assert "nbest fit" in with_output
     covered = [*COMMANDS, "export ", "runs "]
     assert all(any(line.startswith(f"{name} ") for line in covered) for name in with_output)
 
@@ -45,7 +48,8 @@ def test_an_input_given_as_the_output_is_never_damaged(folder, lopside, line):
     words = line.replace(",", " ").split()
     names = [word for word in words[1:] if (folder / word).is_file()]
     names += ["table", "lm.arpa"] * ("translate" in words)
-    own_text = words[words.index("-i") + 1] if "-i" in words and " tune" not in line else None
+    is_filter = "-i" in words and not line.startswith(("nbest tune", "nbest fit", "nbest apply"))
+    own_text = words[words.index("-i") + 1] if is_filter else None
     for name in set(names) - {own_text}:
         before = (folder / name).read_bytes()
         (folder / "alias").symlink_to(name)

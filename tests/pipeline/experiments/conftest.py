@@ -1,12 +1,10 @@
-import json
-
 import luigi
 import pytest
 
-from mtcore.errors import log
 from mtcore.io.reading import read_lines
 from mtcore.io.writing import write_lines
 from pipeline import FullExperiment
+from tests.helpers import run_here
 from third_party.moses_tokenizer import detokenize
 
 QUICK = dict(tuning_iterations=1, nbest=10, pop_limit=30, trials=200, rescore_nbest=8)
@@ -33,13 +31,6 @@ def build(raw_corpus):
         splits = {split: str(raw_corpus / split) for split in ("train", "dev", "test")}
         luigi.task_register.Register.clear_instance_cache()
         task = FullExperiment(**splits | QUICK | dict(work_dir=str(work_dir)) | options)
-        try:
-            for stage in task.stages:
-                stage.run()
-            task.run()
-        finally:
-            task.leave()
-            log.handlers.clear()
-        return json.loads((work_dir / "results.json").read_text())
+        return run_here(task)
 
     return build

@@ -49,7 +49,8 @@ def test_both_systems_are_built_for_each_seed(experiment, work, lopside):
     assert not (work.parent / "hit").exists()
     piped = experiment("lines", seeds=2)
     assert (piped["systems"][1]["bleu"], trained(piped)) == (reordered["bleu"], trained(results))
-    assert all(len(log.read_text().splitlines()) > 2 for log in work.glob("stages/*/model/log"))
+    logs = work.glob("stages/*/model/log")
+    assert min(len(log.read_text().splitlines()) for log in logs) > 2
 
 
 @pytest.mark.parametrize("size", ["{nbest}", "3"])

@@ -15,7 +15,7 @@ from mtcore.io.reading import read_lines
 from mtcore.io.writing import write_lines
 from mtcore.text.unicode_forms import standard_form
 from pipeline.experiments.corpus_languages import corpus_languages
-from tasks.export.export_system import export_system
+from pipeline.system.export_system import export_system
 
 pytestmark = pytest.mark.slow
 
@@ -60,7 +60,7 @@ def respelt(draw, line):
     return draw(st.sampled_from(["", " ", "\ufeff"])) + "".join(characters)
 
 
-@settings(max_examples=40, derandomize=True, deadline=None, database=None)
+@settings(max_examples=40)
 @given(data=st.data())
 def test_no_unicode_or_spacing_variant_changes_a_result(trained, raw_corpus, corpus, data):
     translator, reorderer, model = trained

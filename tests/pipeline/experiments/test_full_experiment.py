@@ -121,7 +121,8 @@ def test_results_record_the_inputs_versions_and_costs(results, folder):
         results["inputs"]["dev.de"] == hashlib.sha256((folder / "dev.de").read_bytes()).hexdigest()
     )
     assert (results["versions"]["luigi"], results["settings"]["nbest"]) == (luigi.__version__, 20)
-    assert all(stage["megabytes"] > 20 and stage["seconds"] >= 0 for stage in results["stages"])
+    assert min(stage["megabytes"] for stage in results["stages"]) > 20
+    assert sum(stage["seconds"] for stage in results["stages"]) > 1
 
 
 def test_the_report_says_which_systems_a_stage_serves(results, folder):
@@ -256,15 +257,6 @@ def test_ctrl_c_leaves_no_traceback_and_no_draft(tmp_path, monkeypatch, workers)
         assert "Traceback" not in process.stderr.read()
     assert process.returncode != 0
     assert not list(tmp_path.glob("work/stages/*Align*"))
-
-
-@pytest.mark.parametrize(("move_links", "alignments"), [(False, 2), (True, 1)])
-def test_the_report_reuses_the_aligner_and_links_can_move(tmp_path, move_links, alignments):
-    experiment = FullExperiment(work_dir=str(tmp_path), move_links=move_links)
-    kinds = [type(stage).__name__ for stage in experiment.stages]
-    assert kinds.count("Align") == alignments
-    assert ("MoveLinks" in kinds) == move_links
-    assert experiment.test_links.trained.stage is experiment.reorderer.links
 
 
 @pytest.mark.parametrize("path", ["luigi.cfg", "examples/europarl.cfg", "examples/kyoto.cfg"])

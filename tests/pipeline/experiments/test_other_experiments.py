@@ -10,7 +10,7 @@ from mtcore.io.reading import read_lines
 from mtcore.io.writing import write_lines
 from mtcore.text.tokens import write_sentences
 from pipeline import RescoreNbest, WordOrderingExperiment
-from pipeline.experiments.rescoring_experiment import rescoring_caveats
+from pipeline.report.rescoring_report import rescoring_caveats
 
 SPLITS = {"train": slice(300), "dev": slice(300, 340), "test": slice(400, 510)}
 

@@ -16,7 +16,7 @@ from mtcore.io.writing import write_lines
 from mtcore.text.tokens import write_sentences
 from pipeline import FullExperiment, ReorderCorpus, RescoreNbest
 from pipeline.experiments.demo_corpus import write_demo
-from tests.compatibility.interface import unpack_experiment
+from tests.helpers import unpack_experiment
 from third_party.pretrained_models import hub_model
 
 OPTIONS = {

@@ -2,6 +2,9 @@ from itertools import combinations, permutations
 
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from hypothesis.extra.numpy import arrays
 
 from mtcore.errors import LopsideError
 from reorder.lop.kbest import best_orders
@@ -29,18 +32,17 @@ def neighbourhood(items):
     }
 
 
-@pytest.mark.parametrize("size", range(8))
-@pytest.mark.parametrize("keep_bias", [0, 1.5])
-def test_one_step_equals_brute_force_over_its_neighbourhood(random, size, keep_bias):
-    for _ in range(8):
-        order = random.permutation(size).astype(np.int32)
-        matrix = random.normal(size=(size, size)).astype(np.float32)
-        matrix[np.ix_(order, order)] += keep_bias * np.triu(np.ones((size, size)))
-        reachable = neighbourhood(tuple(order))
-        search_step(matrix, order)
-        assert tuple(order) in reachable
-        best = max(value(matrix, other) for other in reachable)
-        assert order_value(matrix, order) == pytest.approx(best, abs=1e-4)
+@given(st.data(), st.integers(0, 7), st.sampled_from([0, 1.5]))
+def test_one_step_equals_brute_force_over_its_neighbourhood(data, size, keep_bias):
+    order = np.array(data.draw(st.permutations(range(size))), np.int32)
+    cells = st.integers(-20, 20).map(lambda eighths: eighths / 8)
+    matrix = data.draw(arrays(np.float32, (size, size), elements=cells, fill=st.nothing()))
+    matrix[np.ix_(order, order)] += keep_bias * np.triu(np.ones((size, size)))
+    reachable = neighbourhood(tuple(order))
+    search_step(matrix, order)
+    assert tuple(order) in reachable
+    best = max(value(matrix, other) for other in reachable)
+    assert order_value(matrix, order) == pytest.approx(best, abs=1e-4)
 
 
 @pytest.mark.parametrize("steps", [1, UNTIL_STABLE])

@@ -3,6 +3,8 @@ from itertools import permutations
 import numpy as np
 import pytest
 import torch
+from hypothesis import given
+from hypothesis import strategies as st
 
 from mtcore.engine.ngram.automaton import END
 from mtcore.errors import LopsideError
@@ -11,12 +13,12 @@ from mtcore.io.reading import read_lines
 from mtcore.text.tokens import read_sentences
 from mtcore.training.tensors import padded
 from mtcore.training.torch_learner import TorchLearner
+from rescoring.models.bag2seq.lookahead import Lookahead
 from rescoring.models.model_files import load_model
 from rescoring.models.model_table import WORD_MODELS, label_of
 from rescoring.models.trainer_protocol import TrainingText
-from rescoring.networks.bag2seq_lookahead import Lookahead
+from rescoring.ordering.mix_weights import tune_mix, weighted
 from rescoring.search.bag_search import SEARCH_HEURISTICS, SearchSettings, order_bags, order_words
-from rescoring.search.mix_weights import tune_mix, weighted
 from tests.helpers import word_trainer
 
 BAG = ["the", "old letter", "the", "unseenest", "novel"]
@@ -178,7 +180,7 @@ def test_the_mixture_s_perplexity_is_that_of_its_step_scores(word_models, corpus
 
 @pytest.mark.slow
 def test_a_prefix_tree_scores_as_each_sentence_does_alone(word_models, corpus, random, monkeypatch):
-    monkeypatch.setattr("rescoring.networks.coverage_seq2seq._SCORING_TOKENS", 200)
+    monkeypatch.setattr("rescoring.models.seq2seq.coverage_network._SCORING_TOKENS", 200)
     model, rows = word_models("seq2seq"), random.integers(12, size=80)
     sentences = [[w for w in corpus[1][row] if random.random() < 0.8] for row in rows] + [[]]
     sources = [corpus[0][row] for row in rows] + [[]]
@@ -304,3 +306,18 @@ def test_the_commands_train_tune_and_order(run, files, tmp_path):
         "the let@@ ter",
     ]
     lopside("order -m lm.lop --weights weights", status=1)
+
+
+@given(
+    st.lists(st.sampled_from([*BAG, "baker", "has", "."]), min_size=1, max_size=5),
+    st.sampled_from(SEARCH_HEURISTICS),
+    st.integers(1, 4),
+)
+def test_any_beam_orders_a_bag_and_a_wide_one_finds_its_best(word_models, bag, heuristic, beam):
+    model = word_models("ngram")
+    best = model.score([" ".join(order).split() for order in permutations(bag)]).max()
+    for size in (beam, 120):
+        (((score, slots),),) = order_bags([bag], [(model, 1.0)], SearchSettings(size, heuristic))
+        assert sorted(slots) == list(range(len(bag)))
+        assert score == pytest.approx(model.score([words_of(bag, slots)])[0], abs=1e-3)
+    assert score == pytest.approx(best, abs=1e-3)

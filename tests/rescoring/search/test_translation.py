@@ -33,7 +33,7 @@ def test_the_first_draft_is_greedy_and_the_others_vary(model, corpus):
 
 
 def test_drafts_do_not_depend_on_their_batch(model, corpus, monkeypatch):
-    monkeypatch.setattr("rescoring.networks.drafting._SHORTLIST", 30)
+    monkeypatch.setattr("rescoring.models.seq2seq.drafting._SHORTLIST", 30)
     sources = [*corpus[0][1500:1510], []]
     assert model.drafts(sources, 4) == [model.drafts([words], 4)[0] for words in sources]
     assert model.drafts([], 4) == []

@@ -1,0 +1,111 @@
+"""`system.json`: how an exported system translates, and the files that it has for that."""
+
+import json
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from lopside.system.format_1 import format_1_preparation
+from mtcore.errors import LopsideError
+from mtcore.formats.weights import read_weights
+from mtcore.io.writing import write_json
+from mtcore.kernels.threads import limit_torch
+from rescoring.expansion.expander import Expander
+from rescoring.expansion.settings import Expansion
+from rescoring.models.model_files import load_model
+from rescoring.rescorer import Rescorer
+from rescoring.selection.chooser import Chooser
+from tasks.framework.work_directory import is_whole, sizes_of
+from third_party.preparation import Preparation
+
+MANIFEST = "system.json"
+FORMAT = 2
+
+# The files of a system. Each is there only if the system needs it.
+INI = "moses.ini"
+REORDERER = "reorderer.lop"
+ORDER_WEIGHTS = "orders.weights"
+RESCORER = "rescorer.lop"
+# The parts of a rescorer, where they are files of their own.
+SEARCH_WEIGHTS = "search.weights"
+FINAL_WEIGHTS = "rerank.weights"
+
+
+class Rescoring(NamedTuple):
+    """The size of a system's lists, and its rescorer: in `RESCORER`, or else in parts.
+
+    It is in parts in a work directory, and in a system of format 1.
+    """
+
+    nbest: int
+    models: list[str] | None = None  # their files
+    expansion: dict[str, Any] | None = None  # the values of an `Expansion`
+    left_out: Sequence[str] = ()  # the features of the steps that did not help on dev
+
+    def rescorer(self, files: Mapping[str, Path]) -> Rescorer:
+        """Open the rescorer. `files` has the path of each of the system's files."""
+        limit_torch(1)  # each of our threads takes a batch of its own
+        if self.models is None:
+            return Rescorer.load(files[RESCORER])
+        expander = Expander(
+            [load_model(files[name]) for name in self.models],
+            Expansion.from_saved(self.expansion) if self.expansion else None,
+            read_weights(files[SEARCH_WEIGHTS]) if SEARCH_WEIGHTS in files else None,
+        )
+        return Rescorer(expander, Chooser(read_weights(files[FINAL_WEIGHTS]), self.left_out))
+
+    @property
+    def parts(self) -> list[str]:
+        """The names of the files that `RESCORER` takes the place of."""
+        return [*(self.models or ()), SEARCH_WEIGHTS, FINAL_WEIGHTS]
+
+
+class Manifest(NamedTuple):
+    """The steps by which a system translates."""
+
+    name: str
+    engine: str
+    reordered: bool
+    source_orders: int = 1
+    rescoring: Rescoring | None = None
+    format_1: dict[str, Any] | None = None
+    """The `languages`, `tokenize` and `casing` of a system from before preparations."""
+
+    def preparation(self, folder: Path, side: str) -> Preparation:
+        if self.format_1:
+            return format_1_preparation(self.format_1, folder, side)
+        return Preparation.load(folder / f"{side}.json")
+
+    def as_json(self) -> dict[str, Any]:
+        return self._asdict() | {"rescoring": self.rescoring and self.rescoring._asdict()}
+
+    @classmethod
+    def from_json(cls, values: dict[str, Any]) -> "Manifest":
+        if "casing" in values:
+            old = {key: values[key] for key in ("languages", "tokenize", "casing")}
+            values = {key: values[key] for key in values if key not in old} | {"format_1": old}
+        rescoring = Rescoring(**values["rescoring"]) if values["rescoring"] else None
+        return cls(**values)._replace(rescoring=rescoring)
+
+    def save(self, folder: Path) -> None:
+        """Write `MANIFEST`, once all the other files are in the folder."""
+        names = (str(file.relative_to(folder)) for file in folder.rglob("*") if file.is_file())
+        content = {"format": FORMAT, "system": self.as_json(), "files": sizes_of(folder, names)}
+        write_json(folder / MANIFEST, content)
+
+    @classmethod
+    def load(cls, folder: Path) -> "Manifest":
+        path = folder / MANIFEST
+        remedy = "Copy or export the system again"
+        if not path.is_file():
+            raise LopsideError(f"{folder} has no {MANIFEST}. Give a folder from `lopside export`.")
+        try:
+            content = json.loads(path.read_bytes())
+            if content["format"] > FORMAT:
+                raise LopsideError(f"{path} has format {content['format']}. Upgrade Lopside.")
+            for name, size in content["files"].items():
+                if not is_whole(folder, {name: size}):
+                    raise LopsideError(f"{folder / name} is missing or has changed. {remedy}.")
+            return cls.from_json(content["system"])
+        except (ValueError, KeyError, TypeError, AttributeError):
+            raise LopsideError(f"{path} is damaged. {remedy}.") from None

@@ -1,0 +1,112 @@
+"""Translate with an exported system, by the steps that the experiment took for its test set."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
+from pathlib import Path
+
+from lopside.system.manifest import INI, ORDER_WEIGHTS, REORDERER, Manifest
+from mtcore.engine.engine_protocol import PhraseBasedEngine
+from mtcore.errors import LopsideError
+from mtcore.formats.bitext import side_in_batches
+from mtcore.formats.moses_ini import LINEAR_ORDERING, read_ini
+from mtcore.formats.parallel_reader import ParallelReader
+from mtcore.formats.weights import read_weights
+from mtcore.kernels.threads import batched, slices
+from mtcore.text.tokens import (
+    Sentence,
+    api_lines,
+    split_api_lines,
+    split_tokens,
+    split_words,
+    unescape,
+)
+from reorder.examples import Text
+from reorder.order_lists import translate_orders
+from reorder.permutations import permute
+from reorder.reorderer import Reorderer
+from rescoring.lists.feature_matrix import Table
+from rescoring.lists.list_batches import LISTS_AT_ONCE, Batch
+from third_party.engines.engine_table import ENGINES
+
+_LINES_AT_ONCE = 10 * LISTS_AT_ONCE
+
+
+class Translator:
+    """A system from `lopside export`, loaded once for any number of calls."""
+
+    def __init__(self, folder: str | Path, threads: int = 1) -> None:
+        self._folder = folder = Path(folder)
+        self._manifest = manifest = Manifest.load(folder)
+        self._threads = threads
+        self._source = manifest.preparation(folder, "source")
+        self._target = manifest.preparation(folder, "target")
+        system = read_ini(folder / INI)
+        engine = ENGINES.from_options(manifest._asdict())
+        if not isinstance(engine, PhraseBasedEngine):
+            raise LopsideError(f"{folder} is no phrase-based system. Export it again.")
+        self._decode = engine.start(system, threads)
+        self._needs_matrices = LINEAR_ORDERING in system.weights
+        uses_reorderer = manifest.reordered or self._needs_matrices
+        self._reorderer = Reorderer.load(folder / REORDERER) if uses_reorderer else None
+        paths = {path.name: path for path in folder.iterdir()}
+        self._rescorer = manifest.rescoring and manifest.rescoring.rescorer(paths)
+
+    def translate(self, lines: Sequence[str], tags: Sequence[str] | None = None) -> list[str]:
+        """A line for each line, which may be raw or tokenised.
+
+        A system that was trained with a file of tags needs a line of `tags` for each.
+        """
+        labels = None if tags is None else split_api_lines(tags, split_words)
+        text = self._read(api_lines(lines), labels)
+        text.check_tags()
+        parts = batched(range(len(text.words)), _LINES_AT_ONCE)
+        return [line for rows in parts for line in self._translate(text.take(rows))]
+
+    def stream(
+        self, path: Path | None, tags: Path | None = None, encoding: str = "utf-8"
+    ) -> Iterator[list[str]]:
+        """Batches of translations of a file or of standard input, as soon as their lines come."""
+        tag_file = ParallelReader(tags, path, encoding, has_labels=True)
+        done = 0
+        for arrived in side_in_batches(path, "source", encoding, self._source.language):
+            for lines in batched(arrived, _LINES_AT_ONCE):
+                text = self._read(list(lines), tag_file.beside(lines))
+                text.check_tags(tags, done + 1)
+                yield self._translate(text)
+                done += len(lines)
+        tag_file.finish()
+
+    def _read(self, lines: list[str], tags: list[Sentence] | None) -> Text:
+        if tags is None:
+            return Text(list(map(self._source.plain_words, lines)))
+        text = Text.of_tagged(list(map(unescape, lines)), tags, self._source)
+        return text._replace(words=list(map(self._source.standard, text.words)))
+
+    def _translate(self, text: Text) -> list[str]:
+        outputs = (self._target.decode(split_tokens(line)) for line in self._outputs(text))
+        return list(map(self._target.write, outputs))
+
+    def _outputs(self, text: Text) -> Iterable[str]:
+        """The translations, in the engine's own spelling."""
+        manifest = self._manifest
+        model = self._reorderer
+        if model and manifest.source_orders > 1:
+            table = Table.of(
+                translate_orders(text, model, manifest.source_orders, self._source, self._decode)
+            )
+            rows = table.choose(read_weights(self._folder / ORDER_WEIGHTS))
+            return (table.texts[row] for row in rows)
+        recased = moved = list(map(self._source.recase, text.words))
+        if model and manifest.reordered:
+            moved = permute(recased, model.orders(*text, self._threads))
+        matrices = model.matrices(text) if model and self._needs_matrices else None
+        size = manifest.rescoring.nbest if manifest.rescoring else 1
+        lists = self._decode(self._encode(moved), matrices, size)
+        if self._rescorer:
+            sources = self._encode(recased)
+            batches = (Batch(lists[at], sources[at]) for at in slices(len(lists), LISTS_AT_ONCE))
+            return chain.from_iterable(self._rescorer.choose(batches, self._threads))
+        return (" ".join(entries[0].tokens) for entries in lists)
+
+    def _encode(self, sentences: Iterable[Sentence]) -> list[Sentence]:
+        return [split_tokens(self._source.encode(sentence)) for sentence in sentences]

@@ -1,0 +1,1 @@
+"""`FullExperiment`: its task, the plan that its options give, and its results."""

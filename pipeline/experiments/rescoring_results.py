@@ -1,0 +1,33 @@
+"""What the stages of word models and of rescoring found, as entries of `results.json`."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from rescoring.models.model_table import label_of
+from tasks.framework.stage import Stage
+from tasks.stages.evaluation import Compare
+from tasks.stages.imports import ImportTrainingText
+from tasks.stages.word_models import TrainWordModel
+
+
+def ablation_rows(comparison: Compare) -> list[dict[str, Any]]:
+    """The rows of an ablation. A step's `chosen` says for each run whether it helped on dev."""
+    rows = comparison.read_json("systems.json")
+    runs = comparison.systems[0][1]
+    choices = [run.output_file.stage.read_json("chosen.json") for run in runs]
+    for step, row in enumerate(rows):
+        row["chosen"] = [run[step] for run in choices] if 0 < step < len(rows) - 1 else None
+    return rows
+
+
+def dropped_sentences(stages: Sequence[Stage]) -> int:
+    """How many sentences left the word models' training text, as they are in dev or test."""
+    texts = (stage for stage in stages if isinstance(stage, ImportTrainingText))
+    return sum(text.read_json("corpus.json")["in dev or test"] for text in texts)
+
+
+def learning_curves(stages: Sequence[Stage]) -> dict[str, list[float]]:
+    """The dev perplexity of each neural word model after each pass."""
+    trained = (stage for stage in stages if isinstance(stage, TrainWordModel))
+    curves = {label_of(stage.trainer): stage.read_json("passes.json") for stage in trained}
+    return {name: [p["perplexity"] for p in passes] for name, passes in curves.items() if passes}

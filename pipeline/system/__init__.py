@@ -1,0 +1,1 @@
+"""Export an experiment's system, or translate with anyone's `moses.ini`."""

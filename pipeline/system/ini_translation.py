@@ -1,0 +1,62 @@
+"""Translate with the built-in decoder and anyone's `moses.ini`."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import chain
+from pathlib import Path
+
+from mtcore.engine.decoder.decoder import Decoder
+from mtcore.engine.decoder.decoder_models import DecoderModels
+from mtcore.formats.bitext import stream_side
+from mtcore.formats.moses_ini import System
+from mtcore.formats.nbest import Hypothesis
+from mtcore.formats.treebank import read_tags
+from mtcore.io.reading import name_of
+from mtcore.text.languages import language_of_file, lower
+from mtcore.text.tokens import Sentence, escape, plain_form, respellings, unescape
+from mtcore.text.unicode_forms import standard_token
+from reorder.examples import Text
+from reorder.reorderer import Reorderer
+from third_party.kenlm_automaton import open_kenlm
+from third_party.kenlm_binary import is_kenlm
+from third_party.preparation import Hints, Preparation
+
+
+def read_source(path: Path | None, tags: Path | None, hints: Hints, encoding: str) -> Text:
+    """The user's tokens. All of them are needed at once, to filter the tables."""
+    preparation = Preparation(language_of_file(name_of(path))).with_hints(hints)
+    lines = list(stream_side(path, "source", encoding))
+    if tags is None:
+        return Text(list(map(preparation.tokens, lines)))
+    text = Text.of_tagged(lines, read_tags(tags, encoding), preparation, (name_of(path), tags))
+    text.check_tags(tags)
+    return text
+
+
+def translate_text(
+    system: System, text: Text, lop: Path | None, nbest: int, pop_limit: int | None, threads: int
+) -> Iterator[list[Hypothesis]]:
+    """The n-best list of each sentence. `lop` is the model of any LinearOrdering feature."""
+    matrices = Reorderer.load(lop).matrices(text) if lop else None
+    system = replace(system, pop_limit=pop_limit or system.pop_limit)
+    path = system.language_model
+    models = DecoderModels(system, open_kenlm(path) if is_kenlm(path) else None)
+    sentences = _as_in_table(text.words, models)
+    return Decoder(system, sentences, threads, matrices, models).nbest(nbest)
+
+
+def _as_in_table(sentences: Sequence[Sentence], models: DecoderModels) -> list[Sentence]:
+    """Each token in the first of its spellings that the table has, or else in its standard one."""
+    spellings = {token: _spellings(token) for token in set(chain.from_iterable(sentences))}
+    doubtful = {form for forms in spellings.values() if len(forms) > 1 for form in forms}
+    known = models.known_words(sorted(doubtful)) if doubtful else set()
+    chosen = {
+        t: next(filter(known.__contains__, forms), forms[0]) for t, forms in spellings.items()
+    }
+    return [[chosen[token] for token in sentence] for sentence in sentences]
+
+
+def _spellings(token: str) -> list[str]:
+    """The spellings under which a table may have a token, escaped as the tables are."""
+    forms = [standard_token(token), *respellings(token), lower(plain_form(token), "tr")]
+    return list(dict.fromkeys(escape(unescape(form)) for form in forms if form))

@@ -1,0 +1,1 @@
+"""New hypotheses for a list: re-permutation, the list bag and its drafts."""

@@ -1,0 +1,32 @@
+"""The names of the features that Lopside adds to n-best lists, beside those of the word models."""
+
+from rescoring.models.model_table import MODEL_FEATURE
+
+TOTAL = "Total0"
+LENGTH = "Length0"
+"""Features that every hypothesis has. The total includes the penalty that Moses does not print."""
+
+MOVED = "Moved0"
+"""Whether a hypothesis is a re-permutation, how far its words moved, and the score they gained."""
+
+BUILT = "Built0"
+"""Whether a hypothesis was built from the list's bag, and its score by that search's weights."""
+
+POSTERIOR = "Posterior0"
+"""For n from 1 to 4, the sum of the posteriors of a hypothesis' n-grams in its list."""
+
+UNLISTED = "Unlisted0"
+"""For n from 2 to 4, how many of its n-grams are in none of the decoder's hypotheses."""
+
+DRAFTED = "Drafted0"
+"""For n from 1 to 4, the sum of its n-grams' posteriors among a seq2seq model's drafts."""
+
+MBR = {"bleu": "MbrBleu0", "chrf": "MbrChrf0"}
+"""Its expected gain by that metric, and its relative length. Tuning and reranking compute these."""
+
+_ADDED = (LENGTH, MOVED, BUILT, POSTERIOR, UNLISTED, DRAFTED, *MBR.values())
+
+
+def is_added(name: str) -> bool:
+    """Whether the feature comes from Lopside, and so is true of a hypothesis that it built."""
+    return name in _ADDED or bool(MODEL_FEATURE.fullmatch(name))

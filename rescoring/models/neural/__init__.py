@@ -1,0 +1,1 @@
+"""What the neural word models share: settings, training, word vectors and attention."""

@@ -1,0 +1,1 @@
+"""`nplm`: a feed-forward language model over the last few words (Vaswani et al. 2013)."""

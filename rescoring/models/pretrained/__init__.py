@@ -1,0 +1,1 @@
+"""Hugging Face models as word models."""

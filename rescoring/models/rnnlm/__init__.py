@@ -1,0 +1,1 @@
+"""`rnnlm`: an LSTM language model (Zaremba et al. 2014)."""

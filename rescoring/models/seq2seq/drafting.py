@@ -1,0 +1,89 @@
+"""A seq2seq network's own translations: a greedy one, and epsilon samples (Hewitt et al. 2022)."""
+
+from collections.abc import Sequence
+from itertools import takewhile
+from typing import cast
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from mtcore.engine.ngram.automaton import END
+from mtcore.kernels.arrays import Ragged
+from mtcore.text.tokens import Sentence
+from mtcore.training import tensors
+from rescoring.models.neural.network import map_tensors
+from rescoring.models.neural.trained_model import TrainedModel
+from rescoring.models.seq2seq.lexical_network import LexicalSeq2seq
+
+_SHORTLIST = 1000
+"""Words for each source. With these, 99% of greedy translations are as with all the vocabulary."""
+# Of the words that a step samples from.
+_MOST_CHOICES = 10
+_LEAST_SHARE = 0.02
+_SLACK = 10  # a draft stops this far past twice its source's length
+_BATCH_TOKENS = 512
+
+
+class DraftingModel(TrainedModel):
+    """A seq2seq model that is also a `Drafter`."""
+
+    def drafts(self, sources: Sequence[Sentence], count: int) -> list[list[Sentence]]:
+        words = self.symbols["target"].vocabulary.words
+        found = draft(cast(LexicalSeq2seq, self.network), self.contexts(sources, sources), count)
+        return [[[words[k] for k in ids if k > END] for ids in drafts] for drafts in found]
+
+
+@torch.inference_mode()
+def draft(network: LexicalSeq2seq, sources: Ragged, count: int) -> list[list[list[int]]]:
+    """[source, draft, place]: word ids, without `</s>`."""
+    lengths = network.words_in(sources)
+    longest = 2 * lengths + _SLACK
+    found = {}
+    quantiles = _quantiles(longest.max(initial=0), count)
+    for rows in tensors.batches_by_length(lengths, _BATCH_TOKENS):
+        batch = tensors.padded(sources.take(rows), -1)
+        sampled = _sample(network, batch, quantiles[: longest[rows].max()])
+        for row, samples in zip(rows, sampled.tolist(), strict=True):
+            found[row] = [list(takewhile(END.__ne__, ids[: longest[row]])) for ids in samples]
+    return [found[row] for row in range(sources.size)]
+
+
+def _quantiles(steps: int, count: int) -> Tensor:
+    """[step, draft]: 0 for the first draft, and evenly spread in a random order for the others.
+
+    All sources use the same ones, so that a draft does not depend on what is in its batch.
+    """
+    ranks = np.random.default_rng(0).random((steps, count - 1)).argsort()
+    spread = (ranks + 0.5) / max(count - 1, 1)
+    return tensors.tensor(np.pad(spread, ((0, 0), (1, 0))).astype(np.float32))
+
+
+def _sample(network: LexicalSeq2seq, sources: Tensor, quantiles: Tensor) -> Tensor:
+    """[source, draft, step]: word ids, which go on until every draft has had its `</s>`."""
+    memory = network.encode(sources)
+    count = quantiles.shape[1]
+    ids, odds = network.shortlists(memory, _SHORTLIST)
+    vectors = network.embedding(ids).mT
+    start = network.start(memory, len(quantiles))
+    state = map_tensors(lambda part: part.repeat_interleave(count, dim=1), start)
+    has_ended = torch.zeros_like(state.position, dtype=torch.bool)
+    chosen = []
+    for quantile in quantiles:
+        queries, attention, _ = network.predict(memory, state)
+        mass = (queries @ vectors).softmax(dim=-1) * (attention @ odds)
+        chosen.append(ids.gather(1, _choose(mass, quantile)))
+        has_ended |= chosen[-1] == END
+        if has_ended.all():
+            break
+        state = network.step(memory, state, chosen[-1])
+    return torch.stack(chosen, dim=-1)
+
+
+def _choose(mass: Tensor, quantile: Tensor) -> Tensor:
+    """From [source, draft, word], the word at each draft's quantile, counted from the likeliest."""
+    best, places = mass.topk(min(_MOST_CHOICES, mass.shape[-1]))
+    floor = (_LEAST_SHARE * mass.sum(dim=-1, keepdim=True)).clamp(max=best[..., :1])
+    bounds = (best * (best >= floor)).cumsum(dim=-1)
+    ranks = (bounds < quantile[:, None] * bounds[..., -1:]).sum(dim=-1, keepdim=True)
+    return places.gather(2, ranks)[..., 0]

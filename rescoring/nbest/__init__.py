@@ -1,1 +1,0 @@
-"""Rescoring of n-best lists: add scores and new orders, tune weights, and choose."""

@@ -1,0 +1,1 @@
+"""The Luigi stages, with one file for each step of the data flow."""

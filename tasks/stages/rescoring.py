@@ -1,0 +1,225 @@
+"""Stages that rescore n-best lists."""
+
+import math
+from collections.abc import Iterator, Sequence
+from itertools import islice
+from pathlib import Path
+from typing import NamedTuple, cast
+
+from mtcore.engine.engine_protocol import NBEST
+from mtcore.errors import LopsideError
+from mtcore.formats.nbest_files import read_nbest, write_nbest
+from mtcore.formats.weights import read_weights, write_weights
+from mtcore.io.reading import count_lines
+from mtcore.io.writing import write_json, write_lines
+from mtcore.progress import progress
+from mtcore.text.corpus import versions
+from mtcore.text.tokens import read_sentences
+from rescoring.ablation import Step, steps_of, tune_steps
+from rescoring.expansion.expander import Expander
+from rescoring.expansion.settings import Expansion
+from rescoring.lists.added_features import LENGTH, TOTAL
+from rescoring.lists.feature_matrix import Table
+from rescoring.lists.fitted_features import ListFeatures
+from rescoring.lists.list_batches import LISTS_AT_ONCE, Batch, ListFiles
+from rescoring.lists.references import AS_IT_IS, ScoringOptions
+from rescoring.models.model_text import preparations_for
+from rescoring.rescorer import Rescorer
+from rescoring.search.translation import translate
+from rescoring.selection.chooser import Chooser
+from rescoring.selection.reranking import oracle
+from rescoring.selection.settings import Reranking
+from rescoring.selection.weight_tuning import tune_with_merit
+from rescoring.wordmodel import Drafter, WordModel
+from tasks.framework.shards import Sharded, Share
+from tasks.framework.stage import File, Stage, Value
+from tasks.stages.word_models import OUTPUT, Model, load_models
+from third_party.preparation import NO_PREPARATIONS, Hints, Preparations
+from third_party.sacrebleu_scoring import Scoring
+
+RESCORER = "rescorer.lop"
+
+
+class Lists(NamedTuple):
+    """A file of n-best lists, and that of any source sentences."""
+
+    nbest: File
+    source: File | None
+    hints: tuple[Hints, Hints] | None = None
+    """About a user's own text. With None, it is an engine's, which the models read as it is."""
+
+    def read(self, models: Sequence[WordModel] = ()) -> Iterator[Batch]:
+        if not self.nbest.path.exists():
+            problem = "The engine wrote no n-best lists, so there is nothing to rescore"
+            raise LopsideError(f"{problem}. Make it write some, or name other systems.")
+        source = self.source.path if self.source else None
+        return ListFiles(self.nbest.path, source).batches(self.preparations(models))
+
+    def preparations(self, models: Sequence[WordModel]) -> Preparations:
+        return preparations_for(models, self.hints) if self.hints else NO_PREPARATIONS
+
+
+class References(NamedTuple):
+    """Files of references, and how to score against them."""
+
+    files: tuple[File, ...]
+    options: ScoringOptions = AS_IT_IS
+
+    @property
+    def first(self) -> Path:
+        return self.files[0].path
+
+    def read(self) -> Scoring:
+        return self.options.read([path for file in self.files for path in versions(file.path)])
+
+
+class TuneSearch(Stage):
+    """The `weights` of the search over the list bag."""
+
+    dev: Lists = Value()
+    references: References = Value()
+    models: tuple[Model, ...] = Value()
+    expansion: Expansion = Value()
+    tuning: Reranking = Value()
+
+    uses_threads = uses_gpu = True
+
+    def build(self, folder: Path) -> None:
+        expander = Expander(load_models(self.models), self.expansion)
+        dev = self.dev.read(expander.models)
+        files = self.dev.nbest.path, self.references.first
+        tuned = expander.tuned(
+            dev, self.references.read(), self.tuning, self.workspace.threads, files
+        )
+        write_weights(folder / "weights", tuned.search_weights or {})
+
+
+class Rescore(Sharded):
+    """The lists with the models' scores, and with any new hypotheses."""
+
+    lists: Lists = Value()
+    models: tuple[Model, ...] = Value()
+    expansion: Expansion | None = Value()
+    search: TuneSearch | None = Value(default=None)
+
+    uses_threads = uses_gpu = True
+
+    def expander(self) -> Expander:
+        weights = read_weights(self.search.folder / "weights") if self.search else None
+        return Expander(load_models(self.models), self.expansion, weights)
+
+    def build_share(self, folder: Path, share: Share) -> None:
+        expander = self.expander()
+        batches = self.lists.read(expander.models)
+        if share.shards > 1:
+            part = share.of(sum(1 for _ in self.lists._replace(hints=None).read()))
+            batches = progress(islice(batches, part.start, part.stop), "Rescoring", len(part))
+        elif self.lists.source:
+            count = math.ceil(count_lines(self.lists.source.path) / LISTS_AT_ONCE)
+            batches = progress(batches, "Rescoring", count)
+        write_nbest(folder / NBEST, expander.run(batches, self.workspace.threads))
+
+
+class Rerank(Stage):
+    """For each step k of the ablation, `weights.k` tuned on dev, and the test `output.k`.
+
+    `chosen.json` says which steps helped on dev.
+    """
+
+    dev: Rescore = Value()
+    test: Rescore = Value()
+    references: References = Value()
+    kinds: tuple[str, ...] = Value()
+    reranking: Reranking = Value()
+
+    uses_threads = True
+
+    @property
+    def steps(self) -> list[Step]:
+        return steps_of(self.kinds, self.dev.expansion, self.reranking.mbr)
+
+    def final(self, name: str) -> File:
+        """The last step's `weights` or `OUTPUT`."""
+        return self / f"{name}.{len(self.steps) - 1}"
+
+    @property
+    def left_out(self) -> list[str]:
+        """The features of the steps after the last one that helped."""
+        chosen = self.read_json("chosen.json")
+        done = len(chosen) - chosen[::-1].index(True)
+        return [name for step in self.steps[done:] for name in step.features]
+
+    def chooser(self) -> Chooser:
+        return Chooser(read_weights(self.final("weights").path), self.left_out)
+
+    def build(self, folder: Path) -> None:
+        settings = self.reranking
+        dev = Table.of(read_nbest(self.dev.folder / NBEST), settings.feature)
+        test = Table.of(read_nbest(self.test.folder / NBEST), settings.feature)
+        files = self.dev.lists.nbest.path, self.references.first
+        scoring = self.references.read()
+        outcomes = list(
+            tune_steps(dev, scoring, self.steps, settings, self.workspace.threads, files)
+        )
+        for step, (_, chooser) in enumerate(outcomes):
+            write_weights(folder / f"weights.{step}", chooser.weights)
+            write_lines(folder / f"{OUTPUT}.{step}", chooser.choose_in(test))
+        write_json(folder / "chosen.json", [outcome.is_chosen for outcome in outcomes])
+
+
+class SaveRescorer(Stage):
+    """The `RESCORER` that a run of rescoring has fitted, as one file."""
+
+    reranker: Rerank = Value()
+
+    def build(self, folder: Path) -> None:
+        expander = self.reranker.dev.expander()
+        dev = self.reranker.dev.lists
+        features = ListFeatures.of(read_nbest(dev.nbest.path))
+        preparations = dev.preparations(expander.models)
+        Rescorer(expander, self.reranker.chooser(), preparations, features).save(folder / RESCORER)
+
+
+class RerankDev(Stage):
+    """The dev `OUTPUT` of the last step."""
+
+    reranker: Rerank = Value()
+
+    def build(self, folder: Path) -> None:
+        lists = read_nbest(self.reranker.dev.folder / NBEST)
+        write_lines(folder / OUTPUT, self.reranker.chooser().choose(lists))
+
+
+class Oracle(Stage):
+    """The `OUTPUT` that the test references choose: a bound on rescoring, and never a system."""
+
+    rescored: Rescore = Value()
+    references: References = Value()
+
+    def build(self, folder: Path) -> None:
+        table = Table.of(read_nbest(self.rescored.folder / NBEST))
+        files = self.rescored.lists.nbest.path, self.references.first
+        chosen = oracle(table.candidates(self.references.read(), "bleu", files))
+        write_lines(folder / OUTPUT, (table.texts[row] for row in chosen))
+
+
+class TranslateAlone(Stage):
+    """The test `OUTPUT` of a seq2seq model with no lists. Its word bonus is tuned on dev."""
+
+    model: File = Value()
+    dev_source: File = Value()
+    dev_reference: File = Value()
+    test_source: File = Value()
+
+    uses_threads = uses_gpu = True
+
+    def build(self, folder: Path) -> None:
+        model = cast(Drafter, load_models((self.model,))[0])
+        files = self.dev_reference, self.dev_source, self.test_source
+        reference, *sources = (read_sentences(file.path) for file in files)
+        ratio = sum(map(len, reference)) / max(sum(map(len, sources[0])), 1)
+        dev, test = (Table.of(translate(model, side, ratio)) for side in sources)
+        candidates = dev.candidates(References((self.dev_reference,)).read(), "bleu")
+        tuning = Reranking(optimiser="mert", samples=0, restarts=0, feature=(LENGTH,))
+        _, weights = tune_with_merit(dev, candidates, tuning, {TOTAL: (1.0,)}, 1)
+        write_lines(folder / OUTPUT, (test.texts[row] for row in test.choose(weights)))

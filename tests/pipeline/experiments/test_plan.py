@@ -1,0 +1,82 @@
+"""A plan is data: these tests start no task, and their corpus does not exist."""
+
+from collections import Counter
+
+import pytest
+
+from mtcore.errors import LopsideError
+from mtcore.io.locations import Location, SplitFiles
+from pipeline.experiments.full.corpus_files import CorpusFiles
+from pipeline.experiments.full.options import COMMON, GROUPS
+from pipeline.experiments.full.plan import make_plan
+from tasks.framework.options import Options, options_in
+
+TRAIN = SplitFiles(Location("train.de", "1"), Location("train.en", "2"))
+FILES = CorpusFiles(("de", "en"), (TRAIN, None, None))
+COMMAND = dict(engine="command", train_command="true", translate_command="cat {source}")
+
+
+def plan_of(has_lists=False, **given):
+    return make_plan(Options(GROUPS, **given), FILES, has_lists)
+
+
+def names(plan):
+    return {stage.name for goal in plan.goals for stage in goal.ancestry}
+
+
+def kinds(stage_names):
+    return Counter(name.partition("-")[0] for name in stage_names)
+
+
+def test_planning_writes_nothing_and_gives_the_same_stages_anywhere(tmp_path):
+    assert names(plan_of(work_dir=str(tmp_path / "work"), threads=3)) == names(plan_of())
+    assert not list(tmp_path.iterdir())
+
+
+def test_the_baseline_comes_first_and_unused_parts_are_not_planned():
+    plan = plan_of(systems="original-distance", seeds=3)
+    assert [system.design.name for system in plan.systems] == ["original-msd", "original-distance"]
+    assert (plan.reordering, plan.rescoring) == (None, None)
+    assert (kinds(names(plan))["Tune"], kinds(names(plan))["TrainTables"]) == (6, 1)
+
+
+@pytest.mark.parametrize(
+    ("change", "first", "spared"),
+    [
+        (dict(lm_order=3), "TrainLanguageModel", "TrainTables"),
+        (dict(scorer="paper"), "TrainReorderer", "TrainWordModel"),
+        (dict(model_width=64), "TrainWordModel", "Tune"),
+        (dict(rescore_top=2), "Rescore", "TuneSearch"),
+        (dict(rescore_samples=3), "Rerank", "Rescore"),
+    ],
+)
+def test_an_option_renames_only_the_stages_that_depend_on_it(change, first, spared):
+    renamed = kinds(names(plan_of(**change)) - names(plan_of()))
+    assert first in renamed and spared not in renamed
+
+
+@pytest.mark.parametrize(("move_links", "alignments"), [(False, 2), (True, 1)])
+def test_the_report_reuses_the_aligner_and_links_can_move(move_links, alignments):
+    plan = plan_of(move_links=move_links)
+    assert kinds(names(plan))["Align"] == alignments
+    assert ("MoveLinks" in kinds(names(plan))) == move_links
+    assert plan.reordering.test_links.trained.stage == plan.reordering.orders.model.links
+
+
+def test_an_engine_is_rescored_once_it_has_written_lists():
+    assert plan_of(**COMMAND).rescoring is None
+    assert plan_of(has_lists=True, **COMMAND).systems[-1].design.name == "rescored"
+
+
+def test_an_option_with_no_effect_is_refused():
+    with pytest.raises(LopsideError, match="move_links has no effect"):
+        plan_of(move_links=True, subwords=100)
+
+
+def test_init_lists_the_common_options_first_and_all_the_others_once(lopside, files, tmp_path):
+    lopside(f"init {files}/train de en")
+    lines = (tmp_path / "luigi.cfg").read_text().splitlines()
+    listed = [line.removeprefix("# ").split()[0] for line in lines if " =" in line]
+    headings = [line for line in lines if line.startswith("## ")]
+    assert (*listed[: len(COMMON)],) == COMMON and sorted(listed) == sorted(options_in(GROUPS))
+    assert len(set(headings)) == len(headings) > 5

@@ -1,0 +1,220 @@
+from collections import Counter
+from functools import reduce
+from itertools import permutations
+from operator import or_
+
+import numpy as np
+import pytest
+
+from mtcore.errors import LopsideError
+from mtcore.formats.nbest import Hypothesis
+from mtcore.formats.nbest_files import read_nbest
+from mtcore.formats.weights import read_weights
+from mtcore.io.reading import read_lines
+from mtcore.io.writing import write_lines
+from mtcore.text.tokens import write_sentences
+from rescoring.expansion.list_guides import Guides
+from rescoring.expansion.list_search import ListSearch
+from rescoring.expansion.search_tuning import tune_search
+from rescoring.expansion.settings import Expansion
+from rescoring.lists.added_features import BUILT, DRAFTED, LENGTH, POSTERIOR, TOTAL, UNLISTED
+from rescoring.lists.feature_matrix import Table
+from rescoring.lists.list_batches import Batch
+from rescoring.selection.settings import Reranking
+from tests.helpers import expanded
+from third_party.sacrebleu_scoring import Scoring, ScoringRules
+
+WORDS = ["the", "old", "letter", "bought"]
+
+
+def random_list(random, sentence=0, longest=3):
+    texts = (random.choice(WORDS, random.integers(1, longest + 1)).tolist() for _ in range(3))
+    return [Hypothesis.of(sentence, text, {"LM0": [-1]}, random.normal()) for text in texts]
+
+
+def bag_of(entries):
+    return reduce(or_, (Counter(entry.tokens) for entry in entries))
+
+
+def ngrams(words, n):
+    """A 1-gram also says which copy of its word it is."""
+    if n == 1:
+        return [(word, words[:k].count(word)) for k, word in enumerate([*words, None])]
+    padded = [None] * (n - 1) + [*words, None]
+    return [tuple(padded[k : k + n]) for k in range(len(words) + 1)]
+
+
+def plain_features(entries, words):
+    shares = np.exp([entry.total for entry in entries])
+    posteriors = [
+        [shares @ [gram in ngrams(e.tokens, n) for e in entries] for gram in ngrams(words, n)]
+        for n in (1, 2, 3, 4)
+    ] / shares.sum()
+    return {POSTERIOR: posteriors.sum(axis=1), UNLISTED: (posteriors[1:] == 0).sum(axis=1)}
+
+
+def test_posteriors_equal_a_plain_version_even_for_words_outside_the_bag(random):
+    lists = [random_list(random, k, longest=7) for k in range(20)]
+    texts = [[random.choice([*WORDS, "new"], n).tolist() for n in (0, 3, 9)] for _ in lists]
+    found = ListSearch(lists, None, Guides({}), beam=5).features(texts)
+    for entries, sentences, rows in zip(lists, texts, found, strict=True):
+        for words, features in zip(sentences, rows, strict=True):
+            expected = plain_features(entries, words)
+            assert features[POSTERIOR][0] == pytest.approx(expected[POSTERIOR][0])
+            if not Counter(words) - bag_of(entries):
+                assert features == {name: pytest.approx(expected[name]) for name in expected}
+
+
+class Drafter:
+    """An n-gram model that also drafts, with a word that no list has."""
+
+    texts = (["the", "new"], ["letter", "new"])
+
+    def __init__(self, model):
+        self.score, self.begin = model.score, model.begin
+        self.traits = model.traits._replace(can_draft=True)
+
+    def drafts(self, sources, count):
+        return [list(self.texts[:count]) for _ in sources]
+
+
+@pytest.mark.parametrize(
+    ("names", "drafts"),
+    [
+        (["ngram"], 0),
+        (["ngram"], 2),
+        pytest.param(["ngram", "rnnlm", "seq2seq"], 0, marks=pytest.mark.slow),
+    ],
+)
+def test_a_wide_beam_finds_the_best_sentence_of_each_length(word_models, random, names, drafts):
+    models = list(map(word_models, names))
+    guides = Guides.among([Drafter(*models)] if drafts else models, drafts)
+    drafted = [Hypothesis.of(0, text, {}, 0) for text in Drafter.texts[:drafts]]
+    lists, sources = [random_list(random, k) for k in range(12)], [["der", "Brief"]] * 12
+    weights = {name: (random.random(),) for name in (*guides.models, LENGTH)}
+    weights |= {POSTERIOR: tuple(random.random(4)), UNLISTED: tuple(random.normal(size=3))}
+    weights |= {DRAFTED: tuple(random.random(4))} if drafts else {}
+
+    def score(entries, words):
+        features = plain_features(entries, words) | {LENGTH: [len(words)]}
+        features |= {name: m.score([words], sources[:1]) for name, m in guides.models.items()}
+        features |= {DRAFTED: plain_features(drafted, words)[POSTERIOR]} if drafts else {}
+        return sum(np.dot(values, features[name]) for name, values in weights.items())
+
+    found = ListSearch(lists, sources, guides, beam=400).build(weights)
+    for entries, sentences in zip(lists, found, strict=True):
+        lengths = {len(words) for words in sentences}
+        assert lengths >= {len(entry.tokens) for entry in entries}
+        best = {}
+        for length in lengths:
+            every = set(permutations(bag_of(entries + drafted).elements(), length))
+            best[length] = max(score(entries, list(words)) for words in every)
+            first = next(words for words in sentences if len(words) == length)
+            assert score(entries, first) == pytest.approx(best[length], abs=2e-3)
+        assert score(entries, sentences[0]) == pytest.approx(max(best.values()), abs=2e-3)
+
+
+@pytest.mark.parametrize("bag", ["list", "both"])
+def test_new_hypotheses_stay_within_the_bag_and_get_their_lists_means(word_models, random, bag):
+    lists = [random_list(random, k, longest=9) for k in range(30)]
+    lists[3], lists[4] = [], [Hypothesis.of(4, [], {"LM0": [-1]}, -1)]
+    grown = expanded([Batch(lists, None)], [word_models("ngram")], Expansion(bag=bag))
+    assert (len(grown[3]), len(grown[4])) == (0, 1)
+    assert len({tuple(entry.features) for entries in grown for entry in entries}) == 1
+    table = Table.of(grown)
+    for k in range(5, 30):
+        built = [entry for entry in grown[k] if entry.features[BUILT][0]]
+        others = grown[k][: -len(built)]
+        assert built and [e.tokens for e in others[:3]] == [e.tokens for e in lists[k]]
+        assert not any(Counter(entry.tokens) - bag_of(lists[k]) for entry in built)
+        means = np.mean([[entry.total, *entry.features["LM0"]] for entry in others], axis=0)
+        assert all([e.total, *e.features["LM0"]] == pytest.approx(means, rel=1e-5) for e in built)
+        imputed = table.columns[TOTAL][table.offsets[k + 1] - 1, 0]
+        assert imputed == pytest.approx(np.mean([entry.total for entry in others]))
+
+
+def test_drafts_add_their_words_and_a_feature(word_models, random):
+    lists, model = [random_list(random, k) for k in range(10)], Drafter(word_models("ngram"))
+    drafted = [Hypothesis.of(0, text, {}, 0) for text in Drafter.texts]
+    grown = expanded([Batch(lists, [["der"]] * 10)], [model], Expansion(bag="list", drafts=2))
+    used = set()
+    for old, entries in zip(lists, grown, strict=True):
+        for entry in entries:
+            used.update(entry.tokens)
+            assert not Counter(entry.tokens) - bag_of(old + drafted)
+            expected = plain_features(drafted, entry.tokens)[POSTERIOR]
+            assert entry.features[DRAFTED] == pytest.approx(expected, abs=1e-4)
+    assert "new" in used
+
+
+def test_drafts_with_no_translator_are_refused(word_models):
+    with pytest.raises(LopsideError, match="leave out --drafts"):
+        expanded([], [word_models("ngram")], Expansion(drafts=8))
+
+
+def test_weights_for_other_models_are_refused(word_models):
+    with pytest.raises(LopsideError, match="tune-search"):
+        expanded([], [word_models("ngram")], Expansion(bag="list"), weights={"LM0": (1,)})
+
+
+@pytest.mark.parametrize("cut", [0, 2])
+def test_one_search_is_enough_to_tune_the_length(word_models, corpus, monkeypatch, cut):
+    monkeypatch.setattr("rescoring.expansion.search_tuning._ROUNDS", 1)
+    sentences, model = [s for s in corpus[1][1500:] if len(s) > 6][:30], word_models("ngram")
+    lists = [
+        [Hypothesis.of(k, words[:end], {}, 0) for end in (-2, None)]
+        for k, words in enumerate(sentences)
+    ]
+    references = [words[: len(words) - cut] for words in sentences]
+    scoring = Scoring([list(map(" ".join, references))], ScoringRules())
+    weights = tune_search([Batch(lists, None)], Guides.among([model]), scoring, 5, Reranking())
+    built = ListSearch(lists, None, Guides.among([model]), beam=5).build(weights)
+    expected = sum(map(len, references))
+    assert sum(len(found[0]) for found in built) == pytest.approx(expected, rel=0.08)
+
+
+@pytest.mark.slow
+def test_the_commands_build_what_no_hypothesis_has(
+    lopside, word_models, corpus, tmp_path, monkeypatch
+):
+    """Each hypothesis has a wrong word in another place. The search is tuned on a sample."""
+    monkeypatch.setattr("rescoring.expansion.search_tuning._MOST_LISTS", 60)
+    references = corpus[1][1500:]
+    write_sentences(tmp_path / "ref", references)
+    word_models("ngram").save(tmp_path / "lm")
+    lines = (
+        f"{k} ||| {' '.join([*words[:place], f'x{place}', *words[place + 1 :]])} ||| F0= 1 ||| -1"
+        for k, words in enumerate(references)
+        for place in range(3)
+    )
+    write_lines(tmp_path / "lists", lines)
+    lopside("nbest tune-search ref -m lm -i lists -o search")
+    assert set(read_weights(tmp_path / "search")) == {"Ngram0", POSTERIOR, UNLISTED, LENGTH}
+    lopside("nbest expand --bag list -m lm --weights search -i lists -o grown")
+    assert lopside("nbest rerank -i grown") == lopside("nbest rerank -i lists")
+    lopside("nbest tune ref -i grown -o weights")
+    output = lopside("nbest rerank --weights weights -i grown").splitlines()
+    assert sum(map(str.__eq__, output, read_lines(tmp_path / "ref"))) > 95
+    write_sentences(tmp_path / "short", references[1:])
+    assert "short has" in lopside("nbest tune-search short -m lm -i lists", status=1)
+    assert "--bag list" in lopside(
+        "nbest expand --bag hypothesis -m lm --weights search -i lists", status=1
+    )
+
+
+def test_raw_hypotheses_are_scored_as_tokens_and_stay_as_they_were(lopside, word_models, tmp_path):
+    texts = ["Yesterday, the baker's letter  came.", "The letter came, from Anna."]
+    write_lines(tmp_path / "lists", (f"0 ||| {text} ||| F0= 1 ||| -1" for text in texts))
+    model = word_models("ngram")
+    model.save(tmp_path / "lm")
+    lopside("nbest expand --bag both --beam 50 --tokenize en -m lm -i lists -o grown")
+    (entries,) = read_nbest(tmp_path / "grown")
+    assert [entry.text for entry in entries[:2]] == texts
+    tokens = ["The", "letter", "came", ",", "from", "Anna", "."]
+    assert entries[1].features["Ngram0"] == pytest.approx(model.score([tokens]), 1e-5)
+    assert lopside("nbest rerank --tokenize en -i grown") == f"{texts[0]}\n"
+    new = [entry.text for entry in entries[2:]]
+    assert len(new) > 50
+    for text in new:
+        assert not text[0].islower()
+        assert not any(bad in text for bad in (" ,", " .", "anna", "came Yesterday", "came The"))
