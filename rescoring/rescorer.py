@@ -11,7 +11,6 @@ from mtcore.formats.weights import weights_as_json, weights_from_json
 from mtcore.io.model_file import ModelFile
 from mtcore.io.reading import name_of
 from mtcore.settings import takes_settings
-from rescoring.ablation import steps_of, tune_steps
 from rescoring.expansion.expander import Expander
 from rescoring.expansion.settings import Expansion
 from rescoring.lists.feature_matrix import Table
@@ -22,9 +21,12 @@ from rescoring.models.model_files import files_of, models_in
 from rescoring.models.model_text import preparations_for
 from rescoring.selection.chooser import Chooser
 from rescoring.selection.settings import Reranking
+from rescoring.stepwise_tuning import steps_of, tune_steps
 from rescoring.wordmodel import WordModel, kinds_of
 from third_party.preparation import NO_PREPARATIONS, Hints, Preparations, Tokenize
 
+RESCORER = "rescorer.lop"
+"""The name of a rescorer's file in a work directory, or in an exported system."""
 _KIND = "rescorer"
 
 
@@ -35,7 +37,7 @@ class Rescorer:
     expander: Expander
     chooser: Chooser
     preparations: Preparations = NO_PREPARATIONS
-    features: ListFeatures | None = None
+    expected_features: ListFeatures | None = None
     """Those of the lists that it was fitted on. An exported system makes its own lists."""
 
     @classmethod
@@ -65,11 +67,11 @@ class Rescorer:
         preparations = preparations_for(models, hints)
         dev = ListFiles.of(lists, source, encoding, lone_score)
         batches = list(dev.batches(preparations))
-        files = dev.lists, paths[0]
-        expander = expander.tuned(batches, scoring, reranking, threads, files)
+        named_in_errors = dev.lists, paths[0]
+        expander = expander.tuned(batches, scoring, reranking, threads, named_in_errors)
         table = Table.of(expander.run(batches, threads), reranking.feature)
         steps = steps_of(kinds_of(models), expander.expansion, reranking.mbr)
-        outcomes = list(tune_steps(table, scoring, steps, reranking, threads, files))
+        outcomes = list(tune_steps(table, scoring, steps, reranking, threads, named_in_errors))
         helped = [step.name for step, o in zip(steps, outcomes, strict=True) if o.is_chosen]
         log.info("Chosen on dev: %s", " ".join(helped))
         features = ListFeatures.of(entries for batch in batches for entries in batch.lists)
@@ -98,14 +100,14 @@ class Rescorer:
         return map(self.chooser.choose, self.expander.run_batches(batches, threads))
 
     def save(self, path: str | Path) -> None:
-        """Write one file, which holds the word models too."""
+        """Write one file that holds the word models too, but a Hugging Face one only by name."""
         expansion = self.expander.expansion
         header = self.preparations.as_header() | {
             "expansion": expansion and asdict(expansion),
             "search_weights": weights_as_json(self.expander.search_weights or {}),
             "weights": weights_as_json(self.chooser.weights),
             "left_out": list(self.chooser.left_out),
-            "features": self.features and self.features._asdict(),
+            "features": self.expected_features and self.expected_features._asdict(),
         }
         ModelFile(_KIND, header, {}, files_of(self.expander.models)).save(Path(path))
 
@@ -124,6 +126,6 @@ class Rescorer:
 
     def _checked(self, batches: Iterable[Batch], name: str) -> Iterator[Batch]:
         for batch in batches:
-            if self.features:
-                self.features.check(batch.lists, name)
+            if self.expected_features:
+                self.expected_features.check(batch.lists, name)
             yield batch

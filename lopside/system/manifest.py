@@ -13,7 +13,7 @@ from mtcore.kernels.threads import limit_torch
 from rescoring.expansion.expander import Expander
 from rescoring.expansion.settings import Expansion
 from rescoring.models.model_files import load_model
-from rescoring.rescorer import Rescorer
+from rescoring.rescorer import RESCORER, Rescorer
 from rescoring.selection.chooser import Chooser
 from tasks.framework.work_directory import is_whole, sizes_of
 from third_party.preparation import Preparation
@@ -25,7 +25,6 @@ FORMAT = 2
 INI = "moses.ini"
 REORDERER = "reorderer.lop"
 ORDER_WEIGHTS = "orders.weights"
-RESCORER = "rescorer.lop"
 # The parts of a rescorer, where they are files of their own.
 SEARCH_WEIGHTS = "search.weights"
 FINAL_WEIGHTS = "rerank.weights"

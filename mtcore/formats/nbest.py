@@ -83,6 +83,11 @@ class Hypothesis(NamedTuple):
 NbestList = list[Hypothesis]
 
 
+def systems_of(entries: NbestList) -> tuple[str, ...]:
+    """The names of the systems that were pooled into a list, if any were."""
+    return next((entry.systems for entry in entries if entry.systems), ())
+
+
 def concatenated(sentence: int, pieces: Sequence[Hypothesis]) -> Hypothesis:
     """One hypothesis from those for the pieces of a sentence, with their scores summed."""
     tokens = [token for piece in pieces for token in piece.tokens]

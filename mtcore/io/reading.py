@@ -132,11 +132,10 @@ def _decode(chunks: Iterator[bytes], encoding: str, errors: str) -> Iterator[str
     if codec.codec_info.name.startswith("utf-32"):  # whose mark it would take for that of UTF-16
         decoder = codecs.getincrementaldecoder(encoding)(errors)
     first = next(chunks, b"")
-    # The decoder would hold back a line that is shorter than a mark, and a filter must answer it.
-    start = decoder.decode(first, final=len(first) < 3 and first.endswith(b"\n"))
-    if start[:4].count("\0") > 1:
+    if not codec.codec_info.name.startswith(("utf-16-", "utf-32")) and first[:4].count(0) > 1:
         raise UnicodeError("it looks like UTF-16 with no byte-order mark, or like UTF-32")
-    yield start
+    # The decoder would hold back a line that is shorter than a mark, and a filter must answer it.
+    yield decoder.decode(first, final=len(first) < 3 and first.endswith(b"\n"))
     yield from map(decoder.decode, chunks)
     yield decoder.decode(b"", final=True)
 

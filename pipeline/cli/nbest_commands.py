@@ -1,7 +1,7 @@
 """Commands on n-best lists, which can be piped together."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import BadParameter, Option
 
@@ -9,7 +9,9 @@ from pipeline.cli import flags
 from pipeline.cli.setting_flags import EXPANSION, RERANKING, takes, text_filter
 from rescoring.expansion.settings import Expansion
 from rescoring.selection.settings import Reranking
-from rescoring.wordmodel import WordModel
+
+if TYPE_CHECKING:
+    from rescoring.wordmodel import WordModel
 
 
 @takes(EXPANSION, RERANKING)
@@ -29,7 +31,7 @@ def fit(
     encoding: flags.Encoding = "utf-8",
     **settings: Any,
 ) -> None:
-    """Fit a rescorer on dev lists and their references. Its file holds the models too.
+    """Fit a rescorer on dev lists and their references. Its file holds all but hf: models.
 
     Example: lopside nbest fit dev.en -i dev.nbest -m seq2seq.lop --source dev.de -o rescorer.lop
     """
@@ -69,7 +71,7 @@ def apply(
     from mtcore.io.writing import write_batches
     from rescoring.rescorer import Rescorer
 
-    _before_loading(input, encoding)
+    _prepare_for_models(input, encoding)
     lines = Rescorer.load(rescorer).stream(
         input, source=source, lone_score=lone_score, encoding=encoding, threads=threads
     )
@@ -283,14 +285,14 @@ def rerank(
     return write_batches(output, ([reranking.first_text(entries)] for entries in ranked))
 
 
-def _load(names: list[str], lists: Path | None, encoding: str) -> list[WordModel]:
+def _load(names: list[str], lists: Path | None, encoding: str) -> "list[WordModel]":
     from rescoring.models.model_files import load_model
 
-    _before_loading(lists, encoding)
+    _prepare_for_models(lists, encoding)
     return list(map(load_model, names))
 
 
-def _before_loading(lists: Path | None, encoding: str) -> None:
+def _prepare_for_models(lists: Path | None, encoding: str) -> None:
     """Refuse lists that begin badly, and give each of our threads one thread of torch."""
     from mtcore.io.reading import check_start
     from mtcore.kernels.threads import limit_torch

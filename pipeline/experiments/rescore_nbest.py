@@ -28,11 +28,12 @@ from rescoring.models.model_files import trainer_in
 from rescoring.models.model_table import PRETRAINED, trainer_of
 from rescoring.models.ngram import NGRAM
 from rescoring.models.pretrained.hub_name import is_pretrained
+from rescoring.rescorer import RESCORER
 from tasks.framework.luigi_options import auto_option, decided, names_in, option, with_options
 from tasks.framework.stage import File, Stage
 from tasks.stages.evaluation import ScoreText
 from tasks.stages.imports import ImportLines, ImportLists, ImportModel, ImportTrainingText
-from tasks.stages.rescoring import RESCORER, Lists, References, SaveRescorer
+from tasks.stages.rescoring import Lists, References, SaveRescorer
 from tasks.stages.word_models import OUTPUT, TextFiles, pretrained_model
 from third_party.preparation import Hints
 from third_party.sacrebleu_scoring import ScoringRules

@@ -11,7 +11,7 @@ from rescoring.selection.settings import Reranking
 from tasks.framework.options import Options
 from tasks.framework.stage import File, Stage
 from tasks.stages.evaluation import Compare, Scored
-from tasks.stages.rescoring import Lists, Oracle, References, Rerank, Rescore, TuneSearch
+from tasks.stages.rescoring import Choose, Expand, Lists, Oracle, References, TuneSearch
 from tasks.stages.word_models import MODEL, OUTPUT, Model, TextFiles, TrainWordModel
 
 
@@ -58,7 +58,7 @@ def rescoring_run(
     references: References,
     models: Sequence[PlannedModel],
     seed: int,
-) -> Rerank:
+) -> Choose:
     """A rescorer's halves as stages: fitted on `dev`, and applied to `test`."""
     space = options.settings(Running).workspace
     files = tuple(model.file for model in models)
@@ -69,12 +69,12 @@ def rescoring_run(
         list_bag = Expansion(bag="list", beam=expansion.beam, drafts=expansion.drafts)
         tuning = Reranking(reranking.metric, seed=all_seeds(options)[0])
         search = TuneSearch(space, dev, references, files, list_bag, tuning)
-    expanded = (Rescore(space, lists, files, expansion, search) for lists in (dev, test))
-    return Rerank(space, *expanded, references, tuple(model.kind for model in models), reranking)
+    expanded = (Expand(space, lists, files, expansion, search) for lists in (dev, test))
+    return Choose(space, *expanded, references, tuple(model.kind for model in models), reranking)
 
 
 def ablation(
-    runs: Sequence[Rerank], references: References, score: Callable[[File], Scored], trials: int
+    runs: Sequence[Choose], references: References, score: Callable[[File], Scored], trials: int
 ) -> Compare:
     """Each step of rescoring, and the oracle, against the decoder's own choice."""
     space = runs[0].workspace

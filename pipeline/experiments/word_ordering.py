@@ -17,7 +17,8 @@ from pipeline.experiments.shared_options import RUNNING, WORD_MODEL
 from pipeline.report.ordering_report import make_report
 from pipeline.report.page import Report
 from rescoring.models.model_table import PRETRAINED
-from rescoring.search.bag_search import MAX_BEAM, SEARCH_HEURISTICS, SearchSettings
+from rescoring.search import MAX_BEAM
+from rescoring.search.bag_search import SEARCH_HEURISTICS, SearchSettings
 from tasks.framework.luigi_options import auto_option, decided, names_in, option, with_options
 from tasks.framework.stage import Stage
 from tasks.stages.evaluation import Compare, ScoreText

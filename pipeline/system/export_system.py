@@ -3,11 +3,12 @@
 import shutil
 from pathlib import Path
 
-from lopside.system.manifest import INI, MANIFEST, RESCORER, Manifest, Rescoring
+from lopside.system.manifest import INI, MANIFEST, Manifest, Rescoring
 from mtcore.engine.portable_system import copy_system
 from mtcore.errors import LopsideError, log
 from mtcore.formats.moses_ini import read_ini
 from mtcore.io.writing import staged
+from rescoring.rescorer import RESCORER
 from tasks.framework.work_directory import Workspace, is_stage_whole, read_results
 
 _RERUN = "Run the experiment's command again, which reuses what is there"

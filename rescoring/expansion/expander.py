@@ -20,6 +20,7 @@ from rescoring.expansion.search_tuning import tune_search
 from rescoring.expansion.settings import Expansion
 from rescoring.lists.added_features import BUILT, DRAFTED, LENGTH, is_added
 from rescoring.lists.list_batches import Batch, model_features
+from rescoring.lists.raw_lists import unprepared
 from rescoring.lists.references import Files
 from rescoring.models.model_table import MODEL_FEATURE, feature_names
 from rescoring.search.bag_search import require_sources
@@ -104,8 +105,10 @@ class Expander:
         if self.expansion and self.expansion.repermutes:
             lists = with_new_orders(batch, self.models, self.expansion)
         if self.expansion and self.expansion.uses_list_bag:
-            return self._with_list_bag(batch, lists, models, self.expansion.beam)
-        return _with(lists, model_features(_sentences(lists), batch.sources, models))
+            lists = self._with_list_bag(batch, lists, models, self.expansion.beam)
+        else:
+            lists = _with_features(lists, model_features(_sentences(lists), batch.sources, models))
+        return list(map(unprepared, lists))
 
     def _with_list_bag(
         self, batch: Batch, lists: list[NbestList], models: Mapping[str, WordModel], beam: int
@@ -121,7 +124,7 @@ class Expander:
             for k, (features, tokens) in enumerate(zip(added[row], sentences[row], strict=True)):
                 features |= scores[row][k]
                 features[BUILT] = [k >= len(old), _search_score(features, len(tokens), weights)]
-        return _with(grown, added)
+        return _with_features(grown, added)
 
 
 def _refuse_scored(features: Features) -> None:
@@ -136,7 +139,7 @@ def _sentences(lists: Sequence[NbestList]) -> list[list[Sentence]]:
     return [[entry.tokens for entry in entries] for entries in lists]
 
 
-def _with(lists: Sequence[NbestList], features: list[list[Features]]) -> list[NbestList]:
+def _with_features(lists: Sequence[NbestList], features: list[list[Features]]) -> list[NbestList]:
     return [
         [entry.with_features(added) for entry, added in zip(*pair, strict=True)]
         for pair in zip(lists, features, strict=True)

@@ -3,9 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from mtcore.errors import LopsideError
 from mtcore.settings import Settings, setting
-from rescoring.search.bag_search import MAX_BEAM
+from rescoring.search import MAX_BEAM
 
 _DRAFTS = 8
 _BAG_HELP = "take the words of one hypothesis at a time, of the whole list, or both"
@@ -16,7 +15,7 @@ class Expansion(Settings):
     """How to find new hypotheses for each list."""
 
     top: int = setting(3, "hypotheses of each list to re-permute", low=0, high=100)
-    beam: int = setting(5, "beam of the search", low=1, high=MAX_BEAM)
+    beam: int = setting(5, "beam of the search for new hypotheses", low=1, high=MAX_BEAM)
     max_shift: int = setting(6, "furthest move of a word or phrase; 0 for any", low=0)
     phrases: bool = setting(False, "move the phrases of the list's segmentation as units")
     lm_feature: str = setting("LM0", "the decoder's feature that an n-gram model updates")
@@ -42,11 +41,9 @@ class Expansion(Settings):
 
         `can_draft` has an item for each model. None means that no hypothesis would be added.
         """
-        if self.drafts and self.uses_list_bag and not any(can_draft):
-            problem = "Drafts need Lopside's own seq2seq model, of whole words"
-            raise LopsideError(f"{problem}. Add one, or leave out --drafts.")
+        has_models = bool(can_draft)
         wanted = _DRAFTS if self.drafts is None else self.drafts
         settled = replace(self, drafts=wanted if self.uses_list_bag and any(can_draft) else 0)
-        if self.repermutes and not (self.top and can_draft):
+        if self.repermutes and not (self.top and has_models):
             return replace(settled, bag="list") if self.uses_list_bag else None
         return settled

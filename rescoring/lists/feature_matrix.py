@@ -1,7 +1,7 @@
 """N-best lists as one matrix of feature values, for tuning and choosing."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -9,7 +9,7 @@ import numpy as np
 
 from mtcore.errors import LopsideError, log
 from mtcore.formats.moses_ini import UNKNOWN_PENALTY
-from mtcore.formats.nbest import Features, NbestList, Notation
+from mtcore.formats.nbest import Features, NbestList, Notation, systems_of
 from mtcore.formats.weights import Weights, notes_of
 from mtcore.kernels.arrays import Array, offsets_of
 from mtcore.metrics.bleu import bleu_statistics
@@ -47,7 +47,7 @@ class Table:
         systems: Sequence[str] = ()
         for entries in lists:
             if not systems and len(sizes) < _ENOUGH_FOR_SYSTEMS:
-                systems = next(filter(None, (entry.systems for entry in entries)), ())
+                systems = systems_of(entries)
             sizes.append(max(len(entries), 1))
             notations.update(entry.layout.notation for entry in entries[:_ENOUGH_FOR_NOTATION])
             for entry in entries:
@@ -103,6 +103,12 @@ class Table:
         names = match_systems(self.systems, tuned)
         columns = {names.get(name, name): column for name, column in self.columns.items()}
         return replace(self, columns=columns, systems=tuned)
+
+    def with_zeros(self, widths: Mapping[str, int]) -> "Table":
+        """The table with a column of zeros for each of these decoder's features that it lacks."""
+        lacking = (name for name in widths if name not in self.columns and not is_added(name))
+        zeros = {name: np.zeros((len(self.texts), widths[name])) for name in lacking}
+        return replace(self, columns=self.columns | zeros)
 
     def scores(self, weights: Weights) -> Array:
         scores = np.zeros(len(self.texts))

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from mtcore.errors import LopsideError
 from mtcore.formats.moses_ini import UNKNOWN_PENALTY
-from mtcore.formats.nbest import NbestList, Notation
+from mtcore.formats.nbest import NbestList, Notation, systems_of
 from rescoring.lists.feature_matrix import may_lack
 
 _POOL = "a pool's systems"
@@ -27,7 +27,7 @@ class ListFeatures(NamedTuple):
         counts = Counter[tuple[str, int]]()
         size = 0
         for entries in filter(None, lists):
-            if entries[0].systems:
+            if systems_of(entries):
                 return cls([_POOL], [_POOL])
             counts.update((n, len(v)) for entry in entries for n, v in entry.features.items())
             size += len(entries)

@@ -6,7 +6,7 @@ from functools import partial
 from mtcore.formats.nbest import Hypothesis, NbestList, Speller
 from mtcore.text.habits import learn_quotes
 from mtcore.text.languages import capitalised, language_of, lower
-from mtcore.text.tokens import Sentence
+from mtcore.text.tokens import Sentence, split_tokens
 from mtcore.text.truecasing import at_starts
 from mtcore.text.unicode_forms import standard_form
 from third_party.preparation import Hints, Preparation
@@ -27,6 +27,13 @@ def prepared(entries: NbestList, preparation: Preparation, source: Sentence) -> 
     true_forms = _true_forms(sentences, source, preparation.language)
     speller = _Speller(replace(preparation, habits=habits), true_forms)
     return [_with_words(*pair, speller) for pair in zip(entries, sentences, strict=True)]
+
+
+def unprepared(entries: NbestList) -> NbestList:
+    """The list with the tokens of its own text again, as reading it from a file would give."""
+    return [
+        e._replace(tokens=split_tokens(e.text), speller=None) if e.speller else e for e in entries
+    ]
 
 
 def _with_words(entry: Hypothesis, words: Sentence, speller: Speller) -> Hypothesis:

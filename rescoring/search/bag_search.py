@@ -12,11 +12,11 @@ from mtcore.kernels.threads import slices, thread_map
 from mtcore.progress import progress
 from mtcore.settings import Settings, setting
 from mtcore.text.tokens import MAX_TOKENS, Sentence, normal_form
+from rescoring.search import MAX_BEAM
 from rescoring.search.batched_search import search_batch
 from rescoring.search.beam_step import Bag, Beam, Rules
 from rescoring.wordmodel import Mix, Sources, WordModel
 
-MAX_BEAM = 4096
 SEARCH_HEURISTICS = ("none", "unigram", "upper-bound")
 _HEURISTIC_HELP = "by default, unigram for models that read neither bag nor source"
 _MOST_BAGS = 512

@@ -63,9 +63,9 @@ def final_scores(table: Table, weights: Weights, rules: ScoringRules) -> Array:
     return table.scores({n: v for n, v in weights.items() if not n.startswith(_EVIDENCE)})
 
 
-def features_of(weights: Weights) -> set[str]:
-    """The names of the features that the weights, or their evidence, count."""
-    return {name.removeprefix(_EVIDENCE) for name in weights}
+def features_of(weights: Weights) -> dict[str, int]:
+    """The features that the weights, or their evidence, count, with their numbers of values."""
+    return {name.removeprefix(_EVIDENCE): len(values) for name, values in weights.items()}
 
 
 def tune_with_mbr(

@@ -23,6 +23,7 @@ class Chooser(NamedTuple):
         return self.choose_in(Table.of(lists, sparse=features_of(self.weights)))
 
     def choose_in(self, table: Table) -> list[str]:
-        table = table.without(self.left_out)
+        """As `choose`. A feature that none of these hypotheses has is 0, as it was on dev."""
+        table = table.without(self.left_out).with_zeros(features_of(self.weights))
         scores = final_scores(table, self.weights, AS_IT_IS.rules_for(self.weights, table.texts))
         return [table.texts[row] for row in best_in_groups(scores, table.offsets)]

@@ -15,7 +15,6 @@ from mtcore.io.writing import write_json, write_lines
 from mtcore.progress import progress
 from mtcore.text.corpus import versions
 from mtcore.text.tokens import read_sentences
-from rescoring.ablation import Step, steps_of, tune_steps
 from rescoring.expansion.expander import Expander
 from rescoring.expansion.settings import Expansion
 from rescoring.lists.added_features import LENGTH, TOTAL
@@ -24,20 +23,19 @@ from rescoring.lists.fitted_features import ListFeatures
 from rescoring.lists.list_batches import LISTS_AT_ONCE, Batch, ListFiles
 from rescoring.lists.references import AS_IT_IS, ScoringOptions
 from rescoring.models.model_text import preparations_for
-from rescoring.rescorer import Rescorer
+from rescoring.rescorer import RESCORER, Rescorer
 from rescoring.search.translation import translate
 from rescoring.selection.chooser import Chooser
 from rescoring.selection.reranking import oracle
 from rescoring.selection.settings import Reranking
 from rescoring.selection.weight_tuning import tune_with_merit
+from rescoring.stepwise_tuning import Step, steps_of, tune_steps
 from rescoring.wordmodel import Drafter, WordModel
 from tasks.framework.shards import Sharded, Share
 from tasks.framework.stage import File, Stage, Value
 from tasks.stages.word_models import OUTPUT, Model, load_models
 from third_party.preparation import NO_PREPARATIONS, Hints, Preparations
 from third_party.sacrebleu_scoring import Scoring
-
-RESCORER = "rescorer.lop"
 
 
 class Lists(NamedTuple):
@@ -94,7 +92,7 @@ class TuneSearch(Stage):
         write_weights(folder / "weights", tuned.search_weights or {})
 
 
-class Rescore(Sharded):
+class Expand(Sharded):
     """The lists with the models' scores, and with any new hypotheses."""
 
     lists: Lists = Value()
@@ -120,14 +118,14 @@ class Rescore(Sharded):
         write_nbest(folder / NBEST, expander.run(batches, self.workspace.threads))
 
 
-class Rerank(Stage):
-    """For each step k of the ablation, `weights.k` tuned on dev, and the test `output.k`.
+class Choose(Stage):
+    """The chooser of each step k of rescoring: its `weights.k`, and its test `output.k`.
 
     `chosen.json` says which steps helped on dev.
     """
 
-    dev: Rescore = Value()
-    test: Rescore = Value()
+    dev: Expand = Value()
+    test: Expand = Value()
     references: References = Value()
     kinds: tuple[str, ...] = Value()
     reranking: Reranking = Value()
@@ -145,9 +143,7 @@ class Rerank(Stage):
     @property
     def left_out(self) -> list[str]:
         """The features of the steps after the last one that helped."""
-        chosen = self.read_json("chosen.json")
-        done = len(chosen) - chosen[::-1].index(True)
-        return [name for step in self.steps[done:] for name in step.features]
+        return self.read_json("left_out.json")
 
     def chooser(self) -> Chooser:
         return Chooser(read_weights(self.final("weights").path), self.left_out)
@@ -165,35 +161,36 @@ class Rerank(Stage):
             write_weights(folder / f"weights.{step}", chooser.weights)
             write_lines(folder / f"{OUTPUT}.{step}", chooser.choose_in(test))
         write_json(folder / "chosen.json", [outcome.is_chosen for outcome in outcomes])
+        write_json(folder / "left_out.json", outcomes[-1].chooser.left_out)
 
 
 class SaveRescorer(Stage):
     """The `RESCORER` that a run of rescoring has fitted, as one file."""
 
-    reranker: Rerank = Value()
+    choice: Choose = Value()
 
     def build(self, folder: Path) -> None:
-        expander = self.reranker.dev.expander()
-        dev = self.reranker.dev.lists
+        expander = self.choice.dev.expander()
+        dev = self.choice.dev.lists
         features = ListFeatures.of(read_nbest(dev.nbest.path))
         preparations = dev.preparations(expander.models)
-        Rescorer(expander, self.reranker.chooser(), preparations, features).save(folder / RESCORER)
+        Rescorer(expander, self.choice.chooser(), preparations, features).save(folder / RESCORER)
 
 
-class RerankDev(Stage):
+class ChooseOnDev(Stage):
     """The dev `OUTPUT` of the last step."""
 
-    reranker: Rerank = Value()
+    choice: Choose = Value()
 
     def build(self, folder: Path) -> None:
-        lists = read_nbest(self.reranker.dev.folder / NBEST)
-        write_lines(folder / OUTPUT, self.reranker.chooser().choose(lists))
+        lists = read_nbest(self.choice.dev.folder / NBEST)
+        write_lines(folder / OUTPUT, self.choice.chooser().choose(lists))
 
 
 class Oracle(Stage):
     """The `OUTPUT` that the test references choose: a bound on rescoring, and never a system."""
 
-    rescored: Rescore = Value()
+    rescored: Expand = Value()
     references: References = Value()
 
     def build(self, folder: Path) -> None:

@@ -24,6 +24,7 @@ def stage_name(default=8, stage_version=1, threads=1, **values):
     class Example(Stage):
         sizes = Value()
         version = stage_version
+        build = None
 
     return Example(Workspace(Path(), threads), Sizes(**values)).name
 

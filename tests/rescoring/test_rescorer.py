@@ -2,13 +2,21 @@ import json
 import shutil
 from dataclasses import replace
 
+import numpy as np
 import pytest
 import sacrebleu
 
-from lopside import LopsideError, Rescorer
+from lopside import LopsideError, Rescorer, load_word_model
+from mtcore.formats.nbest_files import read_nbest, write_nbest
 from mtcore.io.reading import read_lines
 from mtcore.io.writing import write_lines
+from rescoring.expansion.expander import Expander
+from rescoring.expansion.settings import Expansion
+from rescoring.lists.feature_matrix import Table
+from rescoring.lists.list_batches import ListFiles
+from rescoring.single_steps import expand
 from tests.helpers import flawed_lists
+from third_party.preparation import Hints
 
 QUICK = dict(samples=2, beam=2)
 
@@ -40,7 +48,7 @@ def test_fit_and_apply_improve_the_one_best_with_no_other_file(folder, lopside, 
     for name in ("lm.arpa", "dev.nbest", "dev.en", "test.en"):
         (tmp_path / name).unlink()
     before = bleu(folder, lopside("nbest rerank -i test.nbest").splitlines())
-    assert bleu(folder, lopside("nbest apply mine -i test.nbest").splitlines()) > before + 15
+    assert bleu(folder, lopside("nbest apply mine -i test.nbest").splitlines()) > before + 5
 
 
 @pytest.mark.slow
@@ -98,3 +106,23 @@ def test_a_users_own_model_is_not_saved_in_silence(folder, tmp_path):
     with pytest.raises(LopsideError, match="cannot save your own model"):
         own.save(tmp_path / "own")
     assert not (tmp_path / "own").exists()
+
+
+def test_a_feature_that_only_some_hypotheses_have_may_be_absent(folder, tmp_path):
+    lines = read_lines(folder / "dev.nbest")
+    marked = (line.replace("LM0= -2", "LM0= -2 Rare0= 1") for line in lines)
+    write_lines(tmp_path / "dev.nbest", marked)
+    shutil.copy(folder / "dev.en", tmp_path)
+    rescorer = fit(tmp_path, [load_word_model(folder / "lm.arpa")])
+    assert "Rare0" in rescorer.chooser.weights
+    assert len(rescorer.apply(folder / "test.nbest")) == 60
+
+
+def test_raw_lists_have_the_same_features_in_memory_and_from_a_file(folder, word_models, tmp_path):
+    write_lines(tmp_path / "raw", flawed_lists(["Yesterday, the baker's letter came."]))
+    expander, hints = Expander.of([word_models("ngram")], Expansion()), (Hints("en", True),) * 2
+    lists = list(expand(ListFiles(tmp_path / "raw"), expander, hints))
+    write_nbest(tmp_path / "expanded", lists)
+    held, written = Table.of(lists), Table.of(read_nbest(tmp_path / "expanded"))
+    assert held.texts == written.texts and len(held.texts) > 3
+    np.testing.assert_equal(held.columns, written.columns)

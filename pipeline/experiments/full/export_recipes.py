@@ -6,7 +6,7 @@ from typing import Any
 from lopside.system import manifest as names
 from lopside.system.manifest import Manifest, Rescoring
 from tasks.framework.stage import File, Stage
-from tasks.stages.rescoring import Rerank
+from tasks.stages.rescoring import Choose
 from tasks.stages.translation import DecodeOrders, Tune
 from third_party.engines.engine_table import ENGINES
 
@@ -25,7 +25,7 @@ def export_recipe(name: str, system: Tune, last: Stage) -> dict[str, Any]:
     if isinstance(last, DecodeOrders):
         manifest = manifest._replace(source_orders=last.count)
         files[names.ORDER_WEIGHTS] = last / "weights"
-    if isinstance(last, Rerank):
+    if isinstance(last, Choose):
         rescoring, more_files = _rescoring(last)
         manifest = manifest._replace(rescoring=rescoring)
         files = files | more_files
@@ -37,7 +37,7 @@ def export_recipe(name: str, system: Tune, last: Stage) -> dict[str, Any]:
     }
 
 
-def _rescoring(run: Rerank) -> tuple[Rescoring, dict[str, File]]:
+def _rescoring(run: Choose) -> tuple[Rescoring, dict[str, File]]:
     rescore = run.test
     pairs = zip(run.kinds, run.test.models, strict=True)
     files = {f"{kind}.lop": model for kind, model in pairs if isinstance(model, File)}

@@ -137,7 +137,7 @@ def _rescoring_study(
     """The study of the rescored systems. The ablation is that of the last."""
     running: Running = options.settings(Running)
     source, target = shared.sides()
-    runs = [stages.reranked(systems[-1].design, seed) for seed in all_seeds(options)]
+    runs = [stages.rescoring(systems[-1].design, seed) for seed in all_seeds(options)]
     steps = ablation(runs, References((target / "test",)), score, running.trials)
     alone = None
     if drafter := next((model for model in stages.word_models if model.can_draft), None):

@@ -21,7 +21,7 @@ from rescoring.models.ngram import NGRAM
 from tasks.framework.options import Options
 from tasks.framework.stage import File, Stage
 from tasks.stages.end_to_end import RunEngine, TrainEngine
-from tasks.stages.rescoring import Lists, References, Rerank, RerankDev
+from tasks.stages.rescoring import Choose, ChooseOnDev, Lists, References
 from tasks.stages.translation import Decode, DecodeOrders, TrainLanguageModel, TrainTables, Tune
 from tasks.stages.word_models import OUTPUT, TextFiles
 
@@ -54,10 +54,10 @@ class SystemStages(ABC):
         """The run's translation of dev or test."""
         if not design.rescored:
             return self._best(design, seed, split)
-        run = self.reranked(design, seed)
-        return run.final(OUTPUT) if split == "test" else RerankDev(self._space, run) / OUTPUT
+        run = self.rescoring(design, seed)
+        return run.final(OUTPUT) if split == "test" else ChooseOnDev(self._space, run) / OUTPUT
 
-    def reranked(self, design: SystemDesign, seed: int) -> Rerank:
+    def rescoring(self, design: SystemDesign, seed: int) -> Choose:
         size = self._settings.rescore_nbest
         dev, test = (
             Lists(self._decoded(design, seed, split, size) / NBEST, self._source / split)

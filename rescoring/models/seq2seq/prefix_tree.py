@@ -27,7 +27,7 @@ class PrefixTree(NamedTuple):
 
     @classmethod
     def of(cls, sentences: Ragged, context_of: Array) -> "PrefixTree":
-        """The tree of some sentences. Their contexts are numbered from 0, and each has a sentence."""
+        """The tree of some sentences. Contexts are numbered from 0, and each has a sentence."""
         tokens = sentences.grid(-1)
         count = context_of.max() + 1
         owners = [np.arange(count)]

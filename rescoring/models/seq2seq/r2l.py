@@ -8,5 +8,5 @@ class RightToLeftTrainer(Seq2seqTrainer):
     goes_left_to_right = False
 
     def oriented(self, text: TrainingText) -> TrainingText:
-        """The text backwards. The source is mirrored too, since attention starts near the diagonal."""
+        """The text backwards, and its source too, since attention starts near the diagonal."""
         return TrainingText(*([words[::-1] for words in side or []] for side in text))

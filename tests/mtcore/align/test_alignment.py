@@ -94,5 +94,5 @@ def test_fast_align_runs_on_one_thread_so_that_it_repeats(tmp_path, monkeypatch)
 
 def test_eflomal_says_when_its_library_is_missing(monkeypatch):
     monkeypatch.setitem(sys.modules, "thot", None)
-    with pytest.raises(LopsideError, match="no wheel for Linux on ARM"):
+    with pytest.raises(LopsideError, match="pip install 'sil-thot"):
         Eflomal().check()

@@ -181,12 +181,17 @@ def test_the_verdict_needs_both_tests_and_a_tuned_loser(lines):
         assert ["*" in p_value(row[metric]) for metric in ("bleu", "ter")] == [has_star] * 2
 
 
-def test_tuning_chrf_equals_sacrebleu_and_gains_nothing_by_padding(lines):
+def test_tuning_chrf_equals_sacrebleu(lines):
     output, reference = [*lines(30), "a", "bb a Cc"], [*lines(30), "a bb Cc bb", "a"]
     statistics = chrf_statistics(characters(output), np.arange(32), [characters(reference)])
     assert statistics.tolist() == SACREBLEU["chrf"]._extract_corpus_statistics(output, [reference])
-    padded = characters([f"{line} {line[::-1]}" for line in output])
-    both = statistics, chrf_statistics(padded, np.arange(32), [characters(reference)])
+
+
+def test_tuning_gains_nothing_by_padding():
+    reference = [characters(["the baker bought a letter"])]
+    guess = "the baker bought the xy"
+    outputs = guess, f"{guess} a letter or a map"
+    both = (chrf_statistics(characters([line]), np.arange(1), reference) for line in outputs)
     totals = np.array([rows.sum(axis=0) for rows in both], float)
     held = metric_scores(CHRF_AND_BLEU, np.pad(totals, [(0, 0), (0, 10)]))  # with a BLEU of 0
     assert np.diff(metric_scores(CHRF, totals)) > 0 > np.diff(held)

@@ -177,7 +177,7 @@ def test_every_model_has_the_large_preset(lopside):
         ("align pairs.de pairs.en --aligner-layers 2", "--aligner-layers"),
         ("train pairs.de pairs.en --encoder-layers 2", "--encoder-layers"),
         ("train pairs.de pairs.en --links one-based.links --symmetrize union", "--symmetrize"),
-        ("nbest expand -m lm.lop -i small.nbest --drafts 2", "--drafts"),
+        ("nbest expand -m lm.lop -i small.nbest --bag hypothesis --drafts 2", "--drafts"),
         ("nbest expand -m lm.lop -i small.nbest --bag list --top 1", "--top"),
         ("nbest tune pairs.en -i small.nbest --restarts 3", "--restarts"),
     ],

@@ -175,7 +175,7 @@ def test_running_again_does_no_work_even_after_a_move(results, experiment, folde
 
 def test_a_rescoring_option_reruns_only_rescoring_and_what_follows(results, experiment):
     stages = experiment("--rescore-beam", 2).stages
-    rescoring = {"TuneSearch", "Rescore", "Rerank", "RerankDev", "Oracle"}
+    rescoring = {"TuneSearch", "Expand", "Choose", "ChooseOnDev", "Oracle"}
     assert stages == rescoring | {"Score", "ScoreOnDev", "Compare"}
 
 

@@ -65,7 +65,7 @@ def test_rescore_nbest_repairs_a_users_lists_and_says_which_step_did(folder, wor
 
     sharded = results_of(rescoring(models="own", shards=3, work_dir="sharded"))
     assert sharded["ablation"] == results["ablation"]
-    lists = [sorted(folder.glob(f"{w}/stages/Rescore-*/nbest.gz")) for w in ("work", "sharded")]
+    lists = [sorted(folder.glob(f"{w}/stages/Expand-*/nbest.gz")) for w in ("work", "sharded")]
     assert list(map(read_lines, lists[0])) == list(map(read_lines, lists[1]))
 
 
@@ -102,7 +102,7 @@ def test_an_error_in_a_stage_names_the_users_file_and_not_its_copy(folder, split
     plain = {"rescore_bag": "hypothesis", "rescore_mbr": False, "rescore_samples": 0}
     task = rescoring(**unused, **plain, **{f"{split}_reference": "short.en"})
     with pytest.raises(LopsideError, match=r"short\.en") as raised:
-        for stage in task.goals[0].ancestry:
+        for stage in task.stages:
             stage.run()
     assert "stages/Import" not in str(raised.value)
 

@@ -13,7 +13,7 @@ from tasks.framework.options import Options, options_in
 
 TRAIN = SplitFiles(Location("train.de", "1"), Location("train.en", "2"))
 FILES = CorpusFiles(("de", "en"), (TRAIN, None, None))
-COMMAND = dict(engine="command", train_command="true", translate_command="cat {source}")
+COMMAND = dict(engine="command", train_command="true", translate_command="cat")
 
 
 def plan_of(has_lists=False, **given):
@@ -46,8 +46,8 @@ def test_the_baseline_comes_first_and_unused_parts_are_not_planned():
         (dict(lm_order=3), "TrainLanguageModel", "TrainTables"),
         (dict(scorer="paper"), "TrainReorderer", "TrainWordModel"),
         (dict(model_width=64), "TrainWordModel", "Tune"),
-        (dict(rescore_top=2), "Rescore", "TuneSearch"),
-        (dict(rescore_samples=3), "Rerank", "Rescore"),
+        (dict(rescore_top=2), "Expand", "TuneSearch"),
+        (dict(rescore_samples=3), "Choose", "Expand"),
     ],
 )
 def test_an_option_renames_only_the_stages_that_depend_on_it(change, first, spared):

@@ -1,4 +1,4 @@
-"""What each step of rescoring adds: the features come in one at a time, and are tuned each time."""
+"""Tune a rescorer's final weights: the features come in step by step, and stay if they help."""
 
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
