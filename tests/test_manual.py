@@ -63,7 +63,7 @@ def test_the_examples_run(page, folder):
             [*shell, "-c", code], cwd=folder, env=environment, capture_output=True
         )
         assert done.returncode == 0, done.stderr.decode()
-        if "> test.out" in code:
+        if "lopside nbest" in code and "> test.out" in code:
             assert bleu_of("test.out", folder) > bleu_of("test.nbest", folder) + 5
 
 

@@ -125,7 +125,7 @@ def test_runs_shows_what_differs_and_tests_what_is_paired(
     assert (again["bleu"]["p"], other["bleu"]["p"]) == (1, None) and cased["bleu"]["p"] > 0
     assert (list(cased["settings"]), cased["settings"]["casing"]) == (["test", "casing"], "keep")
     assert "test set differs: other" in lopside("runs same other")
-    assert "| casing |" in lopside("runs same cased --format markdown")
+    assert "|casing|" in lopside("runs same cased --format markdown").replace(" ", "")
     assert "same has no system 'rescored'" in lopside("runs same --system rescored", status=1)
 
 

@@ -10,6 +10,7 @@ from mtcore.io.reading import read_lines
 from pipeline import RescoreNbest
 from pipeline.report.full_report import make_report
 from tests.helpers import run_here
+from third_party.moses_tokenizer import detokenize
 
 pytestmark = pytest.mark.slow
 
@@ -41,17 +42,20 @@ def test_every_door_gives_the_same_lines(experiment, lopside, tmp_path):
 
     lopside(f"export {folder}/work --system original-rescored -o system")
     assert api.Translator("system").translate(read_lines(folder / "test.de")) == rescored
+    (choice,) = (stage for stage in stages if stage.name.startswith("Choose-"))
+    tokenised = read_lines(max(choice.glob("output.*")))
+    assert [detokenize(line.split(), "en") for line in tokenised] == rescored
 
     flags = f"-m {models[0]} -m {models[1]} --source {folder}/dev.de --samples 2"
     lopside(f"nbest fit {folder}/dev.en -i {dev} {flags} -o fitted")
     applied = f"-i {test} --source {folder}/test.de"
-    assert lopside(f"nbest apply fitted {applied}").splitlines() == rescored
+    assert lopside(f"nbest apply fitted {applied}").splitlines() == tokenised
 
     loaded = list(map(api.load_word_model, models))
     fitted = api.Rescorer.fit(
         dev, folder / "dev.en", models=loaded, source=folder / "dev.de", samples=2
     )
-    assert fitted.apply(test, source=folder / "test.de") == rescored
+    assert fitted.apply(test, source=folder / "test.de") == tokenised
 
     task = RescoreNbest(
         dev_nbest=str(dev),
@@ -65,8 +69,8 @@ def test_every_door_gives_the_same_lines(experiment, lopside, tmp_path):
     )
     found = run_here(task)
     assert found["ablation"] is None
-    assert read_lines(Path("luigi", found["outputs"][0])) == rescored
-    assert lopside(f"nbest apply luigi/{found['rescorer']} {applied}").splitlines() == rescored
+    assert read_lines(Path("luigi", found["outputs"][0])) == tokenised
+    assert lopside(f"nbest apply luigi/{found['rescorer']} {applied}").splitlines() == tokenised
 
 
 def test_the_report_needs_only_the_results_and_the_files_that_they_name(build, tmp_path):
