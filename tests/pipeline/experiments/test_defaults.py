@@ -149,13 +149,22 @@ def test_languages_come_from_the_suffixes_or_are_asked_for(tmp_path, suffixes, g
             corpus_languages(str(tmp_path / "train"), given, "utf-8")
 
 
-def test_every_reference_counts_and_an_untuned_system_is_marked(build, lopside, tmp_path):
+def test_every_reference_counts(build, lopside, tmp_path):
     xml = str(CASES / "two-references.xml")
     results = build(tmp_path / "work", train=str(CASES / "pairs"), dev=xml, test=xml, **BASELINE)
     (row,), output = results["systems"], f"work/{results['systems'][0]['translations'][0]}"
     compared = json.loads(lopside(f"compare {xml} {output} {output} --json"))
     assert "nrefs:2" in results["signatures"]["bleu"]
     assert row["chrf"]["score"] == compared["systems"][0]["chrf"]["score"]
+
+
+def test_a_system_that_tuning_cannot_improve_is_marked(build, tmp_path):
+    """An unknown word has only one translation, whatever the weights."""
+    write_lines(tmp_path / "dev.de", ["Quark"])
+    write_lines(tmp_path / "dev.en", ["curd"])
+    splits = dict.fromkeys(("dev", "test"), str(tmp_path / "dev"))
+    results = build(tmp_path / "work", train=str(CASES / "pairs"), **splits, **BASELINE)
+    (row,) = results["systems"]
     assert row["untuned"] and any("original-msd (untuned)" in line for line in results["summary"])
 
 
