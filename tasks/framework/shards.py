@@ -36,7 +36,7 @@ class Sharded(Stage):
         return [Shard(self.workspace, self, Share(k, count)) for k in range(count * (count > 1))]
 
     def requires(self) -> list[Stage]:
-        return self.shards or self.inputs
+        return self.shards or super().requires()
 
     def build(self, folder: Path) -> None:
         if not self.shards:
@@ -57,7 +57,7 @@ class Shard(Stage):
     share: Share = Value()
 
     def requires(self) -> list[Stage]:
-        return self.whole.inputs
+        return self.whole.ancestry[:-1]
 
     @property
     def locations(self) -> list[Location]:

@@ -89,7 +89,8 @@ class Stage(PlainErrors):
         return list(_find(Location, tuple(self.param_kwargs.values())))
 
     def requires(self) -> list["Stage"]:
-        return self.inputs
+        """All its ancestors, since it may read any, and one may be damaged behind a whole input."""
+        return self.ancestry[:-1]
 
     @cached_property
     def ancestry(self) -> list["Stage"]:

@@ -80,3 +80,8 @@ def test_init_lists_the_common_options_first_and_all_the_others_once(lopside, fi
     headings = [line for line in lines if line.startswith("## ")]
     assert (*listed[: len(COMMON)],) == COMMON and sorted(listed) == sorted(options_in(GROUPS))
     assert len(set(headings)) == len(headings) > 5
+
+
+def test_a_stage_waits_for_every_stage_that_it_may_read():
+    plan = plan_of()
+    assert plan.systems[0].decoder in plan.comparison.requires()
