@@ -23,8 +23,7 @@ REORDERING = "--systems reordered-msd --seeds 3"
 LSTM = f"{REORDERING} --scorer lstm"
 KYOTO = "--max-pairs 100000 --seeds 3"
 MOSES = f"{REORDERING} --engine moses"
-RESCORING = "--systems reordered-msd,rescored"
-SEQ2SEQ_ONLY = f"{RESCORING} --rescore-bag list --rescore-models seq2seq"
+RESCORING = "--systems original-rescored,rescored"
 
 TABLES = {
     "setups": [
@@ -40,10 +39,8 @@ TABLES = {
         ("kyoto", f"{KYOTO} --systems reordered-msd --label-aligner neural --label-pairs 20000"),
     ],
     "rescoring": [
-        ("ja-en", "--systems reordered-msd,original-rescored,rescored --seeds 3"),
-        ("de-en", f"{SEQ2SEQ_ONLY} --seeds 3"),
-        ("kyoto", f"{SEQ2SEQ_ONLY} {KYOTO}"),
-        ("ja-en", f"{RESCORING} --rescore-drafts 0 --seeds 3"),
+        ("de-en", f"{RESCORING} --seeds 3"),
+        ("kyoto", f"{RESCORING} {KYOTO}"),
     ],
     "moses": [
         ("ja-en", f"{MOSES} --tuning-iterations 5"),

@@ -1,5 +1,9 @@
 """Translate several of the reorderer's best orders, so that a wrong move can be taken back."""
 
+import math
+from collections.abc import Iterator
+from itertools import chain
+
 import numpy as np
 
 from mtcore.engine.engine_protocol import Decoding
@@ -19,13 +23,37 @@ def translate_orders(
 ) -> list[NbestList]:
     """For each sentence, the best translation of each order."""
     orders = _orders(text, model, count)
+    found = _translate(text, orders, preparation, decode, 1)
+    return [[entry for entries in lists for entry in entries] for lists in found]
+
+
+def translate_next_orders(
+    text: Text, model: Reorderer, count: int, preparation: Preparation, decode: Decoding, size: int
+) -> list[NbestList]:
+    """For each sentence, a list of about `size` from all those orders but the best, best first."""
+    orders = [
+        [Scored(score - best.score, order) for score, order in others]
+        for best, *others in _orders(text, model, count)
+    ]
+    found = _translate(text, orders, preparation, decode, math.ceil(size / (count - 1)))
+    return [sorted(chain(*lists), key=lambda entry: -entry.total) for lists in found]
+
+
+def _translate(
+    text: Text, orders: list[list[Scored]], preparation: Preparation, decode: Decoding, size: int
+) -> Iterator[list[NbestList]]:
+    """For each sentence, the list of each of its orders, with that order's score."""
     sentences = [
         split_tokens(preparation.encode([words[position] for position in order]))
         for words, found in zip(map(preparation.recase, text.words), orders, strict=True)
         for _, order in found
     ]
-    best = (entries[0] for entries in decode(sentences, None, 1))
-    return [[next(best).with_features({ORDER: [s.score]}) for s in found] for found in orders]
+    lists = iter(decode(sentences, None, size))
+    for row, found in enumerate(orders):
+        yield [
+            [entry._replace(sentence=row).with_features({ORDER: [score]}) for entry in next(lists)]
+            for score, _ in found
+        ]
 
 
 def _orders(text: Text, model: Reorderer, count: int) -> list[list[Scored]]:

@@ -8,7 +8,15 @@ import numpy as np
 from mtcore.formats.weights import as_written
 from mtcore.progress import progress
 from rescoring.expansion.settings import Expansion
-from rescoring.lists.added_features import BUILT, DRAFTED, MOVED, POSTERIOR, UNLISTED
+from rescoring.lists.added_features import (
+    AGREEMENT,
+    BUILT,
+    CHOSEN,
+    DRAFTED,
+    MOVED,
+    POSTERIOR,
+    UNLISTED,
+)
 from rescoring.lists.feature_matrix import Table
 from rescoring.lists.references import Files
 from rescoring.models.model_table import feature_names, trainer_of
@@ -35,7 +43,9 @@ class Outcome(NamedTuple):
     chooser: Chooser
 
 
-def steps_of(kinds: Sequence[str], expansion: Expansion | None, with_mbr: bool) -> list[Step]:
+def steps_of(
+    kinds: Sequence[str], expansion: Expansion | None, with_mbr: bool, with_lop: bool = False
+) -> list[Step]:
     """The steps of rescoring with models of these kinds, in the order in which they are tried.
 
     Re-permutation follows the first model that guides it, and brings the decoder's LM in. The list
@@ -45,18 +55,22 @@ def steps_of(kinds: Sequence[str], expansion: Expansion | None, with_mbr: bool) 
     steps = [Step("decoder 1-best"), Step("+ retuning")]
     with_moves = [MOVED]
     place = None
-    for kind, feature in zip(kinds, feature_names(kinds), strict=True):
+    named = list(zip(kinds, feature_names(kinds), strict=True))
+    for kind in dict.fromkeys(kinds):
+        features = tuple(feature for other, feature in named if other == kind)
         if repermutes and trainer_of(kind).is_decoder_lm:
-            with_moves.append(feature)
+            with_moves += features
         else:
-            steps.append(Step(f"+ {kind}", (feature,)))
+            steps.append(Step(f"+ {kind}", features))
             place = place or (len(steps) if trainer_of(kind).guides_expansion else None)
     if repermutes:
         steps.insert(place or 2, Step("+ re-permutation", tuple(with_moves)))
+    if with_lop:
+        steps.append(Step("+ LOP score", (AGREEMENT,)))
     mbr = [Step("+ MBR", with_mbr=True)] if with_mbr else []
     if not (expansion and expansion.uses_list_bag):
         return steps + mbr
-    list_bag = Step("+ list bag", (BUILT, UNLISTED, DRAFTED), with_mbr)
+    list_bag = Step("+ list bag", (BUILT, UNLISTED, DRAFTED, CHOSEN), with_mbr)
     return [*steps, Step("+ posteriors", (POSTERIOR,)), *mbr, list_bag]
 
 

@@ -27,6 +27,8 @@ class Traits(NamedTuple):
     """Whether it can score a prefix. If not, it serves for rescoring and not in a search."""
     can_draft: bool = False
     """Whether it is a `Drafter`."""
+    can_choose: bool = False
+    """Whether it is a `BagChooser`."""
 
 
 class Prefixes(Protocol):
@@ -70,6 +72,22 @@ class Drafter(WordModel, Protocol):
 
     def drafts(self, sources: Sequence[Sentence], count: int) -> list[list[Sentence]]:
         """For each source, its greedy translation and then samples, less any unknown words."""
+
+
+class Linker(WordModel, Protocol):
+    """A word model that can say which source words a translation's words come from."""
+
+    def links(
+        self, lists: Sequence[Sequence[Sentence]], sources: Sequence[Sentence]
+    ) -> list[Array]:
+        """For each source, its translations' soft links: [translation, word, source word]."""
+
+
+class BagChooser(WordModel, Protocol):
+    """A word model that has also learnt from bags with words to spare and words missing."""
+
+    def choosing(self) -> WordModel:
+        """The model of a sentence given such a bag, which it takes in place of a source."""
 
 
 def kinds_of(models: Sequence[WordModel]) -> list[str]:

@@ -144,6 +144,7 @@ def word_models(request, tmp_path_factory, corpus):
         "ngram": {"order": 3},
         "published": {"kind": "bag2seq", "design": "published", "softmax": "full", "tied": False},
         "published-seq2seq": {"kind": "seq2seq", "design": "published"},
+        "loose": {"kind": "bag2seq", "loose": True},
         "rnnlm pieces": {"layers": 2, "embedding": 16, "softmax": "full"},
     }
 

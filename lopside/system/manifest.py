@@ -40,6 +40,7 @@ class Rescoring(NamedTuple):
     models: list[str] | None = None  # their files
     expansion: dict[str, Any] | None = None  # the values of an `Expansion`
     left_out: Sequence[str] = ()  # the features of the steps that did not help on dev
+    reads_matrices: bool = False
 
     def rescorer(self, files: Mapping[str, Path]) -> Rescorer:
         """Open the rescorer. `files` has the path of each of the system's files."""
@@ -66,9 +67,17 @@ class Manifest(NamedTuple):
     engine: str
     reordered: bool
     source_orders: int = 1
+    """With rescoring, the lists of all these orders but the first are the last of the pool."""
     rescoring: Rescoring | None = None
+    pooled: Mapping[str, bool] = {}
+    """For each other decoder whose lists are rescored, its ini, and whether it is `reordered`."""
     format_1: dict[str, Any] | None = None
     """The `languages`, `tokenize` and `casing` of a system from before preparations."""
+
+    @property
+    def decoders(self) -> dict[str, bool]:
+        """As `pooled`, with the system's own decoder first."""
+        return {INI: self.reordered, **self.pooled}
 
     def preparation(self, folder: Path, side: str) -> Preparation:
         if self.format_1:

@@ -3,12 +3,14 @@
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 from pathlib import Path
+from typing import NamedTuple, Self
 
-from lopside.system.manifest import INI, ORDER_WEIGHTS, REORDERER, Manifest
-from mtcore.engine.engine_protocol import PhraseBasedEngine
+from lopside.system.manifest import ORDER_WEIGHTS, REORDERER, Manifest
+from mtcore.engine.engine_protocol import Decoding, PhraseBasedEngine
 from mtcore.errors import LopsideError
 from mtcore.formats.bitext import side_in_batches
 from mtcore.formats.moses_ini import LINEAR_ORDERING, read_ini
+from mtcore.formats.nbest import NbestList
 from mtcore.formats.parallel_reader import ParallelReader
 from mtcore.formats.weights import read_weights
 from mtcore.kernels.threads import batched, slices
@@ -21,14 +23,28 @@ from mtcore.text.tokens import (
     unescape,
 )
 from reorder.examples import Text
-from reorder.order_lists import translate_orders
+from reorder.order_lists import translate_next_orders, translate_orders
 from reorder.permutations import permute
 from reorder.reorderer import Reorderer
 from rescoring.lists.feature_matrix import Table
 from rescoring.lists.list_batches import LISTS_AT_ONCE, Batch
+from rescoring.lists.pooling import pool_decoders
 from third_party.engines.engine_table import ENGINES
 
 _LINES_AT_ONCE = 10 * LISTS_AT_ONCE
+
+
+class _Decoder(NamedTuple):
+    """A running decoder, and what it needs of the reorderer."""
+
+    decode: Decoding
+    reads_reordered: bool
+    reads_matrices: bool
+
+    @classmethod
+    def start(cls, engine: PhraseBasedEngine, ini: Path, reordered: bool, threads: int) -> Self:
+        system = read_ini(ini)
+        return cls(engine.start(system, threads), reordered, LINEAR_ORDERING in system.weights)
 
 
 class Translator:
@@ -40,13 +56,14 @@ class Translator:
         self._threads = threads
         self._source = manifest.preparation(folder, "source")
         self._target = manifest.preparation(folder, "target")
-        system = read_ini(folder / INI)
         engine = ENGINES.from_options(manifest._asdict())
         if not isinstance(engine, PhraseBasedEngine):
             raise LopsideError(f"{folder} is no phrase-based system. Export it again.")
-        self._decode = engine.start(system, threads)
-        self._needs_matrices = LINEAR_ORDERING in system.weights
-        uses_reorderer = manifest.reordered or self._needs_matrices
+        self._decoders = [
+            _Decoder.start(engine, folder / ini, reordered, threads)
+            for ini, reordered in manifest.decoders.items()
+        ]
+        uses_reorderer = any(d.reads_reordered or d.reads_matrices for d in self._decoders)
         self._reorderer = Reorderer.load(folder / REORDERER) if uses_reorderer else None
         paths = {path.name: path for path in folder.iterdir()}
         self._rescorer = manifest.rescoring and manifest.rescoring.rescorer(paths)
@@ -88,25 +105,36 @@ class Translator:
 
     def _outputs(self, text: Text) -> Iterable[str]:
         """The translations, in the engine's own spelling."""
-        manifest = self._manifest
-        model = self._reorderer
-        if model and manifest.source_orders > 1:
-            table = Table.of(
-                translate_orders(text, model, manifest.source_orders, self._source, self._decode)
-            )
+        count = self._manifest.source_orders
+        steps = count, self._source, self._decoders[0].decode
+        rescoring = self._manifest.rescoring
+        if self._reorderer and count > 1 and not rescoring:
+            table = Table.of(translate_orders(text, self._reorderer, *steps))
             rows = table.choose(read_weights(self._folder / ORDER_WEIGHTS))
             return (table.texts[row] for row in rows)
-        recased = moved = list(map(self._source.recase, text.words))
-        if model and manifest.reordered:
-            moved = permute(recased, model.orders(*text, self._threads))
-        matrices = model.matrices(text) if model and self._needs_matrices else None
-        size = manifest.rescoring.nbest if manifest.rescoring else 1
-        lists = self._decode(self._encode(moved), matrices, size)
-        if self._rescorer:
-            sources = self._encode(recased)
-            batches = (Batch(lists[at], sources[at]) for at in slices(len(lists), LISTS_AT_ONCE))
-            return chain.from_iterable(self._rescorer.choose(batches, self._threads))
-        return (" ".join(entries[0].tokens) for entries in lists)
+        words = list(map(self._source.recase, text.words))
+        found = [self._lists(decoder, text, words) for decoder in self._decoders]
+        if self._reorderer and count > 1 and rescoring:
+            found.append(translate_next_orders(text, self._reorderer, *steps, rescoring.nbest))
+        lists = found[0] if len(found) == 1 else list(map(pool_decoders, zip(*found, strict=True)))
+        if not self._rescorer:
+            return (" ".join(entries[0].tokens) for entries in lists)
+        sources = self._encode(words)
+        matrices = []
+        if self._reorderer and rescoring and rescoring.reads_matrices:
+            matrices = [pieces[0] for pieces in self._reorderer.matrices(text)]
+        parts = slices(len(lists), LISTS_AT_ONCE)
+        batches = (Batch(lists[at], sources[at], matrices[at]) for at in parts)
+        return chain.from_iterable(self._rescorer.choose(batches, self._threads))
+
+    def _lists(self, decoder: _Decoder, text: Text, words: list[Sentence]) -> list[NbestList]:
+        """One decoder's lists for a text, whose `words` have the engine's letter case."""
+        model = self._reorderer
+        if model and decoder.reads_reordered:
+            words = permute(words, model.orders(*text, self._threads))
+        matrices = model.matrices(text) if model and decoder.reads_matrices else None
+        rescoring = self._manifest.rescoring
+        return decoder.decode(self._encode(words), matrices, rescoring.nbest if rescoring else 1)
 
     def _encode(self, sentences: Iterable[Sentence]) -> list[Sentence]:
         return [split_tokens(self._source.encode(sentence)) for sentence in sentences]

@@ -1,9 +1,11 @@
-"""Copy a phrase-based system into a folder of its own, in a form that loads at once."""
+"""Copy phrase-based systems into a folder of their own, in a form that loads at once."""
 
 import glob
 import shutil
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from mtcore.engine.ngram.arpa import load_arpa
 from mtcore.engine.ngram.binary_model import save_binary_model
@@ -11,27 +13,38 @@ from mtcore.formats.moses_ini import System, write_ini
 from mtcore.formats.table_index import write_indexed
 from mtcore.io.binary_copy import BinaryCopy
 
+_FILES = ("phrase_table", "reordering_table", "language_model", "second_model")
+_SECOND = "monolingual"  # the folder of a second language model, whose file is named as the first's
 
-def copy_system(system: System, ini: Path) -> None:
-    """Write `ini`, and beside it the files that it names, with any binary forms that they have."""
-    folder = ini.parent
-    tables = list(filter(None, (system.phrase_table, system.reordering_table)))
-    is_binary = BinaryCopy.find(*tables) is not None
-    for table in tables:
-        if is_binary:
-            _copy_with_binaries(table, folder)
-        else:
-            write_indexed(table, folder / table.name)
-    arpa = folder / system.language_model.name
-    if not _copy_with_binaries(system.language_model, folder):
-        save_binary_model(arpa, load_arpa(arpa))
-    moved = replace(
-        system,
-        phrase_table=folder / system.phrase_table.name,
-        reordering_table=system.reordering_table and folder / system.reordering_table.name,
-        language_model=arpa,
-    )
-    write_ini(moved, ini)
+
+def copy_systems(systems: Mapping[Path, System]) -> None:
+    """Write each system as the ini that is its key, with the files that it names.
+
+    A file is copied once, with any binary forms that it has, beside the first ini that needs it.
+    """
+    copies: dict[Path, Path] = {}
+    for ini, system in systems.items():
+        ini.parent.mkdir(exist_ok=True)
+        is_binary = BinaryCopy.find(*system.tables) is not None
+        for table in _uncopied(system.tables, copies):
+            copies[table] = ini.parent / table.name
+            if is_binary:
+                _copy_with_binaries(table, ini.parent)
+            else:
+                write_indexed(table, copies[table])
+        for arpa in _uncopied(system.language_models.values(), copies):
+            folder = ini.parent / _SECOND if arpa != system.language_model.resolve() else ini.parent
+            folder.mkdir(exist_ok=True)
+            copies[arpa] = folder / arpa.name
+            if not _copy_with_binaries(arpa, folder):
+                save_binary_model(copies[arpa], load_arpa(copies[arpa]))
+        files = {name: file for name in _FILES if (file := getattr(system, name))}
+        moved: dict[str, Any] = {name: copies[file.resolve()] for name, file in files.items()}
+        write_ini(replace(system, **moved), ini)
+
+
+def _uncopied(files: Iterable[Path], copies: Mapping[Path, Path]) -> list[Path]:
+    return [file for file in map(Path.resolve, files) if file not in copies]
 
 
 def _copy_with_binaries(file: Path, folder: Path) -> bool:

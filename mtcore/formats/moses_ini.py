@@ -14,6 +14,7 @@ from mtcore.io.writing import write_lines
 REORDERING = "LexicalReordering0"
 DISTORTION = "Distortion0"
 LANGUAGE_MODEL = "LM0"
+SECOND_MODEL = "LM1"
 WORD_PENALTY = "WordPenalty0"
 PHRASE_PENALTY = "PhrasePenalty0"
 TRANSLATION = "TranslationModel0"
@@ -30,15 +31,16 @@ START_WEIGHTS: Weights = {
     UNKNOWN_PENALTY: (1.0,),
 }
 
-_FEATURES = {
-    "LexicalReordering": REORDERING,
-    "Distortion": DISTORTION,
-    "KENLM": LANGUAGE_MODEL,
-    "WordPenalty": WORD_PENALTY,
-    "PhrasePenalty": PHRASE_PENALTY,
-    "PhraseDictionaryMemory": TRANSLATION,
-    "UnknownWordPenalty": UNKNOWN_PENALTY,
-    "LinearOrdering": LINEAR_ORDERING,
+_KINDS = {
+    REORDERING: "LexicalReordering",
+    DISTORTION: "Distortion",
+    LANGUAGE_MODEL: "KENLM",
+    SECOND_MODEL: "KENLM",
+    WORD_PENALTY: "WordPenalty",
+    PHRASE_PENALTY: "PhrasePenalty",
+    TRANSLATION: "PhraseDictionaryMemory",
+    UNKNOWN_PENALTY: "UnknownWordPenalty",
+    LINEAR_ORDERING: "LinearOrdering",
 }
 _MSD = "wbe-msd-bidirectional-fe-allff"
 _USED_ARGUMENTS = {"name", "path", "num-features", "table-limit"}
@@ -73,6 +75,18 @@ class System:
     """The most hypotheses to score for a stack. None is Moses' slow, default search."""
     labels: Mapping[str, str] = field(default_factory=dict)
     """The user's own names for features."""
+    second_model: Path | None = None
+    """Another language model, with a weight of its own."""
+
+    @property
+    def language_models(self) -> dict[str, Path]:
+        """The file of each, by its feature."""
+        second = {SECOND_MODEL: self.second_model} if self.second_model else {}
+        return {LANGUAGE_MODEL: self.language_model, **second}
+
+    @property
+    def tables(self) -> list[Path]:
+        return list(filter(None, (self.phrase_table, self.reordering_table)))
 
 
 def write_ini(system: System, path: Path, relative: bool = True) -> None:
@@ -82,7 +96,7 @@ def write_ini(system: System, path: Path, relative: bool = True) -> None:
         return f"path={os.path.relpath(file, path.parent) if relative else file}"
 
     factors = "input-factor=0 output-factor=0"
-    arguments = {LANGUAGE_MODEL: f"factor=0 {where(system.language_model)}"}
+    arguments = {name: f"factor=0 {where(file)}" for name, file in system.language_models.items()}
     table = f"num-features={len(system.weights[TRANSLATION])} {where(system.phrase_table)}"
     arguments[TRANSLATION] = f"{table} {factors} table-limit={system.table_limit}"
     if system.reordering_table:
@@ -98,7 +112,7 @@ def write_ini(system: System, path: Path, relative: bool = True) -> None:
         sections |= {"search-algorithm": ["1"], "cube-pruning-pop-limit": [str(system.pop_limit)]}
     sections["feature"] = [
         f"{kind} name={name} {arguments.get(name, '')}".rstrip()
-        for kind, name in _FEATURES.items()
+        for name, kind in _KINDS.items()
         if name in system.weights
     ]
     sections["weight"] = format_weights(system.weights)
@@ -123,9 +137,10 @@ def read_ini(path: Path) -> System:
                 limits.setdefault("pop_limit", 1000)
         except ValueError as error:
             raise line_error(path, number, str(error)) from None
-    for kind in ("PhraseDictionaryMemory", "KENLM"):
-        if _FEATURES[kind] not in features:
-            raise LopsideError(f"{path} has no {kind} feature. Give a phrase-based moses.ini.")
+    for name in (TRANSLATION, LANGUAGE_MODEL):
+        if name not in features:
+            problem = f"{path} has no {_KINDS[name]} feature"
+            raise LopsideError(f"{problem}. Give a phrase-based moses.ini.")
     return System(
         _locate(path, features[TRANSLATION]),
         _locate(path, features[LANGUAGE_MODEL]),
@@ -133,6 +148,7 @@ def read_ini(path: Path) -> System:
         _weights_of(path, features),
         table_limit=int(features[TRANSLATION].get("table-limit", 20)),
         labels={name: args["name"] for name, args in features.items() if args["name"] != name},
+        second_model=_locate(path, features[SECOND_MODEL]) if SECOND_MODEL in features else None,
         **limits,
     )
 
@@ -156,11 +172,13 @@ def _parse_limit(name: str, text: str, lowest: int) -> int:
 
 def _parse_feature(line: str, earlier: Mapping[str, object]) -> dict[str, dict[str, str]]:
     kind, *fields = line.split()
-    if kind not in _FEATURES:
+    names = [name for name in _KINDS if _KINDS[name] == kind]
+    if not names:
         raise _unsupported(f"feature {kind}")
-    if _FEATURES[kind] in earlier:
-        raise _unsupported(f"second {kind}")
-    arguments = {"name": f"{kind}0"}
+    taken = sum(name in earlier for name in names)
+    if taken == len(names):
+        raise _unsupported(f"{'second' if taken == 1 else 'third'} {kind}")
+    arguments = {"name": f"{kind}{taken}"}
     for key, _, value in (text.partition("=") for text in fields):
         is_msd = f"wbe-{value}".removesuffix("-allff") + "-allff" == _MSD
         is_supported = is_msd or value == _FIXED_ARGUMENTS.get(key)
@@ -169,7 +187,7 @@ def _parse_feature(line: str, earlier: Mapping[str, object]) -> dict[str, dict[s
         if key in ("table-limit", "num-features"):
             _parse_limit(key, value, 0)
         arguments[key] = value
-    return {_FEATURES[kind]: arguments}
+    return {names[taken]: arguments}
 
 
 def _locate(ini: Path, arguments: Mapping[str, str]) -> Path:

@@ -60,7 +60,7 @@ def translate(
     if tags and not lop:
         raise BadParameter("With -f, --tags are for the model of --lop.")
     ini = read_ini(regular_file(config))
-    protect_inputs(output, [ini.phrase_table, ini.reordering_table, ini.language_model])
+    protect_inputs(output, [*ini.tables, *ini.language_models.values()])
     text = read_source(input, tags, Hints.of(tokenize), encoding)
     lists = translate_text(ini, text, lop, nbest or 1, pop_limit, threads)
     if nbest:

@@ -12,14 +12,14 @@ from mtcore.io.reading import read_lines, regular_file
 from mtcore.text.languages import language_of_file
 from pipeline.experiments import shared_options as shared
 from pipeline.experiments.experiment import Experiment
-from pipeline.experiments.rescoring_plan import (
+from pipeline.experiments.model_plan import (
     PlannedModel,
-    ablation,
-    all_seeds,
     refuse_idle_model_options,
-    rescoring_run,
+    rescoring_models,
+    text_for,
     word_model,
 )
+from pipeline.experiments.rescoring_plan import ablation, all_seeds, rescoring_run
 from pipeline.experiments.rescoring_results import ablation_rows, dropped_sentences, learning_curves
 from pipeline.report.page import Report
 from pipeline.report.rescoring_report import make_report
@@ -33,8 +33,9 @@ from tasks.framework.luigi_options import auto_option, decided, names_in, option
 from tasks.framework.stage import File, Stage
 from tasks.stages.evaluation import ScoreText
 from tasks.stages.imports import ImportLines, ImportLists, ImportModel, ImportTrainingText
+from tasks.stages.monolingual import ImportMonolingual
 from tasks.stages.rescoring import Lists, References, SaveRescorer
-from tasks.stages.word_models import OUTPUT, TextFiles, pretrained_model
+from tasks.stages.word_models import OUTPUT, pretrained_model
 from third_party.preparation import Hints
 from third_party.sacrebleu_scoring import ScoringRules
 
@@ -104,6 +105,8 @@ class RescoreNbest(Experiment):
                 raise LopsideError(f"Give --{name.replace('_', '-')}.")
         if len(names_in(self.dev_nbest)) != len(names_in(self.test_nbest)):
             raise LopsideError("Give as many files in --test-nbest as in --dev-nbest.")
+        if self.train_source and not self.train_text:
+            raise LopsideError("There is a --train-source but no --train-text. Give both.")
         ScoringRules(tokenizer=self.bleu_tokenizer or "none").check()
         dev = [*names_in(self.dev_reference), self.dev_source]
         test = [*names_in(self.test_reference), self.test_source]
@@ -120,11 +123,13 @@ class RescoreNbest(Experiment):
             else:
                 copy = ImportModel(self.workspace, _location(name)).file
                 models.append(PlannedModel.of(trainer_in(Path(name).expanduser()), copy))
-        if self.train_text:
+        if self._texts:
             text = self._training_text()
-            for kind in (NGRAM, *self.options.settings(shared.RescoringRuns).kinds):
-                if text.sources or trainer_of(kind).reads != "source":
-                    models.append(word_model(self.options, kind, text))
+            monolingual = self._monolingual(text)
+            models.append(
+                word_model(self.options, NGRAM, *text_for(NGRAM, text.files, monolingual))
+            )
+            models += rescoring_models(self.options, text.files, monolingual)
         if not models:
             log.info("With no --train-text or --models, only the lists themselves are evidence")
         reads_source = any(trainer_of(model.kind).reads == "source" for model in models)
@@ -153,14 +158,30 @@ class RescoreNbest(Experiment):
         language = getattr(self, f"{side}_lang") or None
         return ImportLines(self.workspace, _location(name), self.encoding, side, language).file
 
-    def _training_text(self) -> TextFiles:
+    @property
+    def _texts(self) -> list[Location]:
+        """The files of target text. The first teaches its preparation."""
+        monolingual = self.options.settings(shared.RescoringRuns).monolingual
+        return [_location(name) for name in (self.train_text, *monolingual) if name]
+
+    @property
+    def _all_references(self) -> tuple[Location, ...]:
+        return tuple(map(_location, names_in(f"{self.dev_reference},{self.test_reference}")))
+
+    def _monolingual(self, like: ImportTrainingText) -> ImportMonolingual | None:
+        if not (files := tuple(self._texts[1:])):
+            return None
+        given = files, self._hints[1], self.encoding
+        return ImportMonolingual(self.workspace, *given, like, self._all_references)
+
+    def _training_text(self) -> ImportTrainingText:
         """The text, less the pairs with a dev or test source or, with no sources, a reference."""
         source = _location(self.train_source) if self.train_source else None
         side: Side = "source" if source and self.dev_source and self.test_source else "target"
-        references = names_in(f"{self.dev_reference},{self.test_reference}")
-        held = [self.dev_source, self.test_source] if side == "source" else references
-        given = _location(self.train_text), source, self._hints, self.encoding
-        return ImportTrainingText(self.workspace, *given, tuple(map(_location, held)), side).files
+        sources = map(_location, (self.dev_source, self.test_source))
+        held = tuple(sources) if side == "source" else self._all_references
+        given = self._texts[0], source, self._hints, self.encoding
+        return ImportTrainingText(self.workspace, *given, held, side)
 
     @property
     def _hints(self) -> tuple[Hints, Hints]:

@@ -7,6 +7,7 @@ from rescoring.models.model_table import label_of
 from tasks.framework.stage import Stage
 from tasks.stages.evaluation import Compare
 from tasks.stages.imports import ImportTrainingText
+from tasks.stages.monolingual import Monolingual
 from tasks.stages.word_models import TrainWordModel
 
 
@@ -23,7 +24,14 @@ def ablation_rows(comparison: Compare) -> list[dict[str, Any]]:
 def dropped_sentences(stages: Sequence[Stage]) -> int:
     """How many sentences left the word models' training text, as they are in dev or test."""
     texts = (stage for stage in stages if isinstance(stage, ImportTrainingText))
-    return sum(text.read_json("corpus.json")["in dev or test"] for text in texts)
+    dropped = (monolingual_counts(stages) or {}).get("dropped", {}).get("in dev or test", 0)
+    return dropped + sum(text.read_json("corpus.json")["in dev or test"] for text in texts)
+
+
+def monolingual_counts(stages: Sequence[Stage]) -> dict[str, Any] | None:
+    """How many lines of monolingual text were `used`, and how many `dropped` for each reason."""
+    texts = (stage for stage in stages if isinstance(stage, Monolingual))
+    return next((text.read_json("monolingual.json") for text in texts), None)
 
 
 def learning_curves(stages: Sequence[Stage]) -> dict[str, list[float]]:

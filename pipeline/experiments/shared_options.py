@@ -31,12 +31,16 @@ class Running(Settings):
 
 
 class RescoringRuns(Settings):
-    """Which neural word models to train, and how often to tune."""
+    """Which neural word models to train, on what further text, and how often to tune."""
 
     rescore_models: tuple[str, ...] = setting(
         ("bag2seq", "rnnlm", "seq2seq"),
         "models to train, separated by commas",
         choices=_NEURAL_KINDS,
+    )
+    rescore_ensemble: int = setting(1, "seq2seq models, each from its own seed", low=1, high=16)
+    monolingual: tuple[str, ...] = setting(
+        (), "files of target text with no translation, separated by commas"
     )
     seeds: int = setting(
         1, "tuning runs of each system; use 3 to publish a figure", low=1, high=100
@@ -52,4 +56,4 @@ RUNNING = Group("Running", Running)
 RESCORING_RUNS = Group("Rescoring", RescoringRuns)
 EXPANSION = Group("Rescoring", Expansion, "rescore_")
 RERANKING = Group("Rescoring", Reranking, "rescore_")
-WORD_MODEL = Group("The word models", WORD_MODELS, "model_", {"kind": None})
+WORD_MODEL = Group("The word models", WORD_MODELS, "model_", {"kind": None, "loose": None})

@@ -41,7 +41,7 @@ def make_report(results: Results, folder: Path) -> Report:
         _caveats(results),
         sections,
         sentence_browser(results, folder) if results["reordering"] else None,
-        [_corpus_section(results["corpus"])],
+        [_corpus_section(results["corpus"], results["monolingual"])],
         _systems_by_stage(results),
         _next_steps(results) if results["exports"] else None,
     )
@@ -115,11 +115,14 @@ def _quality_section(record: Results) -> Section:
     return Section("Reordering quality", notes, {"reordering": rows}, {"reordering": plot})
 
 
-def _corpus_section(corpus: Results) -> Section:
+def _corpus_section(corpus: Results, monolingual: Results | None) -> Section:
     counts = {"read for training": corpus["read"]}
     counts |= {f"dropped: {reason}": count for reason, count in corpus["dropped"].items()}
     counts |= {f"used for {split}": count for split, count in corpus["pairs"].items()}
     counts |= corpus["shared"]
+    if monolingual:
+        counts |= {"monolingual lines used": monolingual["used"]}
+        counts |= {f"monolingual lines dropped: {r}": n for r, n in monolingual["dropped"].items()}
     notes = [f"The {side} is {decision}." for side, decision in corpus["text"].items()]
     rows = [["Pairs", "Count"], *([name, f"{count:,}"] for name, count in counts.items())]
     return Section("Corpus", notes, {"corpus": rows})

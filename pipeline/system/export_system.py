@@ -3,8 +3,8 @@
 import shutil
 from pathlib import Path
 
-from lopside.system.manifest import INI, MANIFEST, Manifest, Rescoring
-from mtcore.engine.portable_system import copy_system
+from lopside.system.manifest import MANIFEST, Manifest, Rescoring
+from mtcore.engine.portable_system import copy_systems
 from mtcore.errors import LopsideError, log
 from mtcore.formats.moses_ini import read_ini
 from mtcore.io.writing import staged
@@ -40,8 +40,10 @@ def export_system(work_dir: Path, folder: Path, name: str | None = None) -> None
         if rescoring := manifest.rescoring:
             rescoring.rescorer(files).save(draft / RESCORER)
             files = {file: origin for file, origin in files.items() if file not in rescoring.parts}
-            manifest = manifest._replace(rescoring=Rescoring(rescoring.nbest))
-        copy_system(read_ini(files.pop(INI)), draft / INI)
+            manifest = manifest._replace(
+                rescoring=Rescoring(rescoring.nbest, reads_matrices=rescoring.reads_matrices)
+            )
+        copy_systems({draft / ini: read_ini(files.pop(ini)) for ini in manifest.decoders})
         for file, origin in files.items():
             shutil.copyfile(origin, draft / file)
         manifest.save(draft)

@@ -7,6 +7,8 @@ from pathlib import Path
 
 from mtcore.engine.decoder.decoder import Decoder
 from mtcore.engine.decoder.decoder_models import DecoderModels
+from mtcore.engine.ngram.automaton import NgramModel
+from mtcore.engine.ngram.binary_model import load_language_model
 from mtcore.formats.bitext import stream_side
 from mtcore.formats.moses_ini import System
 from mtcore.formats.nbest import Hypothesis
@@ -39,10 +41,13 @@ def translate_text(
     """The n-best list of each sentence. `lop` is the model of any LinearOrdering feature."""
     matrices = Reorderer.load(lop).matrices(text) if lop else None
     system = replace(system, pop_limit=pop_limit or system.pop_limit)
-    path = system.language_model
-    models = DecoderModels(system, open_kenlm(path) if is_kenlm(path) else None)
+    models = DecoderModels(system, _open_model)
     sentences = _as_in_table(text.words, models)
     return Decoder(system, sentences, threads, matrices, models).nbest(nbest)
+
+
+def _open_model(path: Path) -> NgramModel:
+    return open_kenlm(path) if is_kenlm(path) else load_language_model(path)
 
 
 def _as_in_table(sentences: Sequence[Sentence], models: DecoderModels) -> list[Sentence]:

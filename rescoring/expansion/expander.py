@@ -13,12 +13,13 @@ from mtcore.formats.nbest import Features, NbestList
 from mtcore.formats.weights import Weights, as_written
 from mtcore.kernels.threads import thread_map
 from mtcore.text.tokens import Sentence
-from rescoring.expansion.list_guides import Guides
+from rescoring.expansion.list_guides import Guides, drafts_of
 from rescoring.expansion.list_search import ListSearch
+from rescoring.expansion.order_agreement import agreement_features
 from rescoring.expansion.repermutation import with_new_orders
 from rescoring.expansion.search_tuning import tune_search
 from rescoring.expansion.settings import Expansion
-from rescoring.lists.added_features import BUILT, DRAFTED, LENGTH, is_added
+from rescoring.lists.added_features import BUILT, LENGTH, is_added
 from rescoring.lists.list_batches import Batch, model_features
 from rescoring.lists.raw_lists import unprepared
 from rescoring.lists.references import Files
@@ -54,8 +55,8 @@ class Expander:
         if expansion.drafts and not any(can_draft):
             problem = "Drafts need Lopside's own seq2seq model, of whole words"
             raise LopsideError(f"{problem}. Add one, or leave out --drafts.")
-        if weights and expansion.drafts is None and DRAFTED not in weights:
-            expansion = replace(expansion, drafts=0)
+        if weights and expansion.drafts is None:
+            expansion = replace(expansion, drafts=drafts_of(weights))
         return cls(models, expansion.for_models(can_draft), weights)
 
     def tuned(
@@ -84,7 +85,9 @@ class Expander:
 
     @property
     def _guides(self) -> Guides:
-        return Guides.among(self.models, (self.expansion and self.expansion.drafts) or 0)
+        drafts = (self.expansion and self.expansion.drafts) or 0
+        guides = Guides.among(self.models, drafts)
+        return guides.for_weights(self.search_weights) if self.search_weights else guides
 
     def _with_names(self, batches: Iterable[Batch]) -> Iterator[tuple[Batch, list[str]]]:
         """Each batch, and names for the models' features that the first hypothesis lacks."""
@@ -108,6 +111,11 @@ class Expander:
             lists = self._with_list_bag(batch, lists, models, self.expansion.beam)
         else:
             lists = _with_features(lists, model_features(_sentences(lists), batch.sources, models))
+        if batch.sources and batch.matrices:
+            agreements = agreement_features(
+                _sentences(lists), batch.sources, batch.matrices, self.models
+            )
+            lists = _with_features(lists, agreements)
         return list(map(unprepared, lists))
 
     def _with_list_bag(
@@ -115,7 +123,7 @@ class Expander:
     ) -> list[NbestList]:
         """The lists with sentences from the bags of the batch's own, and with all features."""
         weights = self.search_weights or self._guides.start_weights()
-        search = ListSearch(batch.lists, batch.sources, self._guides, beam)
+        search = ListSearch(batch, self._guides, beam)
         grown = list(map(_with_built, lists, search.build(weights)))
         sentences = _sentences(grown)
         added = search.features(sentences)

@@ -5,48 +5,79 @@ its n-grams' posteriors, the number of its n-grams that the list lacks, and its 
 
 A seq2seq model may know words that the decoder's best lack. Its own translations, the drafts, can
 add theirs to the bag, and have n-gram posteriors of their own.
+
+A bag2seq model that can choose reads only the likely words of the bag, since the others would tell
+it little about what is still to come.
 """
 
 import math
 from collections.abc import Iterator, Sequence
-from operator import add
+from itertools import compress
+from operator import add, or_
 from typing import NamedTuple
 
 import numpy as np
 
 from mtcore.formats.nbest import Features, NbestList
 from mtcore.formats.weights import Weights
+from mtcore.kernels.arrays import Array
 from mtcore.kernels.threads import slices
 from mtcore.text.subword_marks import whole_words
 from mtcore.text.tokens import MAX_TOKENS, Sentence
 from rescoring.expansion.list_guides import Guides
-from rescoring.lists.added_features import DRAFTED, LENGTH, POSTERIOR, UNLISTED
+from rescoring.lists.added_features import CHOSEN, DRAFTED, LENGTH, POSTERIOR, UNLISTED
+from rescoring.lists.list_batches import Batch, model_features
+from rescoring.lists.pooling import decoder_of
 from rescoring.search.batched_search import search_parts
 from rescoring.search.beam_step import Beam
-from rescoring.search.list_bags import ORDER, WIDTH, ListBags, Posteriors
-from rescoring.wordmodel import Sources
+from rescoring.search.list_bags import LONGER, ORDER, ListBags, Posteriors, shares_of
 
 _SLACK = 0.2
 """How far a new sentence's length may lie outside those of its list, as a share."""
 _WIDENING = 3
 """The search holds this many times the `beam` that it returns. More seldom finds a better one."""
+_LIKELY = 0.3
+"""The least posterior of a likely word."""
 
 
-class _Batch(NamedTuple):
+class _Group(NamedTuple):
+    """Lists of like lengths, which are searched together."""
+
     rows: list[int]
     bags: ListBags
     listed: Posteriors
     drafted: Posteriors | None
 
+    @property
+    def shares(self) -> Array:
+        """[bag, slot]: the posterior of each copy of a unit, by the list and any drafts alike."""
+        return np.mean([part.of_slots() for part in (self.listed, self.drafted) if part], axis=0)
+
+    def expected_rewards(self, weights: Weights) -> Array:
+        """[bag, slot]: the reward of its posterior, times the chance that it is taken in the end.
+
+        This is the search's heuristic, as the unigram's score is for Hasler et al. Without it, the
+        beam fills with prefixes that take the surest words too early.
+        """
+        rewards = sum(weights[POSTERIOR][::ORDER]) * self.listed.of_slots()
+        if self.drafted:
+            rewards += weights[DRAFTED][0] * self.drafted.of_slots()
+        return rewards * self.shares**2
+
+    @property
+    def likely(self) -> list[Sentence]:
+        """The likely words of each bag."""
+        kept = map(compress, self.bags.units, self.shares >= _LIKELY)
+        return [[word for unit in units for word in unit.split(" ")] for units in kept]
+
 
 class ListSearch:
     """The search over some lists. It passes over those that are empty or have over-long lines."""
 
-    def __init__(
-        self, lists: Sequence[NbestList], sources: Sources, guides: Guides, beam: int
-    ) -> None:
-        self._lists = lists
-        self._sources = sources
+    def __init__(self, batch: Batch, guides: Guides, beam: int) -> None:
+        self._lists = lists = batch.lists
+        self._sources = batch.sources
+        self._drafts = guides.drafts_for(batch)
         self._guides = guides
         self._beam = beam
         self._units = [[whole_words(entry.tokens) for entry in entries] for entries in lists]
@@ -55,7 +86,7 @@ class ListSearch:
         rows.sort(key=lambda row: -self._lengths[row].stop)
         capacity = min((m.traits.capacity for m in guides.models.values()), default=1 << 14)
         parts = slices(len(rows), max(capacity // (_WIDENING * beam), 1))
-        self._batches = [self._batch(rows[part]) for part in parts]
+        self._groups = [self._group(rows[part]) for part in parts]
 
     def build(self, weights: Weights) -> list[list[Sentence]]:
         """For each list, best first: the `beam` best sentences, and the best of each other length.
@@ -63,47 +94,66 @@ class ListSearch:
         The reranker is thus free to choose another length than the search would.
         """
         found: list[list[Sentence]] = [[] for _ in self._lists]
-        for batch in self._batches:
-            searched = self._search(batch, weights)
-            for row, units, beams in zip(batch.rows, batch.bags.units, searched, strict=True):
+        for group in self._groups:
+            searched = self._search(group, weights)
+            for row, units, beams in zip(group.rows, group.bags.units, searched, strict=True):
                 found[row] = list(self._best(units, beams, weights[LENGTH][0]))
         return found
 
     def features(self, sentences: Sequence[Sequence[Sentence]]) -> list[list[Features]]:
-        """What the posteriors of each list, and of its drafts, say of some sentences."""
-        values = [np.zeros((len(part), WIDTH + ORDER)) for part in sentences]
-        for rows, bags, listed, drafted in self._batches:
-            for bag, row in enumerate(rows):
-                paths = bags.paths(bag, list(map(whole_words, sentences[row])))
-                values[row][:, :WIDTH] = listed.totals(bag, paths)
-                if drafted:
-                    values[row][:, WIDTH:] = drafted.totals(bag, paths)[:, :ORDER]
-        columns = {POSTERIOR: slice(ORDER), UNLISTED: slice(ORDER, WIDTH)}
-        columns |= {DRAFTED: slice(WIDTH, None)} if self._guides.drafts else {}
-        return [[{n: v[part] for n, part in columns.items()} for v in p.tolist()] for p in values]
+        """What the posteriors of each list, its drafts and its likely words say of sentences."""
+        listed_width = self._guides.systems * ORDER
+        widths = {POSTERIOR: listed_width, UNLISTED: LONGER}
+        widths |= {DRAFTED: ORDER} if self._guides.drafts else {}
+        values = [{n: np.zeros((len(part), k)) for n, k in widths.items()} for part in sentences]
+        likely: list[Sentence] = [[] for _ in sentences]
+        for group in self._groups:
+            for bag, (row, words) in enumerate(zip(group.rows, group.likely, strict=True)):
+                likely[row] = words
+                paths = group.bags.paths(bag, list(map(whole_words, sentences[row])))
+                totals = group.listed.totals(bag, paths)
+                values[row][POSTERIOR], values[row][UNLISTED] = np.hsplit(totals, [listed_width])
+                if group.drafted:
+                    values[row][DRAFTED] = group.drafted.totals(bag, paths)[:, :ORDER]
+        found = list(map(_by_sentence, values))
+        if self._guides.chooser:
+            scores = model_features(sentences, likely, {CHOSEN: self._guides.chooser})
+            return [list(map(or_, *pair)) for pair in zip(found, scores, strict=True)]
+        return found
 
-    def _batch(self, rows: list[int]) -> _Batch:
+    def _group(self, rows: list[int]) -> _Group:
         lists = [self._units[row] for row in rows]
-        totals = [np.array([entry.total for entry in self._lists[row]]) for row in rows]
-        if not (self._guides.drafts and self._sources):
+        shares = [self._shares(self._lists[row]) for row in rows]
+        if not self._drafts:
             bags = ListBags(lists)
-            return _Batch(rows, bags, bags.posteriors(lists, totals), None)
-        drafts = self._guides.draft([self._sources[row] for row in rows])
+            return _Group(rows, bags, bags.posteriors(lists, shares), None)
+        drafts = [list(map(whole_words, self._drafts[row])) for row in rows]
         bags = ListBags(list(map(add, lists, drafts)))
-        drafted = bags.posteriors(drafts, [np.zeros(self._guides.drafts)] * len(rows))
-        return _Batch(rows, bags, bags.posteriors(lists, totals), drafted)
+        even = np.full((self._guides.drafts, 1), 1 / self._guides.drafts)
+        drafted = bags.posteriors(drafts, [even] * len(rows))
+        return _Group(rows, bags, bags.posteriors(lists, shares), drafted)
 
-    def _search(self, batch: _Batch, weights: Weights) -> list[list[Beam]]:
-        rows, bags, listed, drafted = batch
+    def _shares(self, entries: NbestList) -> Array:
+        systems = self._guides.systems
+        owners = np.minimum(list(map(decoder_of, entries)), systems - 1)
+        totals = np.array([entry.total for entry in entries])
+        return shares_of(self._guides.sharpness * totals, owners, systems)
+
+    def _search(self, group: _Group, weights: Weights) -> list[list[Beam]]:
+        rows, bags, listed, drafted = group
         models = self._guides.models
         sources = self._sources and [self._sources[row] for row in rows]
         scorers = [(models[name].begin(bags.units, sources), weights[name][0]) for name in models]
+        if chooser := self._guides.chooser:
+            scorers.append((chooser.begin(bags.units, group.likely), weights[CHOSEN][0]))
         scorers.append((listed.begin(np.array(weights[POSTERIOR] + weights[UNLISTED])), 1.0))
         if drafted:
-            scorers.append((drafted.begin(np.pad(weights[DRAFTED], (0, WIDTH - ORDER))), 1.0))
-        history = max([ORDER - 1, *(model.traits.history for model in models.values())])
+            scorers.append((drafted.begin(np.pad(weights[DRAFTED], (0, LONGER))), 1.0))
+        history = max([LONGER, *(model.traits.history for model in models.values())])
         lengths = [self._lengths[row] for row in rows]
-        return search_parts(scorers, bags.firsts, lengths, history, _WIDENING * self._beam)
+        estimates = self._guides.heuristic * group.expected_rewards(weights)
+        width = _WIDENING * self._beam
+        return search_parts(scorers, bags.firsts, lengths, history, width, estimates)
 
     def _best(self, units: Sentence, beams: list[Beam], word_bonus: float) -> Iterator[Sentence]:
         sizes = np.array([unit.count(" ") + 1 for unit in units])
@@ -118,6 +168,11 @@ class ListSearch:
             if rank < self._beam or len(path) not in lengths:
                 lengths.add(len(path))
                 yield [word for slot in path for word in units[slot].split(" ")]
+
+
+def _by_sentence(columns: dict[str, Array]) -> list[Features]:
+    rows = zip(*(column.tolist() for column in columns.values()), strict=True)
+    return [dict(zip(columns, row, strict=True)) for row in rows]
 
 
 def _allowed_lengths(hypotheses: Sequence[Sentence]) -> range:

@@ -1,10 +1,16 @@
-"""Tune the weights of the list bag's search as a decoder's are: search, pool, optimise, repeat."""
+"""Tune the weights of the list bag's search as a decoder's are: search, pool, optimise, repeat.
 
-from collections.abc import Iterable
+A pool says little about far weights, which can build quite other sentences. So the optimiser is
+minimum risk, which is smooth and stays near the best of a few starts.
+"""
+
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import partial
-from itertools import chain
+from itertools import chain, islice
 from typing import NamedTuple
+
+import numpy as np
 
 from mtcore.align.aligner_protocol import spread_sample
 from mtcore.errors import log
@@ -12,6 +18,7 @@ from mtcore.formats.nbest import Hypothesis, NbestList
 from mtcore.formats.weights import Weights
 from mtcore.kernels.threads import slices, thread_map
 from mtcore.progress import progress
+from mtcore.tuning.minimum_risk import minimum_risk
 from rescoring.expansion.list_guides import Guides
 from rescoring.expansion.list_search import ListSearch
 from rescoring.lists.added_features import LENGTH
@@ -23,7 +30,11 @@ from rescoring.selection.settings import Reranking
 from rescoring.selection.weight_tuning import tune_with_merit
 from third_party.sacrebleu_scoring import Scoring
 
-_ROUNDS = 6
+_ROUNDS = 3
+_BATCHES_FOR_STARTS = 2
+_STIFFNESS = 0.15
+_FOCUS = 1.5
+"""The scale of a start's weights, at which their softmax is on the few best sentences."""
 _MOST_LISTS = 500  # enough for a dozen weights, which the reranker then improves on
 
 
@@ -39,7 +50,7 @@ class _Pool:
         require_sources(list(guides.models.values()), batch.sources is not None)
         self._batch = batch
         self._guides = guides
-        self._search = ListSearch(batch.lists, batch.sources, guides, beam)
+        self._search = ListSearch(batch, guides, beam)
         self._built: list[dict[tuple[str, ...], Hypothesis]] = [{} for _ in batch.lists]
 
     @property
@@ -63,15 +74,10 @@ def _sample(
     batches: Iterable[Batch], scoring: Scoring, files: Files
 ) -> tuple[list[Batch], Scoring]:
     """Lists at even steps through the dev set, and their references."""
-    given = list(batches)
-    lists = [entries for batch in given for entries in batch.lists]
-    sources = [source for batch in given for source in batch.sources or []]
-    scoring = references_for(len(lists), scoring, files)
-    whole = Batch(lists, sources or None)
-    rows = spread_sample(len(lists), _MOST_LISTS).tolist()
-    parts = (rows[part] for part in slices(len(rows), LISTS_AT_ONCE))
-    sample = [Batch([lists[row] for row in part], whole.sources_of(part)) for part in parts]
-    return sample, scoring.take(rows)
+    whole = Batch.join([Batch([], None), *batches])
+    scoring = references_for(len(whole.lists), scoring, files)
+    rows = spread_sample(len(whole.lists), _MOST_LISTS).tolist()
+    return [whole.take(rows[part]) for part in slices(len(rows), LISTS_AT_ONCE)], scoring.take(rows)
 
 
 def tune_search(
@@ -83,44 +89,47 @@ def tune_search(
     threads: int = 1,
     files: Files = None,
 ) -> Weights:
-    """The weights of the round whose sentences score best."""
+    """The first optimised weights whose sentences beat those of every start, or else that start."""
     sample, scoring = _sample(batches, scoring, files)
+    guides = guides.for_lists([entries for batch in sample for entries in batch.lists])
     pools = [_Pool(batch, guides, beam) for batch in sample]
+
+    def attempt(weights: Weights, some: Sequence[_Pool] = pools) -> _Trial:
+        found = thread_map(partial(_Pool.grow, weights=weights), some, threads)
+        table = Table.of(chain.from_iterable(found))
+        trial = _with_best_length(table, weights, scoring.take(range(table.size)), settings)
+        log.info(
+            "Tuning the search on %d lists: %s %.2f", table.size, settings.metric, abs(trial.merit)
+        )
+        return trial
+
     starts = guides.starts()
-    step = 1.0
-    tried: list[_Trial] = []
-
-    def optimise(lists: Iterable[list[NbestList]], start: Weights, names: Iterable[str]) -> _Trial:
-        # MIRA seldom leaves a good start here, and MERT finds the right length exactly.
-        mert = replace(settings, optimiser="mert", feature=tuple(names), samples=0, restarts=0)
-        table = Table.of(chain.from_iterable(lists))
-        candidates = table.candidates(scoring, settings.metric)
-        return _Trial(*tune_with_merit(table, candidates, mert, start, threads))
-
-    for number in progress(range(1, _ROUNDS + 1), "Tuning the search", _ROUNDS):
-        if number <= len(starts):
-            weights = starts[number - 1]
-        else:
-            best = _best(tried)
-            proposed = optimise((pool.lists for pool in pools), best, best).weights
-            weights = _between(best, proposed, step)
-        # The search keeps the best of each length, so another word bonus needs no other search.
-        found = thread_map(partial(_Pool.grow, weights=weights), pools, threads)
-        tried.append(optimise(found, weights, [LENGTH]))
-        log.info("Tuning the search, round %d: %s %.2f", number, settings.metric, abs(tried[-1][0]))
-        if number > len(starts) and _best(tried) is not tried[-1].weights:
-            step /= 3
-    return _best(tried)
+    trials = (attempt(start, pools[:_BATCHES_FOR_STARTS]) for start in starts)
+    start = max(progress(trials, "Tuning the search", len(starts)), key=lambda trial: trial.merit)
+    if len(pools) > _BATCHES_FOR_STARTS:
+        start = attempt(start.weights)
+    for _ in range(_ROUNDS):
+        table = Table.of(entries for pool in pools for entries in pool.lists)
+        trial = attempt(_least_risky(table, start.weights, scoring, settings))
+        if trial.merit >= start.merit:
+            return guides.noted(trial.weights)
+    return guides.noted(start.weights)
 
 
-def _between(start: Weights, end: Weights, share: float) -> Weights:
-    """The weights at a share of the way from `start` to `end`.
+def _with_best_length(
+    table: Table, weights: Weights, scoring: Scoring, settings: Reranking
+) -> _Trial:
+    """The search keeps the best of each length, so another word bonus needs no other search."""
+    mert = replace(settings, optimiser="mert", feature=(LENGTH,), samples=0, restarts=0)
+    candidates = table.candidates(scoring, settings.metric)
+    return _Trial(*tune_with_merit(table, candidates, mert, weights, 1))
 
-    The pool says little about far weights, which can build quite other sentences.
-    """
-    pairs = {name: zip(values, end[name], strict=True) for name, values in start.items()}
-    return {name: tuple(a + share * (b - a) for a, b in pairs[name]) for name in start}
 
-
-def _best(tried: list[_Trial]) -> Weights:
-    return max(tried, key=lambda trial: trial.merit).weights
+def _least_risky(table: Table, start: Weights, scoring: Scoring, settings: Reranking) -> Weights:
+    if not start.keys() <= table.columns.keys():  # no list had a word to build with
+        return start
+    values = np.column_stack([table.columns[name] for name in start])
+    candidates = table.candidates(scoring, settings.metric)._replace(values=values)
+    point = minimum_risk(candidates, _FOCUS * np.concatenate(list(start.values())), _STIFFNESS)
+    found = iter((point / _FOCUS).tolist())
+    return {name: tuple(islice(found, len(weights))) for name, weights in start.items()}

@@ -6,7 +6,7 @@ from dataclasses import replace
 from mtcore.settings import Settings, setting
 from rescoring.search import MAX_BEAM
 
-_DRAFTS = 8
+_DRAFTS = 32
 _BAG_HELP = "take the words of one hypothesis at a time, of the whole list, or both"
 _DRAFTS_HELP = f"seq2seq translations whose words join the list bag; {_DRAFTS} if a model can draft"
 

@@ -13,7 +13,7 @@ BUILT = "Built0"
 """Whether a hypothesis was built from the list's bag, and its score by that search's weights."""
 
 POSTERIOR = "Posterior0"
-"""For n from 1 to 4, the sum of the posteriors of a hypothesis' n-grams in its list."""
+"""For each pooled decoder, and n from 1 to 4, the sum of the posteriors of its n-grams."""
 
 UNLISTED = "Unlisted0"
 """For n from 2 to 4, how many of its n-grams are in none of the decoder's hypotheses."""
@@ -21,10 +21,16 @@ UNLISTED = "Unlisted0"
 DRAFTED = "Drafted0"
 """For n from 1 to 4, the sum of its n-grams' posteriors among a seq2seq model's drafts."""
 
+CHOSEN = "Chosen0"
+"""Its score by a bag2seq model that chooses among the words that its list makes likely."""
+
+AGREEMENT = "Agreement0"
+"""How much the reorderer's matrix says for its order of the source, and how much against."""
+
 MBR = {"bleu": "MbrBleu0", "chrf": "MbrChrf0"}
 """Its expected gain by that metric, and its relative length. Tuning and reranking compute these."""
 
-_ADDED = (LENGTH, MOVED, BUILT, POSTERIOR, UNLISTED, DRAFTED, *MBR.values())
+_ADDED = (LENGTH, MOVED, BUILT, POSTERIOR, UNLISTED, DRAFTED, CHOSEN, AGREEMENT, *MBR.values())
 
 
 def is_added(name: str) -> bool:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from mtcore.formats.nbest import Features, NbestList
 from mtcore.formats.nbest_files import LoneScore, read_nbest
 from mtcore.formats.parallel_reader import ParallelReader
+from mtcore.kernels.arrays import Array
 from mtcore.kernels.threads import batched
 from mtcore.progress import progress
 from mtcore.text.tokens import Sentence, split_tokens
@@ -23,9 +24,23 @@ class Batch(NamedTuple):
 
     lists: list[NbestList]
     sources: Sources
+    matrices: Sequence[Array] | None = None
+    """The reorderer's matrix for each source, if the hypotheses are to have `AGREEMENT`."""
+    drafts: Sequence[list[Sentence]] | None = None
+    """Each source's drafts, if they were made beforehand."""
 
     def sources_of(self, owners: Iterable[int]) -> Sources:
         return self.sources and [self.sources[owner] for owner in owners]
+
+    def take(self, rows: Sequence[int]) -> "Batch":
+        return Batch._make(column and [column[row] for row in rows] for column in self)
+
+    @classmethod
+    def join(cls, batches: Sequence["Batch"]) -> "Batch":
+        columns = (
+            [item for part in parts for item in part or ()] for parts in zip(*batches, strict=True)
+        )
+        return cls(next(columns, []), *(column or None for column in columns))
 
 
 class ListFiles(NamedTuple):

@@ -1,7 +1,7 @@
 """Make one n-best list for each sentence from several systems' outputs or lists."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import zip_longest
 from pathlib import Path
 
@@ -10,6 +10,9 @@ from mtcore.formats.bitext import side_of_lines
 from mtcore.formats.nbest import Hypothesis, NbestList
 from mtcore.formats.nbest_files import LoneScore, parse_nbest, peek_for_lists
 from mtcore.io.reading import stream_lines
+
+DECODER = "Decoder0"
+"""For each pooled decoder, whether the hypothesis is its own."""
 
 _SPLIT = re.compile("dev|devel|valid|tune|tuning|test|eval")
 
@@ -50,6 +53,35 @@ def pool(
             entry._replace(systems=tuple(names)) if k == 0 else entry
             for k, entry in enumerate(entries)
         ]
+
+
+def pool_decoders(lists: Sequence[NbestList]) -> NbestList:
+    """One sentence's lists from several of our decoders as one, in which the first's best leads.
+
+    Their features are alike, so each hypothesis keeps its own, and `DECODER` says whose they are.
+    Their weights are not, so a total becomes the distance from its own list's best.
+    """
+    pooled = []
+    for number, entries in enumerate(lists):
+        owner = {DECODER: [float(other == number) for other in range(len(lists))]}
+        for entry, (_, gap) in zip(entries, _with_gaps(entries), strict=True):
+            features = entry.features | owner
+            pooled.append(
+                Hypothesis.of(entry.sentence, entry.tokens, features, gap, entry.segmentation)
+            )
+    return pooled
+
+
+def decoder_of(entry: Hypothesis) -> int:
+    """The number of the pooled decoder that gave a hypothesis, or 0 if its list is no pool."""
+    marks = entry.features.get(DECODER, [1.0])
+    return marks.index(max(marks))
+
+
+def count_decoders(lists: Iterable[NbestList]) -> int:
+    return max(
+        (len(entries[0].features.get(DECODER, [1])) for entries in lists if entries), default=1
+    )
 
 
 def match_systems(names: Sequence[str], tuned: Sequence[str]) -> dict[str, str]:

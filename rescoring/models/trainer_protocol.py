@@ -42,6 +42,8 @@ class WordModelTrainer(Variant):
 
     reads: ClassVar[Literal["nothing", "bag", "source"]] = "nothing"
     """What the model sees beside the words so far."""
+    writes_source: ClassVar[bool] = False
+    """Whether it scores the source, given the translation."""
     goes_left_to_right: ClassVar[bool] = True
     """Whether it can score a prefix, as a search needs."""
     guides_expansion: ClassVar[bool] = False
@@ -57,6 +59,11 @@ class WordModelTrainer(Variant):
     @property
     def can_draft(self) -> bool:
         """Whether its model is a `Drafter`."""
+        return False
+
+    @property
+    def can_choose(self) -> bool:
+        """Whether its model is a `BagChooser`."""
         return False
 
     def check_output(self, path: Path) -> None:

@@ -45,10 +45,14 @@ def search_parts(
     lengths: Sequence[range],
     history: int,
     beam: int,
+    estimates: Array | None = None,
 ) -> list[list[Beam]]:
-    """`search_batch` for sentences that may leave words unused: no heuristic, and any move."""
-    bags = Bag(firsts, np.zeros(firsts.shape))
-    rules = Rules(beam, firsts.shape[1], True, 0.0, False)
+    """`search_batch` for sentences that may leave words unused, and make any move.
+
+    `estimates` is [bag, slot]: what a prefix that has not used the slot can expect of it later.
+    """
+    bags = Bag(firsts, np.zeros(firsts.shape) if estimates is None else estimates)
+    rules = Rules(beam, firsts.shape[1], True, 1.0, False)
     return search_batch(scorers, bags, lengths, history, rules)
 
 

@@ -26,7 +26,7 @@ class Rules(NamedTuple):
 
 class Bag(NamedTuple):
     firsts: Array  # for each slot, the first slot that has the same unit; -1 for padding
-    estimates: Array  # read at those first slots
+    estimates: Array  # for each slot; if they are learnt, only at those first slots
 
 
 class Beam(NamedTuple):
@@ -68,9 +68,11 @@ def prune(
     """
     size = len(bag.firsts)
     used = np.zeros(len(beam.scores), np.int64)
+    estimates = bag.estimates
     if rules.learns_estimates:
         _raise_estimates(bag, is_open, steps)
-    estimates = _ALMOST_ALL * rules.heuristic_weight * bag.estimates[bag.firsts]
+        estimates = bag.estimates[bag.firsts]
+    estimates = _ALMOST_ALL * rules.heuristic_weight * estimates
     heap = new_heap(is_open.sum())
     count = 0
     for prefix in range(len(beam.scores)):

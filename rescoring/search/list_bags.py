@@ -3,14 +3,12 @@
 The bag holds each unit as often as the hypothesis that has it most. An n-gram's posterior is the
 share of the list's probability in the hypotheses that contain it. Each copy of a unit counts as a
 1-gram of its own, so a second "the" is worth only as much as the hypotheses that have two.
+In a pool of several decoders' lists, an n-gram has a posterior by each of them.
 """
 
-from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import reduce
 from itertools import starmap
-from operator import or_
 from typing import NamedTuple
 
 import numpy as np
@@ -21,8 +19,9 @@ from mtcore.kernels.jit import inline_kernel, kernel
 from mtcore.text.tokens import Sentence
 
 ORDER = 4
-WIDTH = 2 * ORDER - 1
-"""A step's values: each order's posterior, then from order 2 whether the list lacks the n-gram."""
+LONGER = ORDER - 1
+"""A step's values are each system's posterior of each order, and then whether the list lacks each
+of the `LONGER` n-grams, from order 2."""
 
 _ABSENT = -1  # the slot of a unit, or of one more copy, that the bag lacks
 _EDGE = -2  # stands for the units before a sentence, and for its end
@@ -31,11 +30,15 @@ _EDGE = -2  # stands for the units before a sentence, and for its end
 class Posteriors(NamedTuple):
     firsts: Array  # [bag, slot]: the first slot that has the same unit; -1 for padding
     ngrams: Index  # those of all the lists
-    values: Array
+    values: Array  # [n-gram, system]
 
     def totals(self, bag: int, paths: Ragged) -> Array:
-        """[path, `WIDTH`]: summed over the steps."""
+        """[path, value]: summed over the steps."""
         return _totals(self, bag, paths)
+
+    def of_slots(self) -> Array:
+        """[bag, slot]: the posterior of each copy of a unit, as the mean over the systems."""
+        return _of_slots(self)
 
     def begin(self, weights: Array) -> "_Prefixes":
         """The search's `Prefixes`, with a weight for each of the values."""
@@ -44,7 +47,25 @@ class Posteriors(NamedTuple):
 
 def bag_of(sentences: Sequence[Sentence]) -> Sentence:
     """The sorted bag of some sentences, with each unit as often as the one that has it most."""
-    return sorted(reduce(or_, map(Counter, sentences)).elements())
+    copies = {copy for sentence in sentences for copy in _numbered(sentence)}
+    return sorted(unit for unit, _ in copies)
+
+
+def _numbered(sentence: Sentence) -> Iterator[tuple[str, int]]:
+    """Each unit, and how often it has come so far."""
+    seen: dict[str, int] = {}
+    for unit in sentence:
+        seen[unit] = seen.get(unit, 0) + 1
+        yield unit, seen[unit]
+
+
+def shares_of(scores: Array, owners: Array, systems: int) -> Array:
+    """[hypothesis, system]: a softmax of the scores among the hypotheses that each system owns."""
+    shares = np.zeros((len(scores), systems))
+    for system in np.unique(owners):
+        own = scores[owners == system]
+        shares[owners == system, system] = np.exp(own - np.logaddexp.reduce(own))
+    return shares
 
 
 class ListBags:
@@ -58,13 +79,12 @@ class ListBags:
         self.firsts = Ragged.from_rows([[first[u] for u in bag] for bag, first in rows]).grid(-1)
 
     def posteriors(
-        self, lists: Sequence[Sequence[Sentence]], scores: Sequence[Array]
+        self, lists: Sequence[Sequence[Sentence]], shares: Sequence[Array]
     ) -> Posteriors:
-        """The n-gram posteriors among some hypotheses of each bag, by a softmax of `scores`."""
+        """The n-gram posteriors among some hypotheses of each bag, from `shares_of` each list."""
         owners = np.repeat(np.arange(len(lists)), list(map(len, lists)))
         paths = Ragged.join(starmap(self.paths, enumerate(lists)))
-        shares = np.concatenate([np.exp(part - np.logaddexp.reduce(part)) for part in scores])
-        return _count(self.firsts, owners, paths, shares)
+        return _count(self.firsts, owners, paths, np.concatenate(shares))
 
     def paths(self, bag: int, sentences: Sequence[Sentence]) -> Ragged:
         slot_of = self._first_slots[bag].get
@@ -112,10 +132,21 @@ def _unit(firsts: Array, bag: int, slot: int) -> int:
 
 
 @inline_kernel
+def _slot_key(bag: int, slot: int) -> int:
+    return mix(mix(SEED, -1 - bag), slot)
+
+
+@inline_kernel
+def _unit_key(firsts: Array, bag: int, slot: int) -> int:
+    """The hash that the units before this one extend, nearest first."""
+    return mix(mix(SEED, bag), _unit(firsts, bag, slot))
+
+
+@inline_kernel
 def _fill_keys(firsts: Array, bag: int, before: Array, slot: int, keys: Array) -> None:
     """The hashes of the 1-gram to the 4-gram that end when a slot follows the path `before`."""
-    keys[0] = mix(mix(SEED, -1 - bag), slot)
-    key = mix(mix(SEED, bag), _unit(firsts, bag, slot))
+    keys[0] = _slot_key(bag, slot)
+    key = _unit_key(firsts, bag, slot)
     for n in range(1, ORDER):
         key = keys[n] = mix(key, _unit(firsts, bag, before[-n]) if n <= len(before) else _EDGE)
 
@@ -134,51 +165,80 @@ def _count(firsts: Array, owners: Array, paths: Ragged, shares: Array) -> Poster
             rows[step] = row
             step = step + 1
     ngrams, places = number(keys.ravel())
-    values = np.zeros(len(places))
+    values = np.zeros((len(places), shares.shape[1]))
     last_row = np.full(len(places), -1)
     for k, ngram in enumerate(ngrams):
         if last_row[ngram] != rows[k // ORDER]:
             last_row[ngram] = rows[k // ORDER]
-            values[ngram] += shares[last_row[ngram]]
+            for system in range(shares.shape[1]):
+                values[ngram, system] += shares[last_row[ngram], system]
     return Posteriors(firsts, build_index(keys.ravel()[places]), values)
 
 
-@inline_kernel
-def _add_step(posteriors: Posteriors, keys: Array, values: Array) -> None:
-    found = 0
-    for n in range(ORDER):
-        if found >= 0:  # a list that lacks an n-gram lacks the longer ones too
-            found = find(posteriors.ngrams, keys[n])
+@kernel
+def _of_slots(posteriors: Posteriors) -> Array:
+    values = np.zeros(posteriors.firsts.shape)
+    for bag, slot in np.ndindex(values.shape):
+        found = find(posteriors.ngrams, _slot_key(bag, slot))
         if found >= 0:
-            values[n] += posteriors.values[found]
-        elif n:
-            values[ORDER + n - 1] += 1
+            values[bag, slot] = posteriors.values[found].mean()
+    return values
 
 
 @kernel
 def _totals(posteriors: Posteriors, bag: int, paths: Ragged) -> Array:
-    totals = np.zeros((len(paths.offsets) - 1, WIDTH))
+    systems = posteriors.values.shape[1]
+    totals = np.zeros((len(paths.offsets) - 1, systems * ORDER + LONGER))
     keys = np.empty(ORDER, np.int64)
     for row in range(len(totals)):
         path = paths.values[paths.offsets[row] : paths.offsets[row + 1]]
         for place in range(len(path) + 1):
             slot = path[place] if place < len(path) else _EDGE
             _fill_keys(posteriors.firsts, bag, path[:place], slot, keys)
-            _add_step(posteriors, keys, totals[row])
+            found = 0
+            for n in range(ORDER):
+                if found >= 0:  # a list that lacks an n-gram lacks the longer ones too
+                    found = find(posteriors.ngrams, keys[n])
+                if found >= 0:
+                    for system in range(systems):
+                        totals[row, system * ORDER + n] += posteriors.values[found, system]
+                elif n:
+                    totals[row, n - ORDER] += 1
     return totals
+
+
+@inline_kernel
+def _weighted(posteriors: Posteriors, weights: Array, ngram: int, n: int) -> float:
+    score = 0.0
+    for system in range(posteriors.values.shape[1]):
+        score += weights[system * ORDER + n] * posteriors.values[ngram, system]
+    return score
 
 
 @kernel
 def _step_scores(posteriors: Posteriors, weights: Array, paths: Array, slots: Array) -> Array:
+    """[bag, prefix, slot]: the weighted sum of a step's values. Most n-grams need no lookup."""
+    firsts = posteriors.firsts
     scores = np.zeros((paths.shape[0], paths.shape[1], len(slots)))
-    keys = np.empty(ORDER, np.int64)
-    values = np.empty(WIDTH)
     for bag in range(len(paths)):
-        for prefix, path in enumerate(paths[bag]):
-            for k, slot in enumerate(slots):
-                values[:] = 0
-                _fill_keys(posteriors.firsts, bag, path, slot, keys)
-                _add_step(posteriors, keys, values)
-                for column in range(WIDTH):
-                    scores[bag, prefix, k] += weights[column] * values[column]
+        for k, slot in enumerate(slots):
+            word = find(posteriors.ngrams, _slot_key(bag, slot))
+            alone = _weighted(posteriors, weights, word, 0) if word >= 0 else 0.0
+            for prefix in range(paths.shape[1]):
+                found = word
+                score = alone
+                key = _unit_key(firsts, bag, slot)
+                for n in range(1, ORDER):
+                    if found >= 0:
+                        is_inside = n <= paths.shape[2]
+                        before = firsts[bag, paths[bag, prefix, -n]] if is_inside else _EDGE
+                        key = mix(key, before)
+                        found = find(posteriors.ngrams, key)
+                    is_listed = found >= 0
+                    score += (
+                        _weighted(posteriors, weights, found, n)
+                        if is_listed
+                        else weights[n - ORDER]
+                    )
+                scores[bag, prefix, k] = score
     return scores

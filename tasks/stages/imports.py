@@ -1,6 +1,8 @@
 """Stages that bring a user's own files into the work directory, under their contents' hash."""
 
 import shutil
+from collections.abc import Iterable
+from itertools import chain
 from pathlib import Path
 
 from mtcore.errors import LopsideError, log
@@ -10,7 +12,7 @@ from mtcore.formats.nbest_files import LoneScore, read_nbest, write_nbest
 from mtcore.io.locations import Location
 from mtcore.io.writing import write_json, write_lines
 from mtcore.text.corpus import sentence_key, version
-from mtcore.text.tokens import Sentence, plain_form, split_words, write_sentences
+from mtcore.text.tokens import plain_form, split_words, write_sentences
 from rescoring.models.model_text import prepare_text, read_text, words_of
 from rescoring.models.trainer_protocol import TrainingText
 from tasks.framework.stage import File, Stage, Value
@@ -39,11 +41,7 @@ class ImportLines(_Import):
     language: str | None = Value()
 
     def build(self, folder: Path) -> None:
-        path = self.location.fetch()
-        if self.side == "source":
-            texts = [read_side(path, self.side, self.encoding, self.language)]
-        else:
-            texts = [text.lines for text in read_translations([path], self.encoding, self.language)]
+        texts = _versions(self.location.fetch(), self.side, self.encoding, self.language)
         for number, lines in enumerate(texts):
             write_lines(version(folder / self.file.name, number), lines)
 
@@ -103,7 +101,8 @@ class ImportTrainingText(_ImportText):
     def build(self, folder: Path) -> None:
         text, preparations = prepare_text(*read_text(*self._paths, self.encoding, self.hints))
         side = text.sources if self.held_side == "source" and text.sources else text.sentences
-        held = self._held_keys()
+        language = self.hints[self.held_side != "source"].language
+        held = keys_in(self.held_out, self.held_side, self.encoding, language)
         rows = [row for row, words in enumerate(side) if sentence_key(words) not in held]
         if not rows:
             problem = f"Every sentence of {self.target.address} is also in dev or test"
@@ -114,14 +113,9 @@ class ImportTrainingText(_ImportText):
         write_json(folder / _PREPARATIONS, preparations.as_header())
         write_json(folder / "corpus.json", {"read": len(side), "in dev or test": dropped})
 
-    def _held_keys(self) -> set[str]:
-        language = self.hints[self.held_side != "source"].language
-        files = (file.fetch() for file in self.held_out)
-        lines = (
-            line for f in files for line in read_side(f, self.held_side, self.encoding, language)
-        )
-        sentences: list[Sentence] = [split_words(plain_form(line)) for line in lines]
-        return set(map(sentence_key, filter(None, sentences)))
+    @property
+    def preparations(self) -> Preparations:
+        return Preparations.from_header(self.read_json(_PREPARATIONS))
 
 
 class ImportTestText(_ImportText):
@@ -131,6 +125,19 @@ class ImportTestText(_ImportText):
     most_lines: int | None = Value()
 
     def build(self, folder: Path) -> None:
-        preparations = Preparations.from_header(self.like.read_json(_PREPARATIONS))
-        text = words_of(*read_text(*self._paths, self.encoding, self.hints), preparations)
+        text = words_of(*read_text(*self._paths, self.encoding, self.hints), self.like.preparations)
         self._write(folder, text.take(range(len(text.sentences))[: self.most_lines]))
+
+
+def keys_in(files: Iterable[Location], side: Side, encoding: str, language: str | None) -> set[str]:
+    """The `sentence_key` of each line of one side, in any of its versions."""
+    texts = (_versions(file.fetch(), side, encoding, language) for file in files)
+    sentences = (split_words(plain_form(line)) for text in texts for line in chain(*text))
+    return set(map(sentence_key, filter(None, sentences)))
+
+
+def _versions(path: Path, side: Side, encoding: str, language: str | None) -> list[list[str]]:
+    """The lines of a file's source, or of each of its references."""
+    if side == "source":
+        return [read_side(path, side, encoding, language)]
+    return [text.lines for text in read_translations([path], encoding, language)]

@@ -1,8 +1,9 @@
 """Stages that rescore n-best lists."""
 
 import math
-from collections.abc import Iterator, Sequence
-from itertools import islice
+from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
+from itertools import chain, islice, zip_longest
 from pathlib import Path
 from typing import NamedTuple, cast
 
@@ -10,17 +11,19 @@ from mtcore.engine.engine_protocol import NBEST
 from mtcore.errors import LopsideError
 from mtcore.formats.nbest_files import read_nbest, write_nbest
 from mtcore.formats.weights import read_weights, write_weights
-from mtcore.io.reading import count_lines
+from mtcore.io.reading import count_lines, stream_lines
 from mtcore.io.writing import write_json, write_lines
+from mtcore.kernels.threads import batched, thread_map
 from mtcore.progress import progress
 from mtcore.text.corpus import versions
-from mtcore.text.tokens import read_sentences
+from mtcore.text.tokens import read_sentences, split_tokens, write_sentences
 from rescoring.expansion.expander import Expander
 from rescoring.expansion.settings import Expansion
 from rescoring.lists.added_features import LENGTH, TOTAL
 from rescoring.lists.feature_matrix import Table
 from rescoring.lists.fitted_features import ListFeatures
 from rescoring.lists.list_batches import LISTS_AT_ONCE, Batch, ListFiles
+from rescoring.lists.pooling import pool_decoders
 from rescoring.lists.references import AS_IT_IS, ScoringOptions
 from rescoring.models.model_text import preparations_for
 from rescoring.rescorer import RESCORER, Rescorer
@@ -33,9 +36,33 @@ from rescoring.stepwise_tuning import Step, steps_of, tune_steps
 from rescoring.wordmodel import Drafter, WordModel
 from tasks.framework.shards import Sharded, Share
 from tasks.framework.stage import File, Stage, Value
+from tasks.stages.reordering import TrainReorderer
 from tasks.stages.word_models import OUTPUT, Model, load_models
 from third_party.preparation import NO_PREPARATIONS, Hints, Preparations
 from third_party.sacrebleu_scoring import Scoring
+
+
+class Draft(Stage):
+    """A seq2seq model's `drafts`, `count` lines for each source, for all systems and runs."""
+
+    model: Model = Value()
+    source: File = Value()
+    count: int = Value()
+
+    uses_threads = uses_gpu = True
+
+    def build(self, folder: Path) -> None:
+        model = cast(Drafter, load_models((self.model,))[0])
+        batches = list(batched(read_sentences(self.source.path), LISTS_AT_ONCE))
+        work = progress(batches, "Drafting", len(batches))
+        found = thread_map(partial(model.drafts, count=self.count), work, self.workspace.threads)
+        write_sentences(folder / "drafts", (words for batch in found for words in chain(*batch)))
+
+    def added_to(self, batches: Iterable[Batch]) -> Iterator[Batch]:
+        drafts = map(
+            list, batched(map(split_tokens, stream_lines(self.folder / "drafts")), self.count)
+        )
+        return (b._replace(drafts=list(islice(drafts, len(b.lists)))) for b in batches)
 
 
 class Lists(NamedTuple):
@@ -45,13 +72,15 @@ class Lists(NamedTuple):
     source: File | None
     hints: tuple[Hints, Hints] | None = None
     """About a user's own text. With None, it is an engine's, which the models read as it is."""
+    drafts: Draft | None = None
 
     def read(self, models: Sequence[WordModel] = ()) -> Iterator[Batch]:
         if not self.nbest.path.exists():
             problem = "The engine wrote no n-best lists, so there is nothing to rescore"
             raise LopsideError(f"{problem}. Make it write some, or name other systems.")
         source = self.source.path if self.source else None
-        return ListFiles(self.nbest.path, source).batches(self.preparations(models))
+        batches = ListFiles(self.nbest.path, source).batches(self.preparations(models))
+        return self.drafts.added_to(batches) if self.drafts else batches
 
     def preparations(self, models: Sequence[WordModel]) -> Preparations:
         return preparations_for(models, self.hints) if self.hints else NO_PREPARATIONS
@@ -71,6 +100,29 @@ class References(NamedTuple):
         return self.options.read([path for file in self.files for path in versions(file.path)])
 
 
+class Ordering(NamedTuple):
+    """The reorderer, and the split of its corpus that some lists translate."""
+
+    reorderer: TrainReorderer
+    split: str
+
+    def with_matrices(self, batches: Iterable[Batch]) -> Iterator[Batch]:
+        matrices = self.reorderer.load().matrices(self.reorderer.source(self.split))
+        firsts = (pieces[0] for pieces in matrices)
+        return (b._replace(matrices=list(islice(firsts, len(b.lists)))) for b in batches)
+
+
+class PoolLists(Stage):
+    """The `NBEST` lists of several decoders as one list for each sentence."""
+
+    decoded: tuple[Stage, ...] = Value()
+
+    def build(self, folder: Path) -> None:
+        files = (Lists(stage / NBEST, None).read() for stage in self.decoded)
+        lists = (chain.from_iterable(batch.lists for batch in batches) for batches in files)
+        write_nbest(folder / NBEST, map(pool_decoders, zip_longest(*lists, fillvalue=[])))
+
+
 class TuneSearch(Stage):
     """The `weights` of the search over the list bag."""
 
@@ -80,6 +132,7 @@ class TuneSearch(Stage):
     expansion: Expansion = Value()
     tuning: Reranking = Value()
 
+    version = 2
     uses_threads = uses_gpu = True
 
     def build(self, folder: Path) -> None:
@@ -99,6 +152,7 @@ class Expand(Sharded):
     models: tuple[Model, ...] = Value()
     expansion: Expansion | None = Value()
     search: TuneSearch | None = Value(default=None)
+    ordering: Ordering | None = Value(default=None)
 
     uses_threads = uses_gpu = True
 
@@ -109,6 +163,8 @@ class Expand(Sharded):
     def build_share(self, folder: Path, share: Share) -> None:
         expander = self.expander()
         batches = self.lists.read(expander.models)
+        if self.ordering:
+            batches = self.ordering.with_matrices(batches)
         if share.shards > 1:
             part = share.of(sum(1 for _ in self.lists._replace(hints=None).read()))
             batches = progress(islice(batches, part.start, part.stop), "Rescoring", len(part))
@@ -134,7 +190,8 @@ class Choose(Stage):
 
     @property
     def steps(self) -> list[Step]:
-        return steps_of(self.kinds, self.dev.expansion, self.reranking.mbr)
+        with_lop = self.dev.ordering is not None
+        return steps_of(self.kinds, self.dev.expansion, self.reranking.mbr, with_lop)
 
     def final(self, name: str) -> File:
         """The last step's `weights` or `OUTPUT`."""

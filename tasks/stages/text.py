@@ -100,8 +100,12 @@ class LearnPreprocessing(Stage):
         return [f"{side}.json" for side in SIDES]
 
 
-class Preprocess(Stage):
-    """One side's `train`, `dev` and `test` as an engine reads them, perhaps reordered."""
+class EngineText(Stage):
+    """One side's `train`, `dev` and `test`, as an engine reads them."""
+
+
+class Preprocess(EngineText):
+    """One side of the corpus, perhaps reordered."""
 
     preprocessing: LearnPreprocessing = Value()
     side: str = Value()
@@ -121,8 +125,8 @@ class Preprocess(Stage):
 class Align(Stage):
     """`train.links`, `dev.links`, and a reusable aligner's `model`. The test set is left out."""
 
-    source: Preprocess = Value()
-    target: Preprocess = Value()
+    source: EngineText = Value()
+    target: EngineText = Value()
     aligner: Aligner = Value()
     pretrained: Location | None = Value(default=None)
     pairs: int = Value(default=0, description="training pairs to align; 0 for all")

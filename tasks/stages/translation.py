@@ -2,11 +2,19 @@
 
 from dataclasses import replace
 from pathlib import Path
+from typing import cast
 
 import numpy as np
 
 from mtcore.engine import engine_protocol
-from mtcore.engine.engine_protocol import NBEST, AlignedFiles, PhraseBasedEngine, Source, Tuning
+from mtcore.engine.engine_protocol import (
+    NBEST,
+    AlignedFiles,
+    Decoding,
+    PhraseBasedEngine,
+    Source,
+    Tuning,
+)
 from mtcore.formats import moses_ini
 from mtcore.formats.nbest_files import read_nbest, write_nbest
 from mtcore.formats.weights import Weights, write_weights
@@ -16,25 +24,31 @@ from mtcore.kernels.arrays import Array
 from mtcore.text.corpus import versions
 from mtcore.text.tokens import write_sentences
 from mtcore.tuning.mert import normalised
-from reorder.order_lists import ORDER, translate_orders
+from reorder.order_lists import ORDER, translate_next_orders, translate_orders
+from reorder.reorderer import Reorderer
 from rescoring.lists.added_features import TOTAL
 from rescoring.lists.feature_matrix import Table
 from rescoring.lists.references import AS_IT_IS
 from tasks.framework.shards import Sharded, Share
-from tasks.framework.stage import Stage, Value
+from tasks.framework.stage import File, Stage, Value
 from tasks.stages.reordering import TrainReorderer
-from tasks.stages.text import Preprocess
+from tasks.stages.text import EngineText, Preprocess
 from tasks.stages.word_models import OUTPUT
+from third_party.preparation import Preparation
 
 _ORDER_WEIGHTS = (100.0, 10.0, 3.0, 1.0, 0.3, 0.1, 0.03, 0.01, 0.0)
 
 
 class TrainLanguageModel(Stage):
     engine: PhraseBasedEngine = Value()
-    text: Preprocess = Value()
+    text: Stage = Value(description="any stage with a `train` file")
     order: int = Value()
 
     holds_corpus = True
+
+    @property
+    def file(self) -> File:
+        return self / engine_protocol.LANGUAGE_MODEL
 
     def build(self, folder: Path) -> None:
         job = self.workspace.job(folder)
@@ -45,8 +59,8 @@ class TrainTables(Stage):
     """Both tables. A system with distance reordering leaves the second unused."""
 
     engine: PhraseBasedEngine = Value()
-    source: Preprocess = Value()
-    target: Preprocess = Value()
+    source: EngineText = Value()
+    target: EngineText = Value()
     links: Stage = Value()
 
     uses_threads = holds_corpus = True
@@ -70,19 +84,24 @@ class Tune(Stage):
     distortion_limit: int = Value()
     pop_limit: int = Value()
     tuning: Tuning = Value()
+    second_model: TrainLanguageModel | None = Value(default=None)
 
     uses_threads = True
 
     def build(self, folder: Path) -> None:
         starts = moses_ini.START_WEIGHTS.items()
         weights = {name: row for name, row in starts if self.msd or name != moses_ini.REORDERING}
+        if self.second_model:
+            half = (weights[moses_ini.LANGUAGE_MODEL][0] / 2,)
+            weights |= {moses_ini.LANGUAGE_MODEL: half, moses_ini.SECOND_MODEL: half}
         system = moses_ini.System(
             self.tables.folder / engine_protocol.PHRASE_TABLE,
-            self.language_model.folder / engine_protocol.LANGUAGE_MODEL,
+            self.language_model.file.path,
             self.tables.folder / engine_protocol.REORDERING_TABLE if self.msd else None,
             weights | ({moses_ini.LINEAR_ORDERING: (0.1,)} if self.ordering else {}),
             self.distortion_limit,
             pop_limit=self.pop_limit,
+            second_model=self.second_model.file.path if self.second_model else None,
         )
         dev = Source(self.tables.source.folder / "dev", self.matrices("dev"))
         references = versions(self.tables.target.folder / "dev")
@@ -134,20 +153,38 @@ class Decode(Sharded):
             )
 
 
-class DecodeOrders(Stage):
-    """The test `OUTPUT` and the `dev` output from several orders, and the `weights` that choose."""
-
+class _SeveralOrders(Stage):
     system: Tune = Value()
     reorderer: TrainReorderer = Value()
     count: int = Value()
 
     uses_threads = True
 
-    def build(self, folder: Path) -> None:
+    def _steps(self) -> tuple[Reorderer, int, Preparation, Decoding]:
         tables = self.system.tables
         system = moses_ini.read_ini(self.system.folder / "moses.ini")
         decode = tables.engine.start(system, self.workspace.threads)
-        steps = self.reorderer.load(), self.count, tables.source.preprocessing.of("source"), decode
+        preparation = cast(Preprocess, tables.source).preprocessing.of("source")
+        return self.reorderer.load(), self.count, preparation, decode
+
+
+class DecodeNextOrders(_SeveralOrders):
+    """A split's `NBEST` lists from the orders that come after the reorderer's best."""
+
+    split: str = Value()
+    nbest: int = Value()
+
+    def build(self, folder: Path) -> None:
+        text = self.reorderer.source(self.split)
+        write_nbest(folder / NBEST, translate_next_orders(text, *self._steps(), self.nbest))
+
+
+class DecodeOrders(_SeveralOrders):
+    """The test `OUTPUT` and the `dev` output from several orders, and the `weights` that choose."""
+
+    def build(self, folder: Path) -> None:
+        tables = self.system.tables
+        steps = self._steps()
         texts = map(self.reorderer.source, ("dev", "test"))
         dev, test = (Table.of(translate_orders(text, *steps)) for text in texts)
         candidates = dev.candidates(AS_IT_IS.read(versions(tables.target.folder / "dev")), "bleu")

@@ -17,6 +17,7 @@ from rescoring.expansion.settings import Expansion
 from rescoring.lists.added_features import MOVED, TOTAL
 from rescoring.lists.feature_matrix import Table
 from rescoring.lists.list_batches import Batch, ListFiles
+from rescoring.lists.pooling import DECODER, pool_decoders
 from rescoring.lists.references import AS_IT_IS
 from rescoring.selection.reranking import oracle, rerank, tune_weights
 from rescoring.selection.settings import Reranking
@@ -210,3 +211,13 @@ def test_the_commands_pipe_together(run, word_models, corpus, tmp_path):
     assert sorted(ranked.splitlines()) == sorted(scored.splitlines())
     assert "no feature" in lopside("nbest rerank --weights weights", lists, status=1).stderr
     assert "ref has 100" in lopside("nbest tune ref", lists.splitlines()[0], status=1).stderr
+
+
+def test_pooled_decoders_keep_their_features_and_the_first_ones_best_leads():
+    own = [Hypothesis.of(0, ["a"], {"LM0": [-1]}, -9), Hypothesis.of(0, ["b"], {"LM0": [-2]}, -9.5)]
+    other = [Hypothesis.of(0, ["c"], {"LM0": [-3], "LinearOrdering0": [4]}, 7)]
+    table = Table.of([pool_decoders([own, other])])
+    assert table.choose({TOTAL: (1,)}).tolist() == [0]
+    assert table.columns[TOTAL].ravel().tolist() == [0, -0.5, 0]
+    assert table.columns["LinearOrdering0"].ravel().tolist() == [0, 0, 4]
+    assert table.columns[DECODER].tolist() == [[1, 0], [1, 0], [0, 1]]

@@ -51,7 +51,7 @@ class Decoder:
         self._threads = threads
         self._matrices = matrices
         models = models or DecoderModels(system)
-        self._model = models.language_model
+        self._automata = [model.automaton for model in models.language_models]
         self._pool = OptionPool.load(system, models, sentences)
         self.vocabulary = self._pool.vocabulary
         if count := sum(len(sentence) > MAX_TOKENS for sentence in sentences):
@@ -71,12 +71,12 @@ class Decoder:
         if not 1 <= count <= MAX_NBEST:
             raise LopsideError(f"Cannot list {count} translations. Ask for 1 to {MAX_NBEST}.")
         system = self.system
-        model = self._model.automaton
+        models = self._automata[0], self._automata[-1]
         limit = self.system.distortion_limit
         options = self._pool.select(weights, system.table_limit)
         distortion = limit if 0 <= limit < MAX_DISTORTION else MAX_DISTORTION
         pops = system.pop_limit or _THOROUGH_POPS_PER_STACK_ENTRY * system.stack_size
-        search = Search(options, model, weights, distortion, system.stack_size, pops)
+        search = Search(options, *models, weights, distortion, system.stack_size, pops)
         sentences = progress(range(self._pool.spans.size), "Decoding", self._pool.spans.size)
         return thread_map(lambda k: self._decode(search, k, count), sentences, self._threads)
 

@@ -1,7 +1,7 @@
-"""A system's language model and tables, opened once for any number of inputs."""
+"""A system's language models and tables, opened once for any number of inputs."""
 
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import compress
 from pathlib import Path
 
@@ -20,11 +20,13 @@ from mtcore.text.vocabulary import Vocabulary
 
 
 class DecoderModels:
-    def __init__(self, system: System, language_model: NgramModel | None = None) -> None:
-        self.language_model = language_model or load_language_model(system.language_model)
+    def __init__(
+        self, system: System, open_model: Callable[[Path], NgramModel] = load_language_model
+    ) -> None:
+        self.language_models = list(map(open_model, system.language_models.values()))
         self._system = system
         self._width = len(system.weights[TRANSLATION])
-        copy = BinaryCopy.find(*filter(None, (system.phrase_table, system.reordering_table)))
+        copy = BinaryCopy.find(*system.tables)
         self._binary = BinaryTable(copy) if copy and self._width == TRANSLATION_SCORES else None
 
     def entries(self, wanted: Index) -> tuple[Entries, Array]:

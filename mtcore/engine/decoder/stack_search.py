@@ -35,6 +35,8 @@ HYPOTHESIS = np.dtype(
         ("rival", "i4"),  # the next best hypothesis that recombined with this one
         ("state", "i4"),
         ("model_score", "f4"),  # of the last phrase
+        ("second_state", "i4"),  # the same two for any second language model, or else 0
+        ("second_score", "f4"),
     ]
 )
 _EXTENSION = np.dtype(
@@ -56,6 +58,7 @@ class Search(NamedTuple):
 
     options: Options
     model: Automaton
+    second_model: Automaton  # read only if the options have words for it
     weights: Array
     distortion_limit: int
     stack_size: int
@@ -106,6 +109,7 @@ def add_features(
         out[FORWARD + turn] += values[parent["option"], FORWARD + turn]
     out[columns.DISTORTION] -= abs(step["start"] - parent["end"])
     out[columns.LANGUAGE_MODEL] += step["model_score"]
+    out[columns.SECOND_MODEL] += step["second_score"]
     out[columns.LINEAR_ORDERING] += _swap_reward(source, parent, step["start"], step["end"])
 
 
@@ -144,6 +148,7 @@ def _new_chart(search: Search, source: Source) -> _Chart:
     root["score"] = 0
     root["future"] = future[0, size]
     root["state"] = start_state(search.model)
+    root["second_state"] = start_state(search.second_model) if _has_second(search) else 0
     root["window"] = root["gap"] = root["start"] = root["end"] = 0
     root["rival"] = NO_RIVAL
     stacks = np.zeros((size + 1, search.stack_size), np.int32)
@@ -250,13 +255,18 @@ def _extend(search: Search, chart: _Chart, extension: Record, new: Record) -> No
     while window & 1:
         window = window >> 1
         gap = gap + 1
-    first, last = options.words.offsets[option : option + 2]
-    score, state = advance_span(search.model, parent["state"], options.model_words, first, last)
-    if gap == len(chart.sizes) - 1:
-        end_score, _ = advance(search.model, state, END)
-        score += end_score
+    is_last = gap == len(chart.sizes) - 1
+    score, state = _read_option(search.model, options, 0, option, parent["state"], is_last)
     local = options.score[option] + options.orientations[option, extension["orientation"]]
     new["score"] = extension["score"] + local + search.weights[columns.LANGUAGE_MODEL] * score
+    new["second_state"] = 0
+    new["second_score"] = 0
+    if _has_second(search):
+        second = _read_option(
+            search.second_model, options, 1, option, parent["second_state"], is_last
+        )
+        new["second_score"], new["second_state"] = second
+        new["score"] += search.weights[columns.SECOND_MODEL] * new["second_score"]
     new["future"] = extension["future"]
     new["window"] = window
     new["gap"] = gap
@@ -267,6 +277,24 @@ def _extend(search: Search, chart: _Chart, extension: Record, new: Record) -> No
     new["rival"] = NO_RIVAL
     new["state"] = state
     new["model_score"] = score
+
+
+@inline_kernel
+def _has_second(search: Search) -> bool:
+    return len(search.options.model_words) > 1
+
+
+@inline_kernel
+def _read_option(
+    model: Automaton, options: Options, number: int, option: int, state: int, is_last: bool
+) -> tuple[float, int]:
+    """A language model's score for an option's words, and its state after them."""
+    first, last = options.words.offsets[option : option + 2]
+    score, state = advance_span(model, state, options.model_words[number], first, last)
+    if is_last:
+        end_score, _ = advance(model, state, END)
+        score += end_score
+    return score, state
 
 
 @kernel
@@ -294,6 +322,7 @@ def _recombine(search: Search, chart: _Chart, covered: int, first: int, end: int
 @inline_kernel
 def _state_key(search: Search, hypothesis: Record) -> int:
     key = mix(search.options.state[hypothesis["option"]], hypothesis["window"])
-    key = mix(mix(key, hypothesis["state"]), hypothesis["gap"] << 16 | hypothesis["end"])
+    states = hypothesis["second_state"] << 32 | hypothesis["state"]
+    key = mix(mix(key, states), hypothesis["gap"] << 16 | hypothesis["end"])
     has_orientations = search.weights[SWAP] != 0 or search.weights[FORWARD + SWAP] != 0
     return mix(key, hypothesis["start"]) if has_orientations else key

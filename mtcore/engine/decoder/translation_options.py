@@ -17,11 +17,13 @@ from mtcore.text.vocabulary import Vocabulary, encode
 
 # Columns of a feature vector. The first six are the orientations, and the table's scores come last.
 FORWARD = 3  # where the orientations to the next phrase begin
-DISTORTION, LANGUAGE_MODEL, WORDS, PHRASES, UNKNOWN, LINEAR_ORDERING, TRANSLATION = range(6, 13)
+DISTORTION, LANGUAGE_MODEL, SECOND_MODEL, WORDS, PHRASES, UNKNOWN, LINEAR_ORDERING = range(6, 13)
+TRANSLATION = 13
 COLUMNS = {
     features.REORDERING: 0,
     features.DISTORTION: DISTORTION,
     features.LANGUAGE_MODEL: LANGUAGE_MODEL,
+    features.SECOND_MODEL: SECOND_MODEL,
     features.WORD_PENALTY: WORDS,
     features.PHRASE_PENALTY: PHRASES,
     features.UNKNOWN_PENALTY: UNKNOWN,
@@ -36,9 +38,9 @@ class Options(NamedTuple):
     starts: Array  # phrase p has options starts[p] to starts[p + 1]
     values: Array  # [option, feature], of which only the orientations depend on context
     words: Ragged
-    model_words: Array  # the same, as the language model numbers them
-    score: Array  # without the orientations and the language model
-    estimate: Array  # with the language model's score for the phrase out of context
+    model_words: Array  # [language model, word]: the same, as each model numbers them
+    score: Array  # without the orientations and the language models
+    estimate: Array  # with the language models' scores for the phrase out of context
     orientations: Array  # [option, 6], weighted
     state: Array  # a hash of the forward orientation scores, for recombination
 
@@ -52,8 +54,8 @@ class OptionPool:
     values: Array
     words: Ragged
     vocabulary: Vocabulary
-    model_ids: Array
-    fragment_scores: Array
+    model_ids: Array  # [language model, word of the vocabulary]
+    fragment_scores: Array  # [language model, option]
 
     @classmethod
     def load(cls, system: System, models: DecoderModels, sentences: Sequence[Sentence]) -> Self:
@@ -85,15 +87,17 @@ class OptionPool:
         spans = corpus.with_values(found.reshape(span_hashes.shape))
         order = np.argsort(phrases, kind="stable")
         targets = targets.with_values(words).take(order)
-        model = models.language_model
-        model_ids = model.vocabulary.ids(vocabulary.words)
-        lm_scores = model.score(targets.with_values(model_ids[targets.values]), edges=False)
+        model_ids = np.array([m.vocabulary.ids(vocabulary.words) for m in models.language_models])
+        fragments = (targets.with_values(ids[targets.values]) for ids in model_ids)
+        pairs = zip(models.language_models, fragments, strict=True)
+        lm_scores = np.array([model.score(rows, edges=False) for model, rows in pairs])
         return cls(spans, phrases[order], values[order], targets, vocabulary, model_ids, lm_scores)
 
     def select(self, weights: Array, limit: int) -> Options:
         """The best `limit` options of each phrase under the weights, or all if that is 0."""
         score = np.einsum("of,f->o", self.values[:, DISTORTION:], weights[DISTORTION:])
-        estimate = score + weights[LANGUAGE_MODEL] * self.fragment_scores
+        model_weights = weights[LANGUAGE_MODEL:][: len(self.model_ids), None]
+        estimate = score + (model_weights * self.fragment_scores).sum(axis=0)
         order = np.lexsort((-estimate, self.phrases))
         if limit:
             order = order[Ragged.from_lengths(order, np.bincount(self.phrases)).positions() < limit]
@@ -101,7 +105,7 @@ class OptionPool:
         words = self.words.take(order)
         score = score[order]
         estimate = estimate[order]
-        lm_words = self.model_ids[words.values]
+        lm_words = self.model_ids.take(words.values, axis=1)
         forward = values[:, FORWARD:DISTORTION].ravel().view(np.int32)
         state = hash_rows(Ragged(forward, 3 * np.arange(len(order) + 1)))
         starts = offsets_of(np.bincount(self.phrases[order]))

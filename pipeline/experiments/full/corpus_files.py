@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 from dataclasses import replace
+from pathlib import Path
 from typing import NamedTuple
 
 from mtcore.errors import LopsideError
@@ -11,7 +12,7 @@ from mtcore.io.locations import Location, SplitFiles
 from pipeline.experiments.corpus_languages import DEMO_LANGUAGES, corpus_languages
 from pipeline.experiments.demo_corpus import write_demo
 from pipeline.experiments.full.options import Corpus, Linking
-from pipeline.experiments.shared_options import Running
+from pipeline.experiments.shared_options import RescoringRuns, Running
 from tasks.framework.options import Options
 from tasks.stages.text import SPLITS
 
@@ -22,6 +23,7 @@ class CorpusFiles(NamedTuple):
     languages: Languages
     splits: tuple[SplitFiles | None, ...]  # train, dev and test
     gold: SplitFiles | None = None
+    monolingual: tuple[Location, ...] = ()
 
 
 def find_files(options: Options) -> CorpusFiles:
@@ -45,7 +47,9 @@ def find_files(options: Options) -> CorpusFiles:
     links = linking.links, _dev_links(corpus.dev, linking.links), ""
     checksums = corpus.train_sha256, corpus.dev_sha256, corpus.test_sha256
     splits = tuple(map(find, prefixes, links, checksums))
-    return CorpusFiles(languages, splits, find(linking.gold, "links"))
+    names = options.settings(RescoringRuns).monolingual
+    monolingual = tuple(Location.of_file(Path(name).expanduser()) for name in names)
+    return CorpusFiles(languages, splits, find(linking.gold, "links"), monolingual)
 
 
 def _languages(corpus: Corpus, encoding: str) -> Languages:

@@ -11,6 +11,7 @@ from pipeline.experiments.shared_options import Running
 from reorder.scorers.scorer_table import SCORERS
 from tasks.framework.options import Options
 from tasks.framework.stage import Stage
+from tasks.stages.monolingual import PrepareMonolingual
 from tasks.stages.reordering import MoveLinks, Reorder, Tag, TrainReorderer
 from tasks.stages.text import Align, LearnPreprocessing, Prepare, Preprocess
 from third_party.aligners.aligner_table import ALIGNERS
@@ -31,6 +32,10 @@ class CorpusStages:
         cleaning = options.settings(Cleaning)
         self.corpus = Prepare(self._space, files.splits, hints, running.encoding, cleaning)
         self.preprocessing = self._preprocessing(self._text.casing, self._text.subwords)
+        self.monolingual = None
+        if files.monolingual:
+            given = files.monolingual, hints[1], running.encoding
+            self.monolingual = PrepareMonolingual(self._space, *given, self.sides()[1])
 
     @cached_property
     def table_aligner(self) -> Aligner:

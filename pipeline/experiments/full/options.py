@@ -4,7 +4,7 @@ from mtcore.engine.engine_protocol import Tuning
 from mtcore.settings import Settings, setting
 from mtcore.text.corpus import Cleaning
 from pipeline.experiments import shared_options as shared
-from pipeline.experiments.full.systems import SYSTEMS
+from pipeline.experiments.full.systems import SYSTEMS, USUAL_POOL
 from reorder.scorers.scorer_table import SCORERS
 from tasks.framework.options import Group
 from third_party.aligners.aligner_table import ALIGNERS
@@ -13,7 +13,7 @@ from third_party.preparation import CASINGS
 
 COMMON = (
     *("train", "dev", "test", "source_lang", "target_lang", "work_dir"),
-    *("systems", "seeds", "subwords", "aligner", "scorer", "engine"),
+    *("systems", "seeds", "monolingual", "subwords", "aligner", "scorer", "engine"),
 )
 """The options that most people need."""
 
@@ -62,7 +62,13 @@ class Translation(Settings):
     distortion_limit: int = setting(6, "longest jump of the decoder", high=62)
     pop_limit: int = setting(400, "hypotheses scored for each stack", low=1, high=100_000)
     source_orders: int = setting(1, "orders of each sentence to translate", low=1, high=100)
-    rescore_nbest: int = setting(100, "size of the lists that are rescored", low=1, high=10_000)
+    rescore_nbest: int = setting(48, "hypotheses to rescore, from all the pool", low=1, high=10_000)
+    rescore_pool: tuple[str, ...] = setting(
+        USUAL_POOL, "other systems whose lists `rescored` draws on, separated by commas"
+    )
+    rescore_lop: bool = setting(
+        False, "score each hypothesis' order of the source by the reorderer"
+    )
     bleu_tokenizer: str = setting(
         "", "sacrebleu's tokeniser for BLEU; by default the target language's"
     )
@@ -87,5 +93,7 @@ GROUPS = (
     shared.RESCORING_RUNS._replace(changes={"rescore_models": _MODELS}),
     shared.EXPANSION,
     shared.RERANKING,
-    shared.WORD_MODEL._replace(changes={"kind": None, "preset": {"default": "quick"}}),
+    shared.WORD_MODEL._replace(
+        changes={**shared.WORD_MODEL.changes, "preset": {"default": "quick"}}
+    ),
 )

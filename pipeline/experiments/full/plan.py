@@ -13,7 +13,10 @@ from pipeline.experiments.full.corpus_stages import CorpusStages
 from pipeline.experiments.full.options import Corpus, Linking, Translation
 from pipeline.experiments.full.system_stages import SystemStages
 from pipeline.experiments.full.systems import SystemDesign, choose_systems
-from pipeline.experiments.rescoring_plan import ablation, all_seeds, refuse_idle_model_options
+from pipeline.experiments.model_plan import (
+    refuse_idle_model_options,
+)
+from pipeline.experiments.rescoring_plan import ablation, all_seeds
 from pipeline.experiments.shared_options import Running
 from reorder.scorers.scorer_table import SCORERS
 from tasks.framework.options import Options

@@ -6,7 +6,11 @@ from typing import Any
 from mtcore.formats.links import read_links
 from pipeline.experiments.full.export_recipes import export_recipe
 from pipeline.experiments.full.plan import Plan, ReorderingStudy, System
-from pipeline.experiments.rescoring_results import ablation_rows, learning_curves
+from pipeline.experiments.rescoring_results import (
+    ablation_rows,
+    learning_curves,
+    monolingual_counts,
+)
 from reorder.permutations import identity, read_orders
 from reorder.quality import order_quality
 from tasks.stages.evaluation import Compare
@@ -28,6 +32,7 @@ def collect_results(plan: Plan) -> dict[str, Any]:
         "after_rescoring": _last_row(after_rescoring),
         "perplexities": learning_curves(plan.comparison.ancestry),
         "corpus": plan.corpus.read_json("corpus.json"),
+        "monolingual": monolingual_counts(plan.comparison.ancestry),
         "dev_bleu": on_dev,
         "best_on_dev": max(on_dev, key=on_dev.get),
         "exports": {

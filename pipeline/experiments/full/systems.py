@@ -1,5 +1,6 @@
 """The translation systems that `FullExperiment` compares."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from mtcore.errors import LopsideError
@@ -25,6 +26,10 @@ class SystemDesign(NamedTuple):
     def uses_reorderer(self) -> bool:
         return self.reordered or self.lop_feature
 
+
+NEXT_ORDERS = "next-orders"
+"""In a pool, what the reordered system makes of the reorderer's next best orders."""
+USUAL_POOL = ("original-msd", "lop-feature")
 
 _IN_PLACE_OF_MSD = "Reordering in place of MSD (reordered-distance)"
 _INSIDE_DECODER = "The reordering model inside the decoder (lop-feature)"
@@ -59,3 +64,16 @@ def choose_systems(names: str, designs: list[SystemDesign]) -> list[SystemDesign
         problem = f"Cannot build the system {impossible[0]!r}"
         raise LopsideError(f"{problem}. Choose from {', '.join(possible)}.")
     return [system for name, system in possible.items() if name in (designs[0].name, *asked)]
+
+
+def pooled_systems(names: Sequence[str], designs: list[SystemDesign]) -> list[SystemDesign]:
+    """The named systems, whose lists are to join those of the decoder behind `rescored`.
+
+    Of the usual ones, it takes those that the engine has.
+    """
+    others = {d.name: d for d in designs if not (d.rescored or (d.reordered and d.msd))}
+    impossible = [name for name in names if name not in (*others, NEXT_ORDERS)]
+    if impossible and tuple(names) != USUAL_POOL:
+        problem = f"rescore_pool cannot take the system {impossible[0]!r}"
+        raise LopsideError(f"{problem}. Choose from {', '.join([*others, NEXT_ORDERS])}.")
+    return [design for name, design in others.items() if name in names]

@@ -19,12 +19,12 @@ from rescoring.models.neural.settings import NeuralSettings
 from rescoring.models.neural.word_vectors import Embedded, with_one_width
 
 _HEADS = 4
-_SMALLEST = 1e-30
+SMALLEST = 1e-30
 _LM_WEIGHT = 0.5
-_SUCCESSOR_WEIGHT = 0.3
+SUCCESSOR_WEIGHT = 0.3
 
 
-class _Memory(NamedTuple):
+class Memory(NamedTuple):
     bags: Tensor  # [row, slot]
     copies: Tensor  # [row, slot]: the number of earlier slots with the same word
     annotations: Tensor  # [row, slot, width], as are the next two
@@ -33,7 +33,7 @@ class _Memory(NamedTuple):
     successors: Tensor  # [row, slot, slot], or empty if there is no lookahead
 
 
-class _State(NamedTuple):
+class State(NamedTuple):
     hidden: Tensor  # [row, prefix, 1, width], as is `cell`
     cell: Tensor
     used: Tensor  # [row, prefix, slot]: how often the slot's word has been produced
@@ -54,7 +54,7 @@ class PointerBag2seq(Embedded, Parallel):
         self.readout = nn.Linear(2 * width, width)
         self.lookahead = Lookahead(width, lookahead) if lookahead else None
 
-    def encode(self, contexts: Tensor) -> _Memory:
+    def encode(self, contexts: Tensor) -> Memory:
         annotations = vectors = self._embed(contexts)
         for layer in self.encoder:
             annotations = layer(annotations, src_key_padding_mask=contexts < 0)
@@ -65,37 +65,40 @@ class PointerBag2seq(Embedded, Parallel):
         if self.lookahead:
             targets = keys * keys.shape[-1] ** -0.5 + 0.5 * vectors
             successors = self.lookahead.successors(contexts, annotations, targets)
-        return _Memory(contexts, copies, annotations, keys, vectors, successors)
+        return Memory(contexts, copies, annotations, keys, vectors, successors)
 
-    def start(self, memory: _Memory, length: int) -> _State:
+    def start(self, memory: Memory, length: int) -> State:
         zeros = torch.zeros_like(memory.annotations[:, None, :1])
         used = torch.zeros_like(memory.bags[:, None])
-        return self.step(memory, _State(zeros, zeros, used), torch.full_like(used[..., 0], BEGIN))
+        return self.step(memory, State(zeros, zeros, used), torch.full_like(used[..., 0], BEGIN))
 
-    def step(self, memory: _Memory, state: _State, tokens: Tensor) -> _State:
+    def step(self, memory: Memory, state: State, tokens: Tensor) -> State:
         hidden, cell = lstm_step(self.decoder, self._embed(tokens), state.hidden, state.cell)
-        return _State(hidden, cell, state.used + (tokens[..., None] == memory.bags[:, None]))
+        return State(hidden, cell, state.used + (tokens[..., None] == memory.bags[:, None]))
 
-    def scores(self, memory: _Memory, state: _State, tokens: Tensor) -> Tensor:
+    def scores(self, memory: Memory, state: State, tokens: Tensor) -> Tensor:
         matches = (memory.bags[..., None] == tokens[:, None]).float()  # [row, slot, token]
-        probs = self._point(memory, state.hidden[:, :, 0], state.used) @ matches
-        return probs.clamp(min=_SMALLEST).log() * (tokens != END)[:, None]
+        probs = self.point(memory, state.hidden[:, :, 0], state.used) @ matches
+        return probs.clamp(min=SMALLEST).log() * (tokens != END)[:, None]
 
-    def score_whole(self, memory: _Memory, tokens: Tensor) -> Tensor:
-        return self._order_scores(memory, self._read(tokens), tokens)
+    def score_whole(self, memory: Memory, tokens: Tensor) -> Tensor:
+        return self._order_scores(memory, self.read(tokens), tokens)
 
     def loss(self, contexts: Tensor, tokens: Tensor) -> Tensor:
         memory = self.encode(contexts)
-        hidden = self._read(tokens)
-        is_word = tokens >= 0
+        hidden = self.read(tokens)
         loss = -self._order_scores(memory, hidden, tokens).sum()
-        if self.training:
-            loss += _LM_WEIGHT * self._nce_loss(hidden[is_word], tokens[is_word])
-            if self.lookahead:
-                loss += _SUCCESSOR_WEIGHT * successor_loss(memory.successors, contexts, tokens)
+        return loss + self.training_loss(memory, hidden, tokens) if self.training else loss
+
+    def training_loss(self, memory: Memory, hidden: Tensor, tokens: Tensor) -> Tensor:
+        """The losses that help it to learn, and are no part of its perplexity."""
+        is_word = tokens >= 0
+        loss = _LM_WEIGHT * self._nce_loss(hidden[is_word], tokens[is_word])
+        if self.lookahead:
+            loss += SUCCESSOR_WEIGHT * successor_loss(memory.successors, memory.bags, tokens)
         return loss
 
-    def _point(self, memory: _Memory, hidden: Tensor, used: Tensor) -> Tensor:
+    def point(self, memory: Memory, hidden: Tensor, used: Tensor) -> Tensor:
         """[row, prefix, slot]: the pointer's distribution over the slots that are left."""
         bags, copies, annotations, keys, vectors, successors = memory
         is_left = used <= copies[:, None]
@@ -112,12 +115,12 @@ class PointerBag2seq(Embedded, Parallel):
             scores = scores - self.lookahead.costs(bags, successors, is_left, scores)
         return scores.softmax(dim=-1)
 
-    def _read(self, tokens: Tensor) -> Tensor:
+    def read(self, tokens: Tensor) -> Tensor:
         """The decoder's state before each token."""
         return self.dropout(self.decoder(self._embed(shift_right(tokens)))[0])
 
-    def _order_scores(self, memory: _Memory, hidden: Tensor, tokens: Tensor) -> Tensor:
+    def _order_scores(self, memory: Memory, hidden: Tensor, tokens: Tensor) -> Tensor:
         """log P(order | bag) of each row."""
         matches = (tokens[..., None] == memory.bags[:, None]).float()  # [row, position, slot]
-        probs = (self._point(memory, hidden, matches.cumsum(dim=1) - matches) * matches).sum(dim=2)
-        return (probs.clamp(min=_SMALLEST).log() * ((tokens >= 0) & (tokens != END))).sum(dim=1)
+        probs = (self.point(memory, hidden, matches.cumsum(dim=1) - matches) * matches).sum(dim=2)
+        return (probs.clamp(min=SMALLEST).log() * ((tokens >= 0) & (tokens != END))).sum(dim=1)

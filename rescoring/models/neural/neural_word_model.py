@@ -2,11 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from operator import itemgetter
 
 import numpy as np
 import torch
 from torch import Tensor
+from torch.nn import functional
 
 from mtcore.kernels.arrays import Array, Ragged
 from mtcore.kernels.hashing import hash_rows, number
@@ -84,10 +86,15 @@ class _Prefixes:
             self.tails[bags, slots] = tails[:, 0]
         return self
 
+    @cached_property
     @torch.inference_mode()
+    def _scores(self) -> Tensor:
+        """[bag, prefix, slot]: of each unit's first piece, and then of the end."""
+        firsts = functional.pad(self.pieces[..., 0], (0, 1), value=self.end)
+        return self.network.scores(self.memory, self.state, firsts)
+
     def next_scores(self) -> Array:
-        firsts = self.network.scores(self.memory, self.state, self.pieces[..., 0])
-        return (firsts + self.tails[:, None]).cpu().numpy()
+        return (self._scores[..., :-1] + self.tails[:, None]).cpu().numpy()
 
     @torch.inference_mode()
     def extend(self, parents: Array, slots: Array) -> tuple["_Prefixes", Array]:
@@ -103,10 +110,8 @@ class _Prefixes:
         extended = _Prefixes(self.network, self.end, pieces, estimates, memory, state)
         return extended, (tails - estimates[chosen]).cpu().numpy()
 
-    @torch.inference_mode()
     def end_scores(self) -> Array:
-        ends = torch.full_like(self.pieces[:, 0, :1], self.end)
-        return self.network.scores(self.memory, self.state, ends)[..., 0].cpu().numpy()
+        return self._scores[..., -1].cpu().numpy()
 
     def _read(self, memory: Tensors, state: Tensors, pieces: Tensor) -> tuple[Tensors, Tensor]:
         """The state after [bag, prefix, piece], and the score of all pieces but the first."""

@@ -33,7 +33,6 @@ class NeuralSettings(WordModelTrainer):
     seed: int = seed_setting()
 
     embedding_follows_width: ClassVar[bool] = True
-    writes_source: ClassVar[bool] = False
 
     @abstractmethod
     def build_network(self, target: Symbols, source: Symbols | None) -> Any:

@@ -127,6 +127,11 @@ class CoverageSeq2seq(LexicalSeq2seq):
             totals[batch] = self.total(predictor, tensors.padded(sentences, -1)).cpu().numpy()
         return totals
 
+    def soft_links(self, memory: _Memory, tokens: Tensor) -> Tensor:
+        """[row, token, source word]: the links of whole rows. Padding has none."""
+        positions = 1 + torch.arange(tokens.shape[1], device=tokens.device)
+        return self._links(memory, self._embed(tokens), positions) * (tokens >= 0)[..., None]
+
     def loss(self, contexts: Tensor, tokens: Tensor) -> Tensor:
         predictor = self.read(self.encode(contexts), tokens)
         if self.training:
@@ -170,8 +175,11 @@ class CoverageSeq2seq(LexicalSeq2seq):
     def _with_links(self, memory: _Memory, tokens: Tensor, positions: Tensor) -> tuple[Tensor, ...]:
         """The decoder's input for each token, and the token's links."""
         vectors = self._embed(tokens)
-        links = (vectors @ memory.link_keys.mT + self.bias_toward(memory, positions)).softmax(-1)
+        links = self._links(memory, vectors, positions)
         return vectors + self.dropout(0.3 * self.feed(links @ memory.annotations)), links
+
+    def _links(self, memory: _Memory, vectors: Tensor, positions: Tensor) -> Tensor:
+        return (vectors @ memory.link_keys.mT + self.bias_toward(memory, positions)).softmax(-1)
 
     def _predict(
         self, memory: _Memory, hidden: Tensor, positions: Tensor, links: Tensor, coverage: Tensor

@@ -9,11 +9,12 @@ import torch
 from torch import Tensor
 
 from mtcore.engine.ngram.automaton import END
-from mtcore.kernels.arrays import Ragged
-from mtcore.text.tokens import Sentence
+from mtcore.kernels.arrays import Array, Ragged
+from mtcore.text.tokens import MAX_TOKENS, Sentence
 from mtcore.training import tensors
-from rescoring.models.neural.network import map_tensors
+from rescoring.models.neural.network import map_tensors, take
 from rescoring.models.neural.trained_model import TrainedModel
+from rescoring.models.seq2seq.coverage_network import CoverageSeq2seq
 from rescoring.models.seq2seq.lexical_network import LexicalSeq2seq
 
 _SHORTLIST = 1000
@@ -26,12 +27,27 @@ _BATCH_TOKENS = 512
 
 
 class DraftingModel(TrainedModel):
-    """A seq2seq model that is also a `Drafter`."""
+    """A seq2seq model that is also a `Drafter` and, with the coverage network, a `Linker`."""
 
     def drafts(self, sources: Sequence[Sentence], count: int) -> list[list[Sentence]]:
         words = self.symbols["target"].vocabulary.words
         found = draft(cast(LexicalSeq2seq, self.network), self.contexts(sources, sources), count)
         return [[[words[k] for k in ids if k > END] for ids in drafts] for drafts in found]
+
+    @torch.inference_mode()
+    def links(
+        self, lists: Sequence[Sequence[Sentence]], sources: Sequence[Sentence]
+    ) -> list[Array]:
+        if not sources:
+            return []
+        network = cast(CoverageSeq2seq, self.network)
+        memory = network.encode(tensors.padded(self.contexts(sources, sources), -1))
+        found = []
+        for row, (sentences, source) in enumerate(zip(lists, sources, strict=True)):
+            tokens = tensors.padded(self.alphabet.sentences(sentences, ended=False), -1)
+            links = network.soft_links(take(memory, np.array([row])), tokens)
+            found.append(links[..., : min(len(source), MAX_TOKENS)].cpu().numpy())
+        return found
 
 
 @torch.inference_mode()

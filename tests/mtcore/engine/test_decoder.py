@@ -53,7 +53,7 @@ def derivations(words, limit, covered=frozenset(), last=0):
                     yield [(start, end, pair), *rest]
 
 
-def plain_score(steps, scores, weights, model, matrix):
+def plain_score(steps, scores, weights, models, matrix):
     words = [word for *_, pair in steps for word in pair[1].split()]
     values = {name: np.zeros(len(value)) for name, value in weights.items()}
     for (before, last, previous), (start, end, pair) in pairwise([(0, 0, None), *steps]):
@@ -66,25 +66,34 @@ def plain_score(steps, scores, weights, model, matrix):
     values[LINEAR_ORDERING] -= sum(
         matrix[b, a] for k, a in enumerate(order) for b in order[k:] if b < a
     )
-    values["LM0"] += model.score(model.vocabulary.encode([words]))
+    for name, model in models.items():
+        values[name] += model.score(model.vocabulary.encode([words]))
     values["WordPenalty0"] -= len(words)
     values["PhrasePenalty0"] += len(steps)
     return " ".join(words), sum(values[name] @ weights[name] for name in weights)
 
 
-@pytest.mark.parametrize("limit", [0, 2, 3, 6])
-def test_nbest_lists_equal_brute_force(toy, random, limit):
+@pytest.mark.parametrize(("limit", "has_second"), [(0, 0), (2, 0), (3, 0), (6, 0), (0, 1), (3, 1)])
+def test_nbest_lists_equal_brute_force(toy, random, tmp_path, limit, has_second):
     system, scores = toy
+    if has_second:  # of a higher order, and with a word that it does not know
+        write_arpa(tmp_path / "more", *estimate(random.choice(list("zyx"), (90, 6)).tolist(), 4))
+        weights = system.weights | {"LM1": (0.2,)}
+        write_ini(
+            replace(system, weights=weights, second_model=tmp_path / "more"), tmp_path / "ini"
+        )
+        system = read_ini(tmp_path / "ini")
     sizes = {name: len(value) for name, value in system.weights.items()} | {LINEAR_ORDERING: 1}
     weights = {name: tuple(random.uniform(-0.3, 1, size)) for name, size in sizes.items()}
     system = replace(system, weights=weights, distortion_limit=limit, stack_size=2000)
     sentences = random.choice(list("abc"), (4, 5)).tolist()
     matrices = np.triu(random.normal(size=(4, 1, 5, 5)), 1)
-    model = load_arpa(system.language_model)
+    models = {name: load_arpa(path) for name, path in system.language_models.items()}
+    assert len(models) == 1 + has_second
     lists = Decoder(system, sentences, 2, matrices).nbest(8)
     for words, (matrix,), found in zip(sentences, matrices, lists, strict=True):
         every = (
-            plain_score(steps, scores, weights, model, matrix)
+            plain_score(steps, scores, weights, models, matrix)
             for steps in derivations(words, limit)
         )
         best = dict(sorted(every, key=lambda item: item[1]))
@@ -173,7 +182,8 @@ def test_an_ini_can_be_written_and_read_back(toy, tmp_path):
     ("old", "new", "message"),
     [
         ("[feature]", "[feature]\nOpSequenceModel path=x", "no feature OpSequenceModel"),
-        ("[feature]", "[feature]\nKENLM name=LM1 path=lm", "no second KENLM"),
+        ("[feature]", "[feature]\nKENLM path=lm\nKENLM path=lm", "no third KENLM"),
+        ("[feature]", "[feature]\nDistortion", "no second Distortion"),
         ("wbe-msd", "hier-mslr", "type=hier-mslr"),
         ("[stack]", "[xml-input]\nexclusive\n[stack]", r"no \[xml-input\]"),
         ("[input-factors]\n0", "[input-factors]\n0\n1", r"line 3: .*\[input-factors\] 1"),
@@ -213,7 +223,7 @@ def test_a_callback_can_stand_in_for_the_language_model(toy):
     model = load_arpa(system.language_model)
     callback = StepCallback(lambda state, word: advance(model.automaton, state, word))
     empty = Automaton(np.zeros(1, ARC), np.zeros(1, STATE), callback.address)
-    models = DecoderModels(system, NgramModel(model.vocabulary, empty))
+    models = DecoderModels(system, lambda _: NgramModel(model.vocabulary, empty))
     system = replace(system, weights={k: v for k, v in system.weights.items() if "Linear" not in k})
     expected = list(Decoder(system, sentences).nbest(5))
     assert list(Decoder(system, sentences, 2, models=models).nbest(5)) == expected

@@ -33,11 +33,15 @@ def scored(work):
 @pytest.mark.parametrize(
     "options",
     [
-        dict(systems="reordered-distance,lop-feature,rescored"),
+        dict(
+            systems="reordered-distance,lop-feature,rescored",
+            rescore_pool="original-msd,lop-feature,next-orders",
+            rescore_lop=True,
+        ),
         dict(systems="reordered-msd,rescored", casing="true", subwords=120),
         dict(systems="reordered-msd", casing="keep", source_orders=3, tokenize=False),
     ],
-    ids=["lower", "true-subwords", "keep-orders"],
+    ids=["pooled", "true-subwords", "keep-orders"],
 )
 def test_a_moved_export_gives_the_scored_lines(build, work, raw_corpus, lopside, tmp_path, options):
     shutil.copytree(work, tmp_path / "work")

@@ -286,14 +286,12 @@ def test_reorder_corpus_serves_another_dag_and_notices_new_input(files, tmp_path
         assert read_lines(tmp_path / "out.links") == ["3-3"]
 
 
-def test_a_sample_of_neural_labels_is_measured_by_peoples_links(
-    experiment, folder, files, tiny_encoder
-):
+def test_a_sample_of_neural_labels_is_measured_by_peoples_links(build, folder, files, tiny_encoder):
     for suffix in ("de", "en", "links"):
         write_lines(folder / f"gold.{suffix}", read_lines(files / f"train.{suffix}")[1200:1230])
-    options = "--label-aligner neural --label-pairs 300 --gold gold --systems lop-feature"
-    experiment(*options.split(), "--aligner-encoder", tiny_encoder, "--work-dir", "gold work")
-    found = json.loads((folder / "gold work/results.json").read_text())["reordering"]
+    prefixes = {name: str(folder / name) for name in ("train", "dev", "test", "gold")}
+    labels = dict(label_aligner="neural", label_pairs=300, aligner_encoder=tiny_encoder)
+    found = build(folder / "gold work", **prefixes, **labels, systems="lop-feature")["reordering"]
     assert (found["sentences"], found["test aligner"]) == (300, "neural")
     model = Reorderer.load(next(folder.glob("gold work/stages/TrainReorderer-*/model")))
     orders = model.orders(read_sentences(folder / "gold.de"))

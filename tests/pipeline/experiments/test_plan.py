@@ -85,3 +85,41 @@ def test_init_lists_the_common_options_first_and_all_the_others_once(lopside, fi
 def test_a_stage_waits_for_every_stage_that_it_may_read():
     plan = plan_of()
     assert plan.systems[0].decoder in plan.comparison.requires()
+
+
+def test_the_control_has_as_many_hypotheses_as_the_pool():
+    plan = plan_of(systems="original-rescored,rescored", rescore_nbest=100)
+    control, pool = (s.runs[0].output_file.stage.test.lists.nbest.stage for s in plan.systems[1:])
+    assert control.nbest == sum(stage.nbest for stage in pool.decoded) == 102
+    with pytest.raises(LopsideError, match="Choose from original-msd, original-distance"):
+        plan_of(rescore_pool=("rescored",))
+
+
+def test_the_pool_has_the_systems_that_the_engine_can_build_and_any_further_orders():
+    def pool(**given):
+        found = kinds(names(plan_of(systems="rescored", **given)))
+        return found["Tune"], found["PoolLists"], found["DecodeNextOrders"]
+
+    assert pool() == (3, 2, 0)
+    assert pool(subwords=100) == (2, 2, 0)
+    assert pool(rescore_pool=()) == (2, 0, 0)
+    assert (
+        pool(rescore_pool=(), source_orders=3) == pool(rescore_pool=("next-orders",)) == (2, 2, 2)
+    )
+    with pytest.raises(LopsideError, match="needs a phrase-based engine"):
+        plan_of(rescore_pool=("next-orders",), has_lists=True, **COMMAND)
+
+
+def test_systems_and_runs_share_their_drafts_and_an_ensemble_is_one_step():
+    plan = plan_of(systems="original-rescored,rescored", seeds=2, rescore_ensemble=3)
+    assert (kinds(names(plan))["Draft"], kinds(names(plan))["TrainWordModel"]) == (2, 4)
+    steps = plan.systems[-1].runs[0].output_file.stage.steps
+    assert [len(step.features) for step in steps if step.name == "+ seq2seq"] == [3]
+
+
+def test_the_lop_score_needs_a_seq2seq_model_and_stays_out_of_the_control():
+    plan = plan_of(systems="original-rescored,rescored", rescore_lop=True)
+    control, rescored = (system.runs[0].output_file.stage.steps for system in plan.systems[1:])
+    assert [step.name for step in rescored if step not in control] == ["+ LOP score"]
+    with pytest.raises(LopsideError, match="rescore_lop needs"):
+        plan_of(rescore_lop=True, rescore_models=("bag2seq",))

@@ -9,17 +9,26 @@ import pytest
 from mtcore.errors import LopsideError
 from mtcore.formats.nbest import Hypothesis
 from mtcore.formats.nbest_files import read_nbest
-from mtcore.formats.weights import read_weights
+from mtcore.formats.weights import read_weights, write_weights
 from mtcore.io.reading import read_lines
 from mtcore.io.writing import write_lines
 from mtcore.text.tokens import write_sentences
-from rescoring.expansion.list_guides import Guides
+from rescoring.expansion.list_guides import Guides, drafts_of
 from rescoring.expansion.list_search import ListSearch
 from rescoring.expansion.search_tuning import tune_search
 from rescoring.expansion.settings import Expansion
-from rescoring.lists.added_features import BUILT, DRAFTED, LENGTH, POSTERIOR, TOTAL, UNLISTED
+from rescoring.lists.added_features import (
+    BUILT,
+    CHOSEN,
+    DRAFTED,
+    LENGTH,
+    POSTERIOR,
+    TOTAL,
+    UNLISTED,
+)
 from rescoring.lists.feature_matrix import Table
 from rescoring.lists.list_batches import Batch
+from rescoring.lists.pooling import pool_decoders
 from rescoring.selection.settings import Reranking
 from tests.helpers import expanded
 from third_party.sacrebleu_scoring import Scoring, ScoringRules
@@ -53,16 +62,92 @@ def plain_features(entries, words):
     return {POSTERIOR: posteriors.sum(axis=1), UNLISTED: (posteriors[1:] == 0).sum(axis=1)}
 
 
+def likely_words(entries):
+    shares = np.exp([entry.total for entry in entries])
+    copies = {copy for entry in entries for copy in ngrams(entry.tokens, 1)[:-1]}
+    held = {copy: shares @ [copy in ngrams(e.tokens, 1) for e in entries] for copy in copies}
+    return sorted(word for (word, _), share in held.items() if share >= 0.3 * shares.sum())
+
+
 def test_posteriors_equal_a_plain_version_even_for_words_outside_the_bag(random):
     lists = [random_list(random, k, longest=7) for k in range(20)]
     texts = [[random.choice([*WORDS, "new"], n).tolist() for n in (0, 3, 9)] for _ in lists]
-    found = ListSearch(lists, None, Guides({}), beam=5).features(texts)
+    found = ListSearch(Batch(lists, None), Guides({}), beam=5).features(texts)
     for entries, sentences, rows in zip(lists, texts, found, strict=True):
         for words, features in zip(sentences, rows, strict=True):
             expected = plain_features(entries, words)
             assert features[POSTERIOR][0] == pytest.approx(expected[POSTERIOR][0])
             if not Counter(words) - bag_of(entries):
                 assert features == {name: pytest.approx(expected[name]) for name in expected}
+
+
+def test_each_pooled_decoder_has_its_own_posteriors_in_the_features_and_the_search(random):
+    own = [[random_list(random, k) for _ in range(2)] for k in range(8)]
+    own[0][1] = []
+    lists = list(map(pool_decoders, own))
+    guides = Guides({}).for_lists(lists)._replace(sharpness=1.0)
+    weights = {POSTERIOR: tuple(random.random(8)), UNLISTED: (-0.3, 0.2, -0.1), LENGTH: (0.1,)}
+
+    def plain(row, words):
+        parts = (plain_features(e, words)[POSTERIOR] if e else np.zeros(4) for e in own[row])
+        return plain_features(lists[row], words) | {POSTERIOR: np.concatenate(list(parts))}
+
+    def score(row, words):
+        features = plain(row, list(words)) | {LENGTH: [len(words)]}
+        return sum(np.dot(values, features[name]) for name, values in weights.items())
+
+    search = ListSearch(Batch(lists, None), guides, beam=400)
+    built = search.build(weights)
+    for row, ((best, *_), (features, *_)) in enumerate(
+        zip(built, search.features(built), strict=True)
+    ):
+        assert features == {n: pytest.approx(v, abs=1e-4) for n, v in plain(row, best).items()}
+        rivals = permutations(bag_of(lists[row]).elements(), len(best))
+        assert score(row, best) == pytest.approx(max(score(row, r) for r in rivals), abs=1e-4)
+
+
+def test_posteriors_do_not_depend_on_the_scale_of_the_totals(random):
+    lists = [random_list(random, k) for k in range(9)]
+    scaled = [[entry._replace(total=50 * entry.total) for entry in entries] for entries in lists]
+    texts = [[entries[0].tokens] for entries in lists]
+    one, other = (
+        [
+            row[POSTERIOR]
+            for (row,) in ListSearch(Batch(some, None), Guides({}).for_lists(some), 5).features(
+                texts
+            )
+        ]
+        for some in (lists, scaled)
+    )
+    assert np.allclose(one, other)
+
+
+def test_the_heuristic_keeps_a_narrow_beam_from_taking_sure_words_too_early(word_models, corpus):
+    """The list is unsure of its first three words, and only the model knows their place."""
+    sentences = [words for words in corpus[1][1500:] if len(words) > 6]
+    lists = [
+        [Hypothesis.of(k, text, {}, 0) for text in (words, words[3:])]
+        for k, words in enumerate(sentences)
+    ]
+    weights = {"Ngram0": (1.0,), POSTERIOR: (20.0, 0, 0, 0), UNLISTED: (0, 0, 0), LENGTH: (0.0,)}
+
+    def total(guides):
+        built = ListSearch(Batch(lists, None), guides, beam=1).build(weights)
+        pairs = zip(built, sentences, strict=True)
+        whole = [next(w for w in found if len(w) == len(words)) for found, words in pairs]
+        return word_models("ngram").score(whole).sum()
+
+    guides = Guides.among([word_models("ngram")])
+    assert total(guides) > total(guides._replace(heuristic=0.0))
+
+
+def test_weights_keep_what_their_search_must_repeat_and_older_ones_mean_what_they_did(tmp_path):
+    tuned = Guides({}, drafts=5, systems=2, sharpness=7.5)
+    write_weights(tmp_path / "noted", tuned.noted(tuned.start_weights()))
+    weights = read_weights(tmp_path / "noted")
+    assert Guides({}, drafts_of(weights)).for_weights(weights) == tuned
+    plain = Guides({}, drafts=1).start_weights()
+    assert Guides({}, drafts_of(plain)).for_weights(plain) == Guides({}, 8, heuristic=0.0)
 
 
 class Drafter:
@@ -84,6 +169,7 @@ class Drafter:
         (["ngram"], 0),
         (["ngram"], 2),
         pytest.param(["ngram", "rnnlm", "seq2seq"], 0, marks=pytest.mark.slow),
+        pytest.param(["ngram", "loose"], 0, marks=pytest.mark.slow),
     ],
 )
 def test_a_wide_beam_finds_the_best_sentence_of_each_length(word_models, random, names, drafts):
@@ -92,6 +178,7 @@ def test_a_wide_beam_finds_the_best_sentence_of_each_length(word_models, random,
     drafted = [Hypothesis.of(0, text, {}, 0) for text in Drafter.texts[:drafts]]
     lists, sources = [random_list(random, k) for k in range(12)], [["der", "Brief"]] * 12
     weights = {name: (random.random(),) for name in (*guides.models, LENGTH)}
+    weights |= {CHOSEN: (0.5,)} if "loose" in names else {}
     weights |= {POSTERIOR: tuple(random.random(4)), UNLISTED: tuple(random.normal(size=3))}
     weights |= {DRAFTED: tuple(random.random(4))} if drafts else {}
 
@@ -99,9 +186,11 @@ def test_a_wide_beam_finds_the_best_sentence_of_each_length(word_models, random,
         features = plain_features(entries, words) | {LENGTH: [len(words)]}
         features |= {name: m.score([words], sources[:1]) for name, m in guides.models.items()}
         features |= {DRAFTED: plain_features(drafted, words)[POSTERIOR]} if drafts else {}
+        if guides.chooser:
+            features[CHOSEN] = guides.chooser.score([words], [likely_words(entries)])
         return sum(np.dot(values, features[name]) for name, values in weights.items())
 
-    found = ListSearch(lists, sources, guides, beam=400).build(weights)
+    found = ListSearch(Batch(lists, sources), guides, beam=400).build(weights)
     for entries, sentences in zip(lists, found, strict=True):
         lengths = {len(words) for words in sentences}
         assert lengths >= {len(entry.tokens) for entry in entries}
@@ -158,8 +247,8 @@ def test_weights_for_other_models_are_refused(word_models):
 
 
 @pytest.mark.parametrize("cut", [0, 2])
-def test_one_search_is_enough_to_tune_the_length(word_models, corpus, monkeypatch, cut):
-    monkeypatch.setattr("rescoring.expansion.search_tuning._ROUNDS", 1)
+def test_the_starts_are_enough_to_tune_the_length(word_models, corpus, monkeypatch, cut):
+    monkeypatch.setattr("rescoring.expansion.search_tuning._ROUNDS", 0)
     sentences, model = [s for s in corpus[1][1500:] if len(s) > 6][:30], word_models("ngram")
     lists = [
         [Hypothesis.of(k, words[:end], {}, 0) for end in (-2, None)]
@@ -168,7 +257,7 @@ def test_one_search_is_enough_to_tune_the_length(word_models, corpus, monkeypatc
     references = [words[: len(words) - cut] for words in sentences]
     scoring = Scoring([list(map(" ".join, references))], ScoringRules())
     weights = tune_search([Batch(lists, None)], Guides.among([model]), scoring, 5, Reranking())
-    built = ListSearch(lists, None, Guides.among([model]), beam=5).build(weights)
+    built = ListSearch(Batch(lists, None), Guides.among([model]), beam=5).build(weights)
     expected = sum(map(len, references))
     assert sum(len(found[0]) for found in built) == pytest.approx(expected, rel=0.08)
 

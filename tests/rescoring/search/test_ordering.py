@@ -25,7 +25,7 @@ BAG = ["the", "old letter", "the", "unseenest", "novel"]
 SOURCE = ["der", "alte", "Brief"]
 NEURAL = ["nplm", "rnnlm", "bag2seq", "published", "seq2seq", "published-seq2seq"]
 MODELS = ["ngram", *NEURAL, "ngram pieces", "bag2seq pieces", "rnnlm pieces", "pretrained"]
-MODELS += ["seq2seq pieces"]
+MODELS += ["seq2seq pieces", "loose"]
 QUICK = ["ngram", "ngram pieces", "bag2seq"]
 
 
