@@ -36,6 +36,8 @@ _SLACK = 0.2
 """How far a new sentence's length may lie outside those of its list, as a share."""
 _WIDENING = 3
 """The search holds this many times the `beam` that it returns. More seldom finds a better one."""
+_MOST_IN_GROUP = 25
+"""Lists that are searched together. More would differ in length, and waste time on padding."""
 _LIKELY = 0.3
 """The least posterior of a likely word."""
 
@@ -85,7 +87,7 @@ class ListSearch:
         rows = [row for row, lengths in enumerate(self._lengths) if lengths]
         rows.sort(key=lambda row: -self._lengths[row].stop)
         capacity = min((m.traits.capacity for m in guides.models.values()), default=1 << 14)
-        parts = slices(len(rows), max(capacity // (_WIDENING * beam), 1))
+        parts = slices(len(rows), min(max(capacity // (_WIDENING * beam), 1), _MOST_IN_GROUP))
         self._groups = [self._group(rows[part]) for part in parts]
 
     def build(self, weights: Weights) -> list[list[Sentence]]:

@@ -13,6 +13,7 @@ from mtcore.engine.ngram.automaton import END, Automaton, NgramModel, Ngrams
 from mtcore.engine.ngram.kneser_ney import estimate
 from mtcore.io.model_file import ModelFile
 from mtcore.kernels.arrays import Array, Ragged
+from mtcore.kernels.hashing import number
 from mtcore.kernels.jit import kernel
 from mtcore.settings import setting
 from mtcore.text.tokens import Sentence
@@ -99,7 +100,7 @@ class NgramWordModel:
     def begin(self, bags: Sequence[Sentence], sources: Sources = None) -> "_Prefixes":
         units = self.symbols.alphabet.units(unit for bag in padded_bags(bags) for unit in bag)
         states = np.full((len(bags), 1), automaton.start_state(self._model.automaton), np.int32)
-        return _Prefixes(self._model.automaton, units, states, np.zeros((*states.shape, 0), int))
+        return _Prefixes(self._model.automaton, units, states)
 
     def search_alone(self, units: Sentence, bag: Bag, weight: float, rules: Rules) -> Beam:
         """The final beam of this model alone. Hypotheses recombine by its exact state."""
@@ -112,14 +113,11 @@ class NgramWordModel:
 
 
 class _Prefixes:
-    def __init__(self, model: Automaton, units: Ragged, states: Array, paths: Array) -> None:
+    def __init__(self, model: Automaton, units: Ragged, states: Array) -> None:
         self._automaton = model
         self._units = units
         self._states = states
-        self._paths = paths
-        is_open = np.ones((*states.shape, units.size // len(states)), bool)
-        np.put_along_axis(is_open, paths, False, axis=2)
-        self._scores, self._next_states = _advance_batch(model, units, states, is_open)
+        self._scores, self._next_states = _advance_batch(model, units, states)
 
     def next_scores(self) -> Array:
         return self._scores
@@ -127,10 +125,9 @@ class _Prefixes:
     def extend(self, parents: Array, slots: Array) -> tuple["_Prefixes", float]:
         bags = np.arange(len(parents))[:, None]
         states = np.ascontiguousarray(self._next_states[bags, parents, slots])
-        paths = np.dstack([self._paths[bags, parents], slots])
         unit_count = self._scores.shape[2] * len(bags)
         units = Ragged(self._units.values, self._units.offsets[: unit_count + 1])
-        return _Prefixes(self._automaton, units, states, paths), 0.0
+        return _Prefixes(self._automaton, units, states), 0.0
 
     def end_scores(self) -> Array:
         return _end_scores(self._automaton, self._states.ravel()).reshape(self._states.shape)
@@ -167,14 +164,24 @@ def _advance_open(
 
 
 @kernel
-def _advance_batch(
-    model: Automaton, units: Ragged, states: Array, is_open: Array
-) -> tuple[Array, Array]:
-    scores = np.zeros(is_open.shape)
-    following = np.zeros(is_open.shape, np.int32)
-    for bag in range(len(states)):
-        bag_units = Ragged(units.values, units.offsets[bag * is_open.shape[2] :])
-        _advance_open(model, bag_units, states[bag], is_open[bag], scores[bag], following[bag])
+def _advance_batch(model: Automaton, units: Ragged, states: Array) -> tuple[Array, Array]:
+    """[bag, prefix, slot] scores and next states. Most prefixes repeat an earlier one's state."""
+    bags, prefixes = states.shape
+    size = (len(units.offsets) - 1) // bags
+    scores = np.zeros((bags, prefixes, size))
+    following = np.zeros((bags, prefixes, size), np.int32)
+    is_open = np.ones((prefixes, size), np.bool_)
+    for bag in range(bags):
+        bag_units = Ragged(units.values, units.offsets[bag * size :])
+        numbers, firsts = number(states[bag].astype(np.int64))
+        count = len(firsts)
+        _advance_open(
+            model, bag_units, states[bag][firsts], is_open[:count], scores[bag], following[bag]
+        )
+        for prefix in range(prefixes - 1, 0, -1):  # each row comes from one at or above it
+            for slot in range(size):
+                scores[bag, prefix, slot] = scores[bag, numbers[prefix], slot]
+                following[bag, prefix, slot] = following[bag, numbers[prefix], slot]
     return scores, following
 
 

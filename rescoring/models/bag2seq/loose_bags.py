@@ -20,8 +20,9 @@ from rescoring.models.bag2seq.pointer_network import (
     PointerBag2seq,
     State,
 )
-from rescoring.models.neural.network import EXCLUDED, Parallel
+from rescoring.models.neural.network import EXCLUDED
 from rescoring.models.neural.neural_word_model import NeuralWordModel
+from rescoring.models.neural.prefix_tree import PrefixTree, TreeScoring
 from rescoring.models.neural.trained_model import TrainedModel
 
 _ENDLESS = 1 << 20  # copies of the sentinel
@@ -34,7 +35,7 @@ _CANDIDATES = 256
 _LIKENESS = 8.0
 
 
-class LooseBag2seq(Parallel):
+class LooseBag2seq(TreeScoring):
     """A pointer network's view of loose bags."""
 
     def __init__(self, pointer: PointerBag2seq) -> None:
@@ -61,9 +62,15 @@ class LooseBag2seq(Parallel):
         unseen = hidden @ self.pointer.embedding(words).mT + self.pointer.bias[words][:, None]
         return torch.where(is_left, _log(shares @ matches), _log(shares[..., :1]) + unseen)
 
-    def score_whole(self, memory: Memory, tokens: Tensor) -> Tensor:
-        hidden = self.pointer.read(tokens)
-        scores, is_left = self._pointed(memory, hidden, tokens)
+    def score_tree(
+        self, memory: Memory, tree: PrefixTree, owners: Tensor, tokens: Tensor
+    ) -> Tensor:
+        by_prefix = tree.read(self.pointer.decoder, self.pointer.embedding(tree.last_tokens))
+        used = tree.sums((tree.last_tokens[..., None] == memory.bags[:, None]).float())
+        by_slot = self.pointer.point(memory, by_prefix, used), used, by_prefix
+        shares, used, hidden = map(tree.before_tokens, by_slot)
+        matches = (tokens[..., None] == memory.bags[owners, None]).float()
+        scores, is_left = _of_own_slots(shares, matches, used <= memory.copies[owners, None])
         words = tokens.clamp(min=0)
         unseen = (hidden * self.pointer.embedding(words)).sum(dim=-1) + self.pointer.bias[words]
         return ((scores + unseen * ~is_left) * (tokens >= 0)).sum(dim=1)
@@ -71,20 +78,15 @@ class LooseBag2seq(Parallel):
     def pointing_loss(self, bags: Tensor, hidden: Tensor, tokens: Tensor) -> Tensor:
         """The loss of the choice of slots. The language model has a loss of its own."""
         memory = self.encode(bags)
-        scores, is_left = self._pointed(memory, hidden, tokens)
+        matches = (tokens[..., None] == memory.bags[:, None]).float()
+        used = matches.cumsum(dim=1) - matches
+        shares = self.pointer.point(memory, hidden, used)
+        scores, is_left = _of_own_slots(shares, matches, used <= memory.copies[:, None])
         loss = -(scores * (tokens >= 0)).sum()
         if self.pointer.lookahead:
             slots = tokens.masked_fill(~is_left & (tokens >= 0), BEGIN)
             loss += SUCCESSOR_WEIGHT * successor_loss(memory.successors, memory.bags, slots)
         return loss
-
-    def _pointed(self, memory: Memory, hidden: Tensor, tokens: Tensor) -> tuple[Tensor, Tensor]:
-        """[row, position]: the score of each token's slot, and whether the bag had one left."""
-        matches = (tokens[..., None] == memory.bags[:, None]).float()  # [row, position, slot]
-        used = matches.cumsum(dim=1) - matches
-        shares = self.pointer.point(memory, hidden, used)
-        is_left = (matches * (used <= memory.copies[:, None])).any(dim=2)
-        return _log(torch.where(is_left, (shares * matches).sum(dim=2), shares[..., 0])), is_left
 
 
 class ChoosingBag2seq(PointerBag2seq):
@@ -122,6 +124,12 @@ class ChoosingModel(TrainedModel):
         network = LooseBag2seq(cast(PointerBag2seq, self.network))
         traits = self.traits._replace(reads="source", can_choose=False)
         return NeuralWordModel(traits, network, self.alphabet, self.alphabet)
+
+
+def _of_own_slots(shares: Tensor, matches: Tensor, is_open: Tensor) -> tuple[Tensor, Tensor]:
+    """From [row, position, slot], the score of each token's slot, and whether the bag had one."""
+    is_left = (matches * is_open).any(dim=2)
+    return _log(torch.where(is_left, (shares * matches).sum(dim=2), shares[..., 0])), is_left
 
 
 def _log(shares: Tensor) -> Tensor:

@@ -18,9 +18,9 @@ from torch import Tensor, nn
 from torch.nn.functional import embedding
 
 from mtcore.kernels.arrays import Array, Ragged
-from mtcore.training import tensors
 from rescoring.models.alphabet import Symbols
 from rescoring.models.neural.network import EXCLUDED, GatedLayer, lstm_step, shift_right
+from rescoring.models.neural.prefix_tree import PrefixTree, TreeScoring
 from rescoring.models.neural.settings import NeuralSettings
 from rescoring.models.neural.word_vectors import Words
 from rescoring.models.seq2seq.lexical_network import (
@@ -29,12 +29,10 @@ from rescoring.models.seq2seq.lexical_network import (
     Predictor,
     by_distance,
 )
-from rescoring.models.seq2seq.prefix_tree import PrefixTree
 from rescoring.models.seq2seq.spelling import Spelling
 from rescoring.models.seq2seq.spelt_vectors import SpeltVectors, spelt_in_training
 
 _NORMALISER_WEIGHT = 0.3
-_SCORING_TOKENS = 8192
 
 
 class _Memory(NamedTuple):
@@ -56,7 +54,7 @@ class _State(NamedTuple):
     coverage: Tensor  # the sum of all the words' links
 
 
-class CoverageSeq2seq(LexicalSeq2seq):
+class CoverageSeq2seq(TreeScoring, LexicalSeq2seq):
     def __init__(self, settings: NeuralSettings, unigrams: Array, source: Spelling) -> None:
         super().__init__(settings, unigrams, source_words=1)
         width = settings.width
@@ -111,21 +109,18 @@ class CoverageSeq2seq(LexicalSeq2seq):
         outputs = self.decoder(inputs)[0] + inputs
         return self._predict(memory, outputs, positions, links, links.cumsum(dim=1))
 
-    def score_rows(self, contexts: Ragged, context_of: Array, rows: Ragged) -> Array:
-        """Each batch has all the rows of some sources, and computes a shared prefix once."""
-        totals = np.zeros(rows.size)
-        sizes = np.bincount(context_of, rows.lengths).astype(int)
-        for sources in map(np.sort, tensors.batches_by_length(sizes, _SCORING_TOKENS)):
-            batch = np.flatnonzero(np.isin(context_of, sources))
-            owners = np.searchsorted(sources, context_of[batch])
-            sentences = rows.take(batch)
-            memory = self.encode(tensors.padded(contexts.take(sources), -1))
-            tree = PrefixTree.of(sentences, owners)
-            *by_prefix, tables = self._read_tree(memory, tree)
-            queries, attention = (embedding(tree.cells, part.flatten(0, 1)) for part in by_prefix)
-            predictor = Predictor(queries, attention, tables[tensors.tensor(owners)])
-            totals[batch] = self.total(predictor, tensors.padded(sentences, -1)).cpu().numpy()
-        return totals
+    def score_tree(
+        self, memory: _Memory, tree: PrefixTree, owners: Tensor, tokens: Tensor
+    ) -> Tensor:
+        inputs, links = self._with_links(memory, tree.last_tokens, tree.lengths)
+        outputs = tree.read(self.decoder, inputs) + inputs
+        queries, attention, tables = self._predict(
+            memory, outputs, tree.lengths, links, tree.sums(links)
+        )
+        predictor = Predictor(
+            tree.before_tokens(queries), tree.before_tokens(attention), tables[owners]
+        )
+        return self.total(predictor, tokens)
 
     def soft_links(self, memory: _Memory, tokens: Tensor) -> Tensor:
         """[row, token, source word]: the links of whole rows. Padding has none."""
@@ -154,23 +149,6 @@ class CoverageSeq2seq(LexicalSeq2seq):
         normalisers = torch.logaddexp(rivals.logsumexp(dim=-1), scores)
         losses = normalisers - scores + _NORMALISER_WEIGHT * normalisers.square()
         return (losses * (tokens >= 0)).sum()
-
-    def _read_tree(self, memory: _Memory, tree: PrefixTree) -> Predictor:
-        inputs, links = self._with_links(memory, tree.last_tokens, tree.lengths)
-        outputs = torch.zeros_like(inputs)
-        coverage = links.clone()
-        flat_inputs, flat_outputs, flat_coverage = (
-            part.flatten(0, 1) for part in (inputs, outputs, coverage)
-        )
-        hidden, cell, covered = (torch.zeros_like(part[:, 0]) for part in (inputs, inputs, links))
-        for cells, parents in tree.levels:
-            before = hidden.index_select(0, parents), cell.index_select(0, parents)
-            words = flat_inputs.index_select(0, cells)
-            hidden, cell = torch.lstm_cell(words, before, *self.decoder.all_weights[0])
-            covered = covered[parents] + flat_coverage[cells]
-            flat_outputs[cells] = hidden
-            flat_coverage[cells] = covered
-        return self._predict(memory, outputs + inputs, tree.lengths, links, coverage)
 
     def _with_links(self, memory: _Memory, tokens: Tensor, positions: Tensor) -> tuple[Tensor, ...]:
         """The decoder's input for each token, and the token's links."""

@@ -180,7 +180,7 @@ def test_the_mixture_s_perplexity_is_that_of_its_step_scores(word_models, corpus
 
 @pytest.mark.slow
 def test_a_prefix_tree_scores_as_each_sentence_does_alone(word_models, corpus, random, monkeypatch):
-    monkeypatch.setattr("rescoring.models.seq2seq.coverage_network._SCORING_TOKENS", 200)
+    monkeypatch.setattr("rescoring.models.neural.prefix_tree._SCORING_TOKENS", 200)
     model, rows = word_models("seq2seq"), random.integers(12, size=80)
     sentences = [[w for w in corpus[1][row] if random.random() < 0.8] for row in rows] + [[]]
     sources = [corpus[0][row] for row in rows] + [[]]
