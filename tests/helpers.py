@@ -71,11 +71,15 @@ def expanded(batches, models, expansion=None, weights=None):
     return list(Expander.of(models, expansion, weights).run(batches))
 
 
-def flawed_lists(references):
-    """The lines of 3-best lists, in which each hypothesis has another pair of words swapped."""
+def flawed_lists(references, gap=1):
+    """The lines of 3-best lists, in which each hypothesis has another pair of words swapped.
+
+    With a `gap` of 3 the pairs are apart, so that most of a list is right at every place.
+    """
     for sentence, words in enumerate(map(str.split, references)):
         for rank in range(3):
-            swapped = [*words[:rank], *words[rank : rank + 2][::-1], *words[rank + 2 :]]
+            at = gap * rank
+            swapped = [*words[:at], *words[at : at + 2][::-1], *words[at + 2 :]]
             yield f"{sentence} ||| {' '.join(swapped)} ||| LM0= {-rank} ||| {-rank / 10}"
 
 

@@ -36,7 +36,7 @@ def folder(files, tmp_path):
             lines = read_lines(files / f"train.{suffix}")[rows]
             for place in (tmp_path, tmp_path / "corpus"):
                 write_lines(place / f"{split}.{suffix}", lines)
-        write_lines(tmp_path / f"{split}.nbest", flawed_lists(lines))
+        write_lines(tmp_path / f"{split}.nbest", flawed_lists(lines, gap=3))
     for name in (f"{system}.{run}" for system in ("base", "new") for run in (1, 2, 3)):
         write_lines(tmp_path / name, lines)
     (tmp_path / "matrix.txt").write_text("2\n0 1\n2 0\n")
