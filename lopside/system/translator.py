@@ -106,17 +106,22 @@ class Translator:
     def _outputs(self, text: Text) -> Iterable[str]:
         """The translations, in the engine's own spelling."""
         count = self._manifest.source_orders
-        steps = count, self._source, self._decoders[0].decode
+        decode = self._decoders[0].decode
         rescoring = self._manifest.rescoring
         if self._reorderer and count > 1 and not rescoring:
-            table = Table.of(translate_orders(text, self._reorderer, *steps))
+            table = Table.of(translate_orders(text, self._reorderer, count, self._source, decode))
             rows = table.choose(read_weights(self._folder / ORDER_WEIGHTS))
             return (table.texts[row] for row in rows)
         words = list(map(self._source.recase, text.words))
-        found = [self._lists(decoder, text, words) for decoder in self._decoders]
-        if self._reorderer and count > 1 and rescoring:
-            found.append(translate_next_orders(text, self._reorderer, *steps, rescoring.nbest))
-        lists = found[0] if len(found) == 1 else list(map(pool_decoders, zip(*found, strict=True)))
+        size = rescoring.nbest if rescoring else 1
+        found = [self._lists(decoder, text, words, size) for decoder in self._decoders]
+        if self._reorderer and count > 1:
+            found.append(
+                translate_next_orders(text, self._reorderer, count, self._source, decode, size)
+            )
+        lists = found[0]
+        if len(found) > 1:
+            lists = [pool_decoders(row, size) for row in zip(*found, strict=True)]
         if not self._rescorer:
             return (" ".join(entries[0].tokens) for entries in lists)
         sources = self._encode(words)
@@ -127,14 +132,15 @@ class Translator:
         batches = (Batch(lists[at], sources[at], matrices[at]) for at in parts)
         return chain.from_iterable(self._rescorer.choose(batches, self._threads))
 
-    def _lists(self, decoder: _Decoder, text: Text, words: list[Sentence]) -> list[NbestList]:
+    def _lists(
+        self, decoder: _Decoder, text: Text, words: list[Sentence], size: int
+    ) -> list[NbestList]:
         """One decoder's lists for a text, whose `words` have the engine's letter case."""
         model = self._reorderer
         if model and decoder.reads_reordered:
             words = permute(words, model.orders(*text, self._threads))
         matrices = model.matrices(text) if model and decoder.reads_matrices else None
-        rescoring = self._manifest.rescoring
-        return decoder.decode(self._encode(words), matrices, rescoring.nbest if rescoring else 1)
+        return decoder.decode(self._encode(words), matrices, size)
 
     def _encode(self, sentences: Iterable[Sentence]) -> list[Sentence]:
         return [split_tokens(self._source.encode(sentence)) for sentence in sentences]

@@ -27,9 +27,10 @@ def copy_systems(systems: Mapping[Path, System]) -> None:
         ini.parent.mkdir(exist_ok=True)
         is_binary = BinaryCopy.find(*system.tables) is not None
         for table in _uncopied(system.tables, copies):
-            copies[table] = ini.parent / table.name
+            folder = copies.get(system.phrase_table.resolve(), ini).parent  # they go side by side
+            copies[table] = folder / table.name
             if is_binary:
-                _copy_with_binaries(table, ini.parent)
+                _copy_with_binaries(table, folder)
             else:
                 write_indexed(table, copies[table])
         for arpa in _uncopied(system.language_models.values(), copies):

@@ -11,6 +11,7 @@ import numpy as np
 from mtcore.errors import LopsideError, log
 from mtcore.io.writing import write_lines
 from mtcore.settings import Settings, setting
+from mtcore.text.subword_marks import CONTINUES, WORD_START
 from mtcore.text.tokens import MAX_TOKENS, Sentence, normal_form
 
 _MAX_LENGTH_RATIO = 9
@@ -33,7 +34,7 @@ class Cleaning(Settings):
 
 def sentence_key(words: Sentence) -> str:
     """What is the same for all the spellings of a sentence that a system could take for one."""
-    key = normal_form("".join(words))
+    key = normal_form("".join(words).replace(CONTINUES, "").replace(WORD_START, ""))
     return key if key.isascii() else key.translate(_DOTTED_AND_DOTLESS)
 
 

@@ -1,5 +1,6 @@
 """What the stages of word models and of rescoring found, as entries of `results.json`."""
 
+from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
@@ -37,5 +38,12 @@ def monolingual_counts(stages: Sequence[Stage]) -> dict[str, Any] | None:
 def learning_curves(stages: Sequence[Stage]) -> dict[str, list[float]]:
     """The dev perplexity of each neural word model after each pass."""
     trained = (stage for stage in stages if isinstance(stage, TrainWordModel))
-    curves = {label_of(stage.trainer): stage.read_json("passes.json") for stage in trained}
-    return {name: [p["perplexity"] for p in passes] for name, passes in curves.items() if passes}
+    curves: dict[str, list[float]] = {}
+    seen = Counter[str]()
+    for stage in trained:
+        label = label_of(stage.trainer)
+        seen[label] += 1
+        if passes := stage.read_json("passes.json"):
+            name = f"{label} {seen[label]}" if seen[label] > 1 else label
+            curves[name] = [figures["perplexity"] for figures in passes]
+    return curves

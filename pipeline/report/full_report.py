@@ -20,7 +20,8 @@ def make_report(results: Results, folder: Path) -> Report:
     ranked = sorted(rows, key=itemgetter("verdict_rank"))
     answers = [answer(row["subject"], row, baseline) for row in ranked]
     if reordered := results["after_rescoring"]:
-        answers.append(answer("After rescoring, reordering", reordered, rows[-2]))
+        subject = "After rescoring, reordering" + " with pooling" * results["is_pooled"]
+        answers.append(answer(subject, reordered, rows[-2]))
     signatures = (f"{METRIC_NAMES[key]}: {text}" for key, text in results["signatures"].items())
     notes = [
         legend(results["systems"]),
@@ -67,6 +68,10 @@ def _caveats(results: Results) -> list[str]:
         lines.append("On dev, the reordering model does little better than the unchanged order.")
     if results["ablation"]:
         lines += rescoring_caveats(results["ablation"])
+    if results["settings"]["monolingual"] and not results["monolingual"]:
+        lines.append(
+            "No system used the monolingual text. With your own engine, only rescoring can."
+        )
     if untuned := [system["name"] for system in results["systems"] if system["untuned"]]:
         problem = f"Untuned, since nothing beat the start weights on dev: {', '.join(untuned)}"
         lines.append(f"{problem}. Give a larger dev set, or more tuning_iterations.")

@@ -66,6 +66,8 @@ def ablation_section(results: Results) -> Section:
         "Each row adds to the one above, and is tuned again on dev. Retuning adds no model. A step "
         "that does not help on dev is skipped, and repeats the row above. The p of a step is "
         "against that row. The oracle chooses by the test references, so it is only a bound.",
+        *["From retuning on, the lists also have the pooled decoders' hypotheses."]
+        * results.get("is_pooled", False),
         *["The last row is the seq2seq model translating with no list."] * bool(alone),
     ]
     brief = [

@@ -35,7 +35,7 @@ class Guides(NamedTuple):
     """By the names of their features."""
     drafts: int = 0
     """How many translations the first `Drafter` adds."""
-    systems: int = 1
+    decoders: int = 1
     """How many pooled decoders have posteriors of their own."""
     chooser: WordModel | None = None
     """The first `BagChooser`, as a model that reads the list's likely words."""
@@ -57,18 +57,21 @@ class Guides(NamedTuple):
         own = ([e.total for e in entries if not decoder_of(e)] for entries in lists)
         spreads = [spread for totals in own if totals and (spread := np.std(totals)) > _TIED]
         sharpness = _SPREAD / float(np.median(spreads)) if spreads else 1.0
-        return self._replace(systems=count_decoders(lists), sharpness=sharpness)
+        return self._replace(decoders=count_decoders(lists), sharpness=sharpness)
 
     def noted(self, weights: Weights) -> Weights:
         """The weights, with what a search by them must repeat of their tuning."""
-        return NotedWeights(weights, {name: getattr(self, name) for name in _UNNOTED})
+        return NotedWeights(
+            weights,
+            {"drafts": self.drafts, "sharpness": self.sharpness, "heuristic": self.heuristic},
+        )
 
     def for_weights(self, weights: Weights) -> "Guides":
         """The guides as they were when the weights were tuned."""
-        systems = len(weights.get(POSTERIOR, ())) // ORDER or 1
+        decoders = len(weights.get(POSTERIOR, ())) // ORDER or 1
         notes = _UNNOTED | notes_of(weights)
         return self._replace(
-            systems=systems, sharpness=notes["sharpness"], heuristic=notes["heuristic"]
+            decoders=decoders, sharpness=notes["sharpness"], heuristic=notes["heuristic"]
         )
 
     def drafts_for(self, batch: Batch) -> Sequence[list[Sentence]] | None:
@@ -102,9 +105,9 @@ class Guides(NamedTuple):
         return [first, first | even, first | splicing]
 
     def _of_lists(self, word: float, longer: float, unlisted: float) -> Weights:
-        """The weights of the list's own features, of which each system has an equal share."""
-        shares = tuple(weight / self.systems for weight in (word, *[longer] * LONGER))
-        return {POSTERIOR: shares * self.systems, UNLISTED: (unlisted,) * LONGER}
+        """The weights of the list's own features, of which each decoder has an equal share."""
+        shares = tuple(weight / self.decoders for weight in (word, *[longer] * LONGER))
+        return {POSTERIOR: shares * self.decoders, UNLISTED: (unlisted,) * LONGER}
 
     def check(self, weights: Weights) -> None:
         expected = self.start_weights()

@@ -104,7 +104,7 @@ class ListSearch:
 
     def features(self, sentences: Sequence[Sequence[Sentence]]) -> list[list[Features]]:
         """What the posteriors of each list, its drafts and its likely words say of sentences."""
-        listed_width = self._guides.systems * ORDER
+        listed_width = self._guides.decoders * ORDER
         widths = {POSTERIOR: listed_width, UNLISTED: LONGER}
         widths |= {DRAFTED: ORDER} if self._guides.drafts else {}
         values = [{n: np.zeros((len(part), k)) for n, k in widths.items()} for part in sentences]
@@ -136,10 +136,10 @@ class ListSearch:
         return _Group(rows, bags, bags.posteriors(lists, shares), drafted)
 
     def _shares(self, entries: NbestList) -> Array:
-        systems = self._guides.systems
-        owners = np.minimum(list(map(decoder_of, entries)), systems - 1)
+        decoders = self._guides.decoders
+        owners = np.minimum(list(map(decoder_of, entries)), decoders - 1)
         totals = np.array([entry.total for entry in entries])
-        return shares_of(self._guides.sharpness * totals, owners, systems)
+        return shares_of(self._guides.sharpness * totals, owners, decoders)
 
     def _search(self, group: _Group, weights: Weights) -> list[list[Beam]]:
         rows, bags, listed, drafted = group

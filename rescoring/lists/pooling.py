@@ -55,14 +55,15 @@ def pool(
         ]
 
 
-def pool_decoders(lists: Sequence[NbestList]) -> NbestList:
+def pool_decoders(lists: Sequence[NbestList], size: int | None = None) -> NbestList:
     """One sentence's lists from several of our decoders as one, in which the first's best leads.
 
     Their features are alike, so each hypothesis keeps its own, and `DECODER` says whose they are.
     Their weights are not, so a total becomes the distance from its own list's best.
+    Each list gives at most `size`.
     """
     pooled = []
-    for number, entries in enumerate(lists):
+    for number, entries in enumerate(whole[:size] for whole in lists):
         owner = {DECODER: [float(other == number) for other in range(len(lists))]}
         for entry, (_, gap) in zip(entries, _with_gaps(entries), strict=True):
             features = entry.features | owner

@@ -20,8 +20,8 @@ from mtcore.text.tokens import Sentence
 
 ORDER = 4
 LONGER = ORDER - 1
-"""A step's values are each system's posterior of each order, and then whether the list lacks each
-of the `LONGER` n-grams, from order 2."""
+"""A step's values are each decoder's posterior of each order, and then whether the list lacks each
+of the `LONGER` n-grams, from order 2. Those are thus found from the end, at `n - ORDER`."""
 
 _ABSENT = -1  # the slot of a unit, or of one more copy, that the bag lacks
 _EDGE = -2  # stands for the units before a sentence, and for its end
@@ -30,14 +30,14 @@ _EDGE = -2  # stands for the units before a sentence, and for its end
 class Posteriors(NamedTuple):
     firsts: Array  # [bag, slot]: the first slot that has the same unit; -1 for padding
     ngrams: Index  # those of all the lists
-    values: Array  # [n-gram, system]
+    values: Array  # [n-gram, decoder]
 
     def totals(self, bag: int, paths: Ragged) -> Array:
         """[path, value]: summed over the steps."""
         return _totals(self, bag, paths)
 
     def of_slots(self) -> Array:
-        """[bag, slot]: the posterior of each copy of a unit, as the mean over the systems."""
+        """[bag, slot]: the posterior of each copy of a unit, as the mean over the decoders."""
         return _of_slots(self)
 
     def begin(self, weights: Array) -> "_Prefixes":
@@ -59,12 +59,12 @@ def _numbered(sentence: Sentence) -> Iterator[tuple[str, int]]:
         yield unit, seen[unit]
 
 
-def shares_of(scores: Array, owners: Array, systems: int) -> Array:
-    """[hypothesis, system]: a softmax of the scores among the hypotheses that each system owns."""
-    shares = np.zeros((len(scores), systems))
-    for system in np.unique(owners):
-        own = scores[owners == system]
-        shares[owners == system, system] = np.exp(own - np.logaddexp.reduce(own))
+def shares_of(scores: Array, owners: Array, decoders: int) -> Array:
+    """[hypothesis, decoder]: a softmax of the scores among each decoder's own hypotheses."""
+    shares = np.zeros((len(scores), decoders))
+    for decoder in np.unique(owners):
+        own = scores[owners == decoder]
+        shares[owners == decoder, decoder] = np.exp(own - np.logaddexp.reduce(own))
     return shares
 
 
@@ -170,8 +170,8 @@ def _count(firsts: Array, owners: Array, paths: Ragged, shares: Array) -> Poster
     for k, ngram in enumerate(ngrams):
         if last_row[ngram] != rows[k // ORDER]:
             last_row[ngram] = rows[k // ORDER]
-            for system in range(shares.shape[1]):
-                values[ngram, system] += shares[last_row[ngram], system]
+            for decoder in range(shares.shape[1]):
+                values[ngram, decoder] += shares[last_row[ngram], decoder]
     return Posteriors(firsts, build_index(keys.ravel()[places]), values)
 
 
@@ -187,8 +187,8 @@ def _of_slots(posteriors: Posteriors) -> Array:
 
 @kernel
 def _totals(posteriors: Posteriors, bag: int, paths: Ragged) -> Array:
-    systems = posteriors.values.shape[1]
-    totals = np.zeros((len(paths.offsets) - 1, systems * ORDER + LONGER))
+    decoders = posteriors.values.shape[1]
+    totals = np.zeros((len(paths.offsets) - 1, decoders * ORDER + LONGER))
     keys = np.empty(ORDER, np.int64)
     for row in range(len(totals)):
         path = paths.values[paths.offsets[row] : paths.offsets[row + 1]]
@@ -200,8 +200,8 @@ def _totals(posteriors: Posteriors, bag: int, paths: Ragged) -> Array:
                 if found >= 0:  # a list that lacks an n-gram lacks the longer ones too
                     found = find(posteriors.ngrams, keys[n])
                 if found >= 0:
-                    for system in range(systems):
-                        totals[row, system * ORDER + n] += posteriors.values[found, system]
+                    for decoder in range(decoders):
+                        totals[row, decoder * ORDER + n] += posteriors.values[found, decoder]
                 elif n:
                     totals[row, n - ORDER] += 1
     return totals
@@ -210,8 +210,8 @@ def _totals(posteriors: Posteriors, bag: int, paths: Ragged) -> Array:
 @inline_kernel
 def _weighted(posteriors: Posteriors, weights: Array, ngram: int, n: int) -> float:
     score = 0.0
-    for system in range(posteriors.values.shape[1]):
-        score += weights[system * ORDER + n] * posteriors.values[ngram, system]
+    for decoder in range(posteriors.values.shape[1]):
+        score += weights[decoder * ORDER + n] * posteriors.values[ngram, decoder]
     return score
 
 

@@ -116,11 +116,13 @@ class PoolLists(Stage):
     """The `NBEST` lists of several decoders as one list for each sentence."""
 
     decoded: tuple[Stage, ...] = Value()
+    size: int = Value(description="most hypotheses of each")
 
     def build(self, folder: Path) -> None:
         files = (Lists(stage / NBEST, None).read() for stage in self.decoded)
         lists = (chain.from_iterable(batch.lists for batch in batches) for batches in files)
-        write_nbest(folder / NBEST, map(pool_decoders, zip_longest(*lists, fillvalue=[])))
+        rows = zip_longest(*lists, fillvalue=[])
+        write_nbest(folder / NBEST, (pool_decoders(row, self.size) for row in rows))
 
 
 class TuneSearch(Stage):

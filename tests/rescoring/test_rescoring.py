@@ -221,3 +221,4 @@ def test_pooled_decoders_keep_their_features_and_the_first_ones_best_leads():
     assert table.columns[TOTAL].ravel().tolist() == [0, -0.5, 0]
     assert table.columns["LinearOrdering0"].ravel().tolist() == [0, 0, 4]
     assert table.columns[DECODER].tolist() == [[1, 0], [1, 0], [0, 1]]
+    assert [entry.text for entry in pool_decoders([own, other], size=1)] == ["a", "c"]

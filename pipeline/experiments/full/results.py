@@ -15,6 +15,7 @@ from reorder.permutations import identity, read_orders
 from reorder.quality import order_quality
 from tasks.stages.evaluation import Compare
 from tasks.stages.reordering import LARGEST_SHOWN
+from tasks.stages.rescoring import PoolLists
 from third_party.aligners.aligner_table import ALIGNERS
 
 
@@ -32,6 +33,7 @@ def collect_results(plan: Plan) -> dict[str, Any]:
         "after_rescoring": _last_row(after_rescoring),
         "perplexities": learning_curves(plan.comparison.ancestry),
         "corpus": plan.corpus.read_json("corpus.json"),
+        "is_pooled": any(isinstance(stage, PoolLists) for stage in plan.comparison.ancestry),
         "monolingual": monolingual_counts(plan.comparison.ancestry),
         "dev_bleu": on_dev,
         "best_on_dev": max(on_dev, key=on_dev.get),

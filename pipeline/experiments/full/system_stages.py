@@ -101,16 +101,24 @@ class SystemStages(ABC):
 
     def _lists(self, design: SystemDesign, seed: int, split: str) -> Stage:
         """The stage with the lists to rescore. The control's own are as long as the pool's."""
-        count = len(self._pool(design, seed, split, 1))
+        count = 1 + len(self._pooled_systems) + self._pools_orders
         size = math.ceil(self._settings.rescore_nbest / count)
         if count > 1 and design.reordered:
-            return PoolLists(self._space, tuple(self._pool(design, seed, split, size)))
+            return PoolLists(self._space, tuple(self._pool(design, seed, split, size)), size)
         return self._decoded(design, seed, split, size * count)
 
     def _pool(self, design: SystemDesign, seed: int, split: str, size: int) -> list[Stage]:
         """The stages whose lists the reordered system pools, the design's own first."""
-        others = pooled_systems(self._settings.rescore_pool, self.designs(has_lists=True))
-        return [self._decoded(member, seed, split, size) for member in (design, *others)]
+        members = design, *self._pooled_systems
+        return [self._decoded(member, seed, split, size) for member in members]
+
+    @property
+    def _pooled_systems(self) -> list[SystemDesign]:
+        return pooled_systems(self._settings.rescore_pool, self.designs(has_lists=True))
+
+    @property
+    def _pools_orders(self) -> bool:
+        return self._settings.source_orders > 1 or NEXT_ORDERS in self._settings.rescore_pool
 
     def _best(self, design: SystemDesign, seed: int, split: str) -> File:
         """The run's translation with no rescoring."""
@@ -158,8 +166,8 @@ class PhraseBasedStages(SystemStages):
 
     def _pool(self, design: SystemDesign, seed: int, split: str, size: int) -> list[Stage]:
         pool = super()._pool(design, seed, split, size)
-        count = self._settings.source_orders
-        if count > 1 or NEXT_ORDERS in self._settings.rescore_pool:
+        if self._pools_orders:
+            count = self._settings.source_orders
             system = self.tuned(design, seed), self._shared.reorderer
             count = count if count > 1 else _ORDERS_TO_POOL
             pool.append(DecodeNextOrders(self._space, *system, count, split, size))

@@ -99,7 +99,9 @@ def test_the_ablation_says_what_the_lists_and_the_reordering_add(
     assert results["ablation"][-2]["bleu"]["score"] == scores["rescored"]
     assert 0 < results["alone"]["bleu"]["score"] < scores["rescored"]
     gain = scores["rescored"] - scores["original-rescored"]
-    assert f"After rescoring, reordering gains {gain:.2f}" in "\n".join(results["summary"])
+    assert f"After rescoring, reordering with pooling gains {gain:.2f}" in "\n".join(
+        results["summary"]
+    )
     table = (work / "tables/rescoring.md").read_text()
     assert "Chosen on dev" in table and "seq2seq alone" in table
 

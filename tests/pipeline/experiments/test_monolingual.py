@@ -21,8 +21,9 @@ def monolingual(corpus, raw_corpus, tmp_path):
     held = {*read_lines(raw_corpus / "dev.en"), *read_lines(raw_corpus / "test.en")}
     lines = [line for words in corpus[1][800:1000] if (line := detokenize(words, "en")) not in held]
     hidden = references[0].upper(), unicodedata.normalize("NFD", references[1]).replace(".", " .")
+    pieces = f"{references[0][0]}@@ {references[0][1:]}", f"▁{references[1].replace(' ', ' ▁')}"
     write_lines(tmp_path / "one.en", [*lines, "", hidden[0]])
-    write_lines(tmp_path / "two.en.gz", [MARKED, MARKED, hidden[1], "word " * 300])
+    write_lines(tmp_path / "two.en.gz", [MARKED, MARKED, hidden[1], "word " * 300, *pieces])
     return f"{tmp_path / 'one.en'},{tmp_path / 'two.en.gz'}", len(lines) + 2
 
 
@@ -38,7 +39,7 @@ def test_the_text_reaches_every_model_and_an_exported_system(
     work = tmp_path / "work"
     models = dict(rescore_models="bag2seq,seq2seq", rescore_pool="original-msd", rescore_drafts=4)
     results = build(work, systems="rescored", monolingual=files, **models)
-    dropped = {"empty": 1, "in dev or test": 2, "too long": 1}
+    dropped = {"empty": 1, "in dev or test": 4, "too long": 1}
     assert results["monolingual"] == {"used": used, "dropped": dropped}
     assert "monolingual lines used" in (work / "report.html").read_text()
 
@@ -82,7 +83,7 @@ def test_rescore_nbest_takes_it_with_or_without_pairs(monolingual, raw_corpus, t
     assert not has_pairs or "zebra" in models[1].symbols["target"].vocabulary.words
     text = lines_of(work, "ImportMonolingual-*/train")
     assert len(text) >= used and not any(map(str.isupper, text))
-    assert results["dropped_from_training"] >= 2
+    assert results["dropped_from_training"] >= 4
 
 
 def test_a_file_with_no_usable_line_is_named(build, raw_corpus, tmp_path):

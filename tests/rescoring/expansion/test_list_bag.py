@@ -142,7 +142,7 @@ def test_the_heuristic_keeps_a_narrow_beam_from_taking_sure_words_too_early(word
 
 
 def test_weights_keep_what_their_search_must_repeat_and_older_ones_mean_what_they_did(tmp_path):
-    tuned = Guides({}, drafts=5, systems=2, sharpness=7.5)
+    tuned = Guides({}, drafts=5, decoders=2, sharpness=7.5)
     write_weights(tmp_path / "noted", tuned.noted(tuned.start_weights()))
     weights = read_weights(tmp_path / "noted")
     assert Guides({}, drafts_of(weights)).for_weights(weights) == tuned
