@@ -20,7 +20,7 @@ from rescoring.compare_systems import compare
 from third_party.sacrebleu_scoring import Statistics
 
 PAIRS = 10_000
-SMALL = f"--max-pairs {PAIRS}"
+SMALL = f"--max-pairs {PAIRS} --final-training false"
 MONOLINGUAL = SMALL + " --monolingual {work}/monolingual.en"
 TABLES = {
     "reordering": {"original-rescored": "--systems original-rescored", "rescored": ""},

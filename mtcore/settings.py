@@ -24,7 +24,7 @@ class Option(NamedTuple):
     high: float | None = None
     choices: tuple[str, ...] = ()
     luigi: str = ""  # its name in `luigi.cfg`, if that is not the usual one
-    auto: bool = False  # it is a switch that the data decides, unless it is given
+    auto: bool = False  # it is a switch or a number that the data decides, unless it is given
     type: Any = str
 
     @property

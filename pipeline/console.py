@@ -29,13 +29,14 @@ class Display(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
         message = self.format(record)
         is_passing = getattr(record, "is_passing", False)
+        is_lasting = getattr(record, "is_lasting", record.levelno >= logging.WARNING)
         self._stage = getattr(record, "stage", self._stage)
         if record.levelno == logging.WARNING:
             message = f"Warning: {message}"
         if not self.is_live:
             is_logged = self._is_experiment and record.levelno < logging.ERROR
             line = f"{self._logged(message) if is_logged else message}\n"
-        elif record.levelno < logging.WARNING and (is_passing or self._is_experiment):
+        elif not is_lasting and (is_passing or self._is_experiment):
             columns = os.get_terminal_size(sys.stderr.fileno()).columns or 80
             line = _ERASE + self._status(message)[: columns - 1]
         else:

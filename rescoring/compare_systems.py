@@ -33,7 +33,7 @@ def compare(
     Each metric has the mean `score`, its `interval`, and its standard deviation over the `runs` as
     `spread`. Against the baseline it has `gain_interval`, `p`, Holm's `p_adjusted`, and
     `p_runs`, which counts the variation between runs. `untuned` has the numbers of the systems
-    whose tuning failed in some run.
+    whose tuning failed in some run. chrF also has the `length`: characters over the references'.
     """
     rows: list[Row] = [{"name": s[0], "untuned": k in untuned} for k, s in enumerate(systems)]
     for key in systems[0][1][0]:
@@ -56,6 +56,10 @@ def compare(
                 "p_runs": welch_test(rows[0][key]["runs"], scores) if k else None,
                 "loser_is_untuned": k > 0 and loser in untuned,
             }
+    for row, (_, runs) in zip(rows, systems, strict=True):
+        if "chrf" in row:
+            written, expected = np.concatenate([run["chrf"] for run in runs])[:, :2].sum(axis=0)
+            row["chrf"]["length"] = written / max(expected, 1)
     return rows
 
 

@@ -13,6 +13,7 @@ from unittest import mock
 
 from mtcore.errors import log
 from mtcore.formats import bitext
+from pipeline.experiments.full.findings import CorpusFigures, Findings
 from reorder.scorers.scorer_table import SCORERS
 from rescoring.expansion.expander import Expander
 from rescoring.models.model_table import WORD_MODELS
@@ -86,10 +87,17 @@ def flawed_lists(references, gap=1):
 def run_here(task):
     """Run an experiment in this process, which is far quicker, and give its results."""
     try:
-        for stage in task.stages:
-            stage.run()
-        task.run()
+        for later in task.run():
+            for stage in later.requires():
+                stage.run()
     finally:
         task.leave()
         log.handlers.clear()
     return json.loads((task.workspace.folder / "results.json").read_text())
+
+
+def planned_stages(task):
+    """The stages of a `FullExperiment` that has yet to run, were its corpus an ordinary one."""
+    task.check_options()
+    goals = task._plan_for(Findings(CorpusFigures())).goals
+    return list(dict.fromkeys(stage for goal in goals for stage in goal.ancestry))

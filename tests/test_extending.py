@@ -45,6 +45,8 @@ def test_the_toy_runs_from_python(extended):
 @pytest.mark.slow
 def test_the_toy_runs_from_luigi(extended, tmp_path):
     line = "luigi --module pipeline FullExperiment --aligner shifted --shift 1 --train train"
-    extended(*f"{line} --held-out 5 --systems original-msd --tuning-iterations 1".split())
+    extended(
+        *f"{line} --held-out 5 --systems original-msd --tuning-iterations 1 --subwords 0".split()
+    )
     assert set(read_lines(next(tmp_path.glob("work/stages/Align-*/train.links")))) == {SHIFTED}
     assert json.loads((tmp_path / "work/results.json").read_text())["settings"]["shift"] == 1

@@ -19,7 +19,8 @@ PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 BLOCK = re.compile(r"^```(sh|python)\n(.*?)^```", re.DOTALL | re.MULTILINE)
 SMALL = "model_width = 8\nmodel_passes = 1\ntrials = 100\n"
 QUICK = f"""[core]\nworkers = 1\n[worker]\nforce_multiprocessing = false
-[FullExperiment]\n{SMALL}systems = reordered-msd\ntuning_iterations = 1\nnbest = 5\npop_limit = 20
+[FullExperiment]\n{SMALL}systems = reordered-msd\nfinal_training = false
+little_data = false\ntuning_iterations = 1\nnbest = 5\npop_limit = 20
 [RescoreNbest]\n{SMALL}rescore_samples = 2
 [WordOrderingExperiment]\n{SMALL}mix_trials = 1
 """

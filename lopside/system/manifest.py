@@ -79,10 +79,12 @@ class Manifest(NamedTuple):
         """As `pooled`, with the system's own decoder first."""
         return {INI: self.reordered, **self.pooled}
 
-    def preparation(self, folder: Path, side: str) -> Preparation:
+    def preparation(self, folder: Path, side: str, ini: str = INI) -> Preparation:
+        """That of a decoder's text: the system's own, unless one lies beside the decoder's ini."""
         if self.format_1:
             return format_1_preparation(self.format_1, folder, side)
-        return Preparation.load(folder / f"{side}.json")
+        own = (folder / ini).with_name(f"{side}.json")
+        return Preparation.load(own if own.exists() else folder / own.name)
 
     def as_json(self) -> dict[str, Any]:
         return self._asdict() | {"rescoring": self.rescoring and self.rescoring._asdict()}

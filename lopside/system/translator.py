@@ -28,23 +28,30 @@ from reorder.permutations import permute
 from reorder.reorderer import Reorderer
 from rescoring.lists.feature_matrix import Table
 from rescoring.lists.list_batches import LISTS_AT_ONCE, Batch
-from rescoring.lists.pooling import pool_decoders
+from rescoring.lists.pooling import in_pieces, pool_decoders
 from third_party.engines.engine_table import ENGINES
+from third_party.preparation import Preparation
 
 _LINES_AT_ONCE = 10 * LISTS_AT_ONCE
 
 
 class _Decoder(NamedTuple):
-    """A running decoder, and what it needs of the reorderer."""
+    """A running decoder, with how its text is cut, and what it needs of the reorderer."""
 
     decode: Decoding
+    source: Preparation
+    target: Preparation
     reads_reordered: bool
     reads_matrices: bool
 
     @classmethod
-    def start(cls, engine: PhraseBasedEngine, ini: Path, reordered: bool, threads: int) -> Self:
-        system = read_ini(ini)
-        return cls(engine.start(system, threads), reordered, LINEAR_ORDERING in system.weights)
+    def start(
+        cls, engine: PhraseBasedEngine, manifest: Manifest, folder: Path, ini: str, threads: int
+    ) -> Self:
+        system = read_ini(folder / ini)
+        source, target = (manifest.preparation(folder, side, ini) for side in ("source", "target"))
+        needs = manifest.decoders[ini], LINEAR_ORDERING in system.weights
+        return cls(engine.start(system, threads), source, target, *needs)
 
 
 class Translator:
@@ -54,15 +61,14 @@ class Translator:
         self._folder = folder = Path(folder)
         self._manifest = manifest = Manifest.load(folder)
         self._threads = threads
-        self._source = manifest.preparation(folder, "source")
-        self._target = manifest.preparation(folder, "target")
         engine = ENGINES.from_options(manifest._asdict())
         if not isinstance(engine, PhraseBasedEngine):
             raise LopsideError(f"{folder} is no phrase-based system. Export it again.")
         self._decoders = [
-            _Decoder.start(engine, folder / ini, reordered, threads)
-            for ini, reordered in manifest.decoders.items()
+            _Decoder.start(engine, manifest, folder, ini, threads) for ini in manifest.decoders
         ]
+        self._source = self._decoders[0].source
+        self._target = self._decoders[0].target
         uses_reorderer = any(d.reads_reordered or d.reads_matrices for d in self._decoders)
         self._reorderer = Reorderer.load(folder / REORDERER) if uses_reorderer else None
         paths = {path.name: path for path in folder.iterdir()}
@@ -124,7 +130,7 @@ class Translator:
             lists = [pool_decoders(row, size) for row in zip(*found, strict=True)]
         if not self._rescorer:
             return (" ".join(entries[0].tokens) for entries in lists)
-        sources = self._encode(words)
+        sources = _encode(words, self._source)
         matrices = []
         if self._reorderer and rescoring and rescoring.reads_matrices:
             matrices = [pieces[0] for pieces in self._reorderer.matrices(text)]
@@ -140,7 +146,9 @@ class Translator:
         if model and decoder.reads_reordered:
             words = permute(words, model.orders(*text, self._threads))
         matrices = model.matrices(text) if model and decoder.reads_matrices else None
-        return decoder.decode(self._encode(words), matrices, size)
+        lists = decoder.decode(_encode(words, decoder.source), matrices, size)
+        return [in_pieces(entries, decoder.target, self._target) for entries in lists]
 
-    def _encode(self, sentences: Iterable[Sentence]) -> list[Sentence]:
-        return [split_tokens(self._source.encode(sentence)) for sentence in sentences]
+
+def _encode(sentences: Iterable[Sentence], source: Preparation) -> list[Sentence]:
+    return [split_tokens(source.encode(sentence)) for sentence in sentences]

@@ -39,6 +39,7 @@ class Tuning(Settings):
     """How to tune a decoder's weights."""
 
     optimiser: str = setting("mira", "optimiser of the decoder's weights", choices=("mert", "mira"))
+    metric: str = setting("bleu", "metric to tune for", choices=("bleu", "chrf"))
     iterations: int = setting(
         10, "most rounds of tuning", low=1, high=100, luigi="tuning_iterations"
     )

@@ -12,11 +12,14 @@ from mtcore.text.tokens import unescape
 ORDER = 6
 
 
+def code_points(texts: Sequence[str]) -> Ragged:
+    points = np.frombuffer("".join(texts).encode("utf-32-le", "surrogatepass"), np.int32)
+    return Ragged.from_lengths(points.copy(), list(map(len, texts)))
+
+
 def characters(texts: Sequence[str]) -> Ragged:
     """The code points of each text, but for escapes, spaces and the mark of a word's start."""
-    bare = [unescape(text).replace(WORD_START, "").replace(" ", "") for text in texts]
-    points = np.frombuffer("".join(bare).encode("utf-32-le", "surrogatepass"), np.int32)
-    return Ragged.from_lengths(points.copy(), list(map(len, bare)))
+    return code_points([unescape(text).replace(WORD_START, "").replace(" ", "") for text in texts])
 
 
 def spelt(sentences: Ragged, spellings: Ragged) -> Ragged:

@@ -4,32 +4,33 @@ import numpy as np
 
 from mtcore.kernels.arrays import Array
 from mtcore.kernels.jit import inline_kernel, kernel
-from mtcore.metrics.bleu import WIDTH, bleu
+from mtcore.metrics.bleu import bleu
 
 METRICS = ("bleu", "ter", "chrf")
 BLEU, TER, CHRF = range(len(METRICS))
-CHRF_AND_BLEU = len(METRICS)
-"""For tuning: their sum, from chrF's statistics and then BLEU's. Padding, which chrF's weight on
-recall would reward, is penalised."""
 
-_LONGEST_RATIO = 1.05
-_PADDING_PENALTY = 2.0
+_PADDING_PENALTY = 8.0
+"""Outweighs what chrF gains from length once the output is a few percent too long."""
 
 
 @inline_kernel
 def metric_score(metric: int, totals: Array) -> float:
     if metric == TER:  # from the number of edits and the reference length
         return 100 * totals[0] / totals[1] if totals[1] > 0 else 100.0 * (totals[0] > 0)
-    if metric == CHRF_AND_BLEU:
-        excess = max(totals[0] / max(totals[1], 1.0) - _LONGEST_RATIO, 0.0)
-        return _chrf(totals[:-WIDTH]) / (1 + _PADDING_PENALTY * excess) + bleu(totals[-WIDTH:])
     return bleu(totals) if metric == BLEU else _chrf(totals)
 
 
 @inline_kernel
 def merit(metric: int, totals: Array) -> float:
-    """The score with its sign set so that more is better."""
-    return -metric_score(metric, totals) if metric == TER else metric_score(metric, totals)
+    """What tuning raises: the score, with its sign set so that more is better.
+
+    chrF favours recall, and so rewards padding. It is cut for output longer than the references.
+    """
+    score = metric_score(metric, totals)
+    if metric == CHRF:
+        excess = max(totals[0] / max(totals[1], 1.0) - 1, 0.0)
+        return score / (1 + _PADDING_PENALTY * excess**2)
+    return -score if metric == TER else score
 
 
 @kernel

@@ -1,8 +1,8 @@
 """A split of a corpus as parallel columns, which are cleaned and sampled together."""
 
 from collections import Counter
-from collections.abc import Collection, Sequence
-from itertools import count, takewhile
+from collections.abc import Collection, Iterable, Sequence
+from itertools import chain, count, takewhile
 from pathlib import Path
 from typing import NamedTuple
 
@@ -43,18 +43,38 @@ def clean(pairs: Sequence[Pair], limits: Cleaning) -> tuple[list[Pair], Counter[
     kept = list[Pair]()
     dropped = Counter[str]()
     for pair in pairs:
-        shorter, longer = sorted((len(pair.source), len(pair.targets[0])))
-        if shorter == 0:
-            dropped["empty side"] += 1
-        elif longer > limits.max_length:
-            dropped["too long"] += 1
-        elif longer > _MAX_LENGTH_RATIO * shorter:
-            dropped["mismatched lengths"] += 1
+        if fault := _fault_of(pair, limits):
+            dropped[fault] += 1
         elif 0 < limits.max_pairs <= len(kept):
             dropped["beyond max_pairs"] += 1
         else:
             kept.append(pair)
     return kept, dropped
+
+
+def _fault_of(pair: Pair, limits: Cleaning) -> str | None:
+    shorter, longer = sorted((len(pair.source), len(pair.targets[0])))
+    if shorter == 0:
+        return "empty side"
+    if longer > limits.max_length:
+        return "too long"
+    return "mismatched lengths" if longer > _MAX_LENGTH_RATIO * shorter else None
+
+
+def dev_rows_to_train_on(splits: dict[str, list[Pair]], limits: Cleaning) -> list[int]:
+    """The dev pairs that may join train: those that are clean, and have no source of `test`."""
+    tested = {sentence_key(pair.source) for pair in splits["test"]}
+    return [
+        row
+        for row, pair in enumerate(splits["dev"])
+        if not _fault_of(pair, limits) and sentence_key(pair.source) not in tested
+    ]
+
+
+def not_scored(pairs: Iterable[Pair], splits: dict[str, list[Pair]]) -> list[Pair]:
+    """The pairs that have no source of `dev` or `test`."""
+    scored = {sentence_key(pair.source) for name in ("dev", "test") for pair in splits[name]}
+    return [pair for pair in pairs if sentence_key(pair.source) not in scored]
 
 
 class HeldOut(NamedTuple):
@@ -108,6 +128,13 @@ def count_overlaps(splits: dict[str, list[Pair]]) -> dict[str, int]:
     tuned_on = {sentence_key(pair.source) for pair in splits["dev"] if pair.source}
     in_dev = sum(sentence_key(pair.source) in tuned_on for pair in splits["test"])
     return counts | {"test sources that occur in dev": in_dev}
+
+
+def unseen_share(sentences: Iterable[Sentence], known: Iterable[Sentence]) -> float:
+    """The share of the words with letters that `known` lacks, in any letter case."""
+    seen = {word.casefold() for word in set(chain.from_iterable(known))}
+    words = [word for word in chain.from_iterable(sentences) if any(map(str.isalpha, word))]
+    return sum(word.casefold() not in seen for word in words) / max(len(words), 1)
 
 
 def write_split(pairs: Sequence[Pair], prefix: Path) -> None:

@@ -20,7 +20,6 @@ _GLUED = regex.compile(
 )
 _GLUED_STOP = regex.compile(rf"""[^.]*(?:{_WORD_END}{{2}}|\d{{3}})\.["')»]*""")
 _JAPANESE_CLAUSE = regex.compile(r"\S*\p{Han}[がはを]\p{Han}\S*")
-_ELISION_ELISION = regex.compile(r"(?i)(?!n't$).*\p{L}'\p{L}")
 _ELISION = regex.compile(r"(?i)(?!n't$).*\p{L}'\p{L}")
 _DETACHED = regex.compile(
     r"(?<!\S)(?:[.,。、，।،]|'(?:s|t|m|d|re|ve|ll)|n't|@-@|(?:qu|\pL)')(?!\S)"

@@ -176,7 +176,8 @@ def _upper_envelope(
         while count > first:
             top = ranks[count - 1]
             lead = scores[order[top]] - score
-            rise = slopes[rank] - slopes[top]
+            # Exact, since rounding would open false gaps between lines that all meet in one point.
+            rise = np.float64(slopes[rank]) - np.float64(slopes[top])
             if rise > 0:
                 crossing = lead / rise
             else:

@@ -7,7 +7,7 @@ is a smooth function of the weights, so it does not chase the luck of single sen
 import numpy as np
 
 from mtcore.kernels.arrays import Array
-from mtcore.metrics.corpus_scores import TER, metric_scores
+from mtcore.metrics.corpus_scores import merit
 from mtcore.tuning.mert import Candidates
 
 _STEPS = 150
@@ -41,7 +41,7 @@ def expected_merit(candidates: Candidates, weights: Array) -> tuple[float, Array
     totals = shares @ candidates.statistics
     nudges = _NUDGE * (totals + 1)
     points = np.vstack([totals, totals + np.diag(nudges), np.maximum(totals - np.diag(nudges), 0)])
-    merits = metric_scores(candidates.metric, points) * (-1 if candidates.metric == TER else 1)
+    merits = np.array([merit(candidates.metric, point) for point in points])
     above, below = np.split(merits[1:], 2)
     gains = candidates.statistics @ ((above - below) / (2 * nudges))
     advantages = gains - np.add.reduceat(shares * gains, starts).repeat(sizes)

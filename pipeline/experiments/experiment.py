@@ -2,6 +2,7 @@
 
 import platform
 from abc import abstractmethod
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from functools import cached_property
 from importlib.metadata import distributions
@@ -20,6 +21,7 @@ from pipeline.experiments.shared_options import Running
 from pipeline.report.page import REPORT, Report, render_report
 from tasks.framework.luigi_options import UserTask
 from tasks.framework.luigid import ATTEMPTS, FOREVER, join_luigid
+from tasks.framework.plain_errors import PlainErrors
 from tasks.framework.stage import Stage
 from tasks.framework.work_directory import RESULTS, Workspace
 
@@ -72,6 +74,9 @@ class Experiment(UserTask):
         if self.uses_luigid:
             try:
                 self._enter()
+                if len(self.stages) == 1:  # so that every worker knows the stages that follow
+                    self.stages[0].run()
+                    self._replan()
             except LopsideError as error:  # no retry can help
                 raise SystemExit(f"Error: {error}") from None
             join_luigid(self, self.stages)
@@ -96,13 +101,19 @@ class Experiment(UserTask):
         with suppress(LopsideError, OSError):
             if "goals" in vars(self) and not all(file.is_current for file in self._inputs):
                 self._forget_plan()
+            self._replan()
             if (results := self._files.load()) and results["id"] == self._id:
                 self._summary = results["summary"]
                 return all(stage.complete() for stage in self.stages)
         return False
 
-    def run(self) -> None:
+    def run(self) -> Iterator[luigi.Task]:
+        """Ask for the stages that the results so far call for, until there are none, and report."""
         self._enter()
+        self._replan()
+        while not all(stage.complete() for stage in self.stages):
+            yield LaterStages(type(self), self.to_str_params(), self._id)
+            self._replan()
         results = self.results() | {
             "id": self._id,
             "settings": self.param_kwargs,
@@ -134,6 +145,9 @@ class Experiment(UserTask):
                 self._files.claim()
             self._lock = self.workspace.hold()
 
+    def _replan(self) -> None:
+        """Take in what stages have found since the plan was made, if it depends on that."""
+
     def _forget_plan(self) -> None:
         """Plan anew next time, since Luigi reuses a task whatever happens to its inputs."""
         for name in list(vars(self)):
@@ -152,6 +166,28 @@ class Experiment(UserTask):
     def _files(self) -> ResultFiles:
         base = next(kind for kind in type(self).__mro__ if "final_stages" in vars(kind))
         return ResultFiles(Path(self.work_dir).expanduser(), base.__name__)
+
+
+class LaterStages(PlainErrors, luigi.WrapperTask):
+    """The stages of an experiment's latest plan.
+
+    Luigi passes on a task that another yields as text, from which a stage could not be made again.
+    """
+
+    task_namespace = "lopside"
+    kind: type[Experiment] = luigi.TaskParameter()
+    options: Mapping[str, str] = luigi.DictParameter()
+    goals: str = luigi.Parameter()
+
+    def requires(self) -> list[Stage]:
+        return self._stages
+
+    @cached_property
+    def _stages(self) -> list[Stage]:
+        experiment = self.kind.from_str_params(self.options)
+        experiment._replan()
+        expect_stages([stage.folder for stage in experiment.stages])
+        return experiment.stages
 
 
 Experiment.event_handler(luigi.Event.SUCCESS)(Experiment.show)

@@ -5,15 +5,17 @@ from typing import Any, NamedTuple
 
 from mtcore.engine.builtin_engine import BuiltinEngine
 from mtcore.engine.engine_protocol import Tuning
+from pipeline.experiments.decoder_plan import metric_for
 from pipeline.experiments.shared_options import RescoringRuns, Running
 from rescoring.expansion.settings import Expansion
 from rescoring.models.model_table import WORD_MODELS, trainer_of
 from rescoring.models.trainer_protocol import WordModelTrainer
 from tasks.framework.options import Options
 from tasks.framework.stage import File, Stage
+from tasks.stages.decoding import Decode
+from tasks.stages.links import Align
 from tasks.stages.monolingual import AddBackTranslations, BackwardText, Monolingual
-from tasks.stages.text import Align
-from tasks.stages.translation import Decode, TrainLanguageModel, TrainTables, Tune
+from tasks.stages.translation import DecoderParts, TrainLanguageModel, TrainTables, Tune
 from tasks.stages.word_models import MODEL, Model, TextFiles, TrainWordModel
 from third_party.aligners.aligner_table import ALIGNERS
 
@@ -48,7 +50,11 @@ def word_model(
 
 
 def rescoring_models(
-    options: Options, pairs: TextFiles, monolingual: Monolingual | None
+    options: Options,
+    pairs: TextFiles,
+    monolingual: Monolingual | None,
+    back: Decode | None = None,
+    **changes: Any,
 ) -> list[PlannedModel]:
     """The neural models of `rescore_models` that this text can train."""
     runs: RescoringRuns = options.settings(RescoringRuns)
@@ -56,7 +62,12 @@ def rescoring_models(
     loose = options.settings(Expansion).uses_list_bag
     return [
         word_model(
-            options, kind, *text_for(kind, pairs, monolingual), seed=first + member, loose=loose
+            options,
+            kind,
+            *text_for(kind, pairs, monolingual, back),
+            seed=first + member,
+            loose=loose,
+            **changes,
         )
         for kind in runs.kinds
         if pairs.sources or trainer_of(kind).reads != "source"
@@ -65,27 +76,30 @@ def rescoring_models(
 
 
 def text_for(
-    kind: str, pairs: TextFiles, monolingual: Monolingual | None
+    kind: str, pairs: TextFiles, monolingual: Monolingual | None, back: Decode | None = None
 ) -> tuple[TextFiles, TextFiles | None]:
-    """A model's training text, and any dev text. None learns to write a machine's sentences."""
+    """A model's training text, and any dev text. None learns to write a machine's sentences.
+
+    `back` is the monolingual text's translation, if other pairs than these are to make it.
+    """
     trainer = trainer_of(kind)
     if not monolingual or trainer.writes_source:
         return pairs, None
     if trainer.reads == "source" and pairs.sources:
-        translated = _translated_back(pairs.sentences, pairs.sources, monolingual)
-        return AddBackTranslations(monolingual.workspace, pairs, translated).files
+        back = back or translated_back(pairs.sentences, pairs.sources, monolingual)
+        return AddBackTranslations(monolingual.workspace, pairs, back).files
     return pairs._replace(sentences=monolingual / "train", sources=None), None
 
 
-def _translated_back(targets: File, sources: File, monolingual: Monolingual) -> Decode:
+def translated_back(targets: File, sources: File, monolingual: Monolingual) -> Decode:
     """The text in the source language, by a system of the built-in engine that the pairs train."""
     space = monolingual.workspace
     engine = BuiltinEngine()
     sides = BackwardText(space, targets, monolingual), BackwardText(space, sources)
     tables = TrainTables(space, engine, *sides, Align(space, *sides, ALIGNERS.from_options({})))
     ngrams = TrainLanguageModel(space, engine, sides[1], _BACKWARD_ORDER)
-    system = Tune(space, tables, ngrams, True, None, tuning=Tuning(), **_BACKWARD_SEARCH)
-    return Decode(space, system, "test", 1)
+    parts = DecoderParts(tables, (ngrams,), **_BACKWARD_SEARCH)
+    return Decode(space, Tune(space, parts, Tuning(), metric_for(parts)), "test", 1)
 
 
 def refuse_idle_model_options(options: Options, goals: Sequence[Stage]) -> None:

@@ -3,6 +3,13 @@
 from operator import itemgetter
 from pathlib import Path
 
+from pipeline.report.corpus_report import (
+    corpus_section,
+    curve_sections,
+    in_plain_words,
+    overlap_caveats,
+    spelling_caveats,
+)
 from pipeline.report.page import SYNTHETIC, NextSteps, Report, Results, Section, answer, shell_path
 from pipeline.report.plots import Plot
 from pipeline.report.rescoring_report import ablation_section, rescoring_caveats
@@ -16,41 +23,71 @@ _MSD = "MSD is the decoder's lexicalised reordering model, which a distance syst
 
 
 def make_report(results: Results, folder: Path) -> Report:
-    baseline, *rows = results["systems"]
-    ranked = sorted(rows, key=itemgetter("verdict_rank"))
-    answers = [answer(row["subject"], row, baseline) for row in ranked]
-    if reordered := results["after_rescoring"]:
-        subject = "After rescoring, reordering" + " with pooling" * results["is_pooled"]
-        answers.append(answer(subject, reordered, rows[-2]))
-    signatures = (f"{METRIC_NAMES[key]}: {text}" for key, text in results["signatures"].items())
-    notes = [
-        legend(results["systems"]),
-        "Scores are for the detokenised test set, and lower TER is better.",
-        *[_MSD] * baseline["name"].endswith("-msd"),
-        "BLEU on dev, in the first run: "
-        + ", ".join(f"{name} {score:.2f}" for name, score in results["dev_bleu"].items()),
-        *signatures,
-    ]
-    sections = [Section("Systems", notes, {"systems": systems_table(results["systems"])})]
+    sections = [_systems_section(results)]
     if results["reordering"]:
         sections += [_gain_section(results, folder), _quality_section(results["reordering"])]
     if results["ablation"]:
         sections.append(ablation_section(results))
     return Report(
         " to ".join(code or "an unnamed language" for code in results["corpus"]["languages"]),
-        answers or [f"The baseline scores {baseline['bleu']['score']:.2f} BLEU."],
+        _answers(results) + in_plain_words(results),
         _caveats(results),
         sections,
         sentence_browser(results, folder) if results["reordering"] else None,
-        [_corpus_section(results["corpus"], results["monolingual"])],
+        [*curve_sections(results), corpus_section(results)],
         _systems_by_stage(results),
         _next_steps(results) if results["exports"] else None,
     )
 
 
+def _answers(results: Results) -> list[str]:
+    metric = results["metric"]
+    final = results["final"]
+    systems = {row["name"]: row for row in results["systems"]}
+    baseline, *rows = results["systems"][: -1 if final else None]
+    ranked = sorted(rows, key=itemgetter("verdict_rank"))
+    answers = [answer(row["subject"], row, baseline, metric) for row in ranked]
+    if not answers:
+        answers = [f"The baseline scores {baseline[metric]['score']:.2f} {METRIC_NAMES[metric]}."]
+    if reordered := results["after_rescoring"]:
+        subject = "After rescoring, reordering" + " with pooling" * results["is_pooled"]
+        answers.append(answer(subject, reordered, rows[-2], metric))
+    if final:
+        subject = systems[final["name"]]["subject"]
+        answers.append(answer(subject, final, systems[results["best_on_dev"]], metric))
+    return answers
+
+
+def _systems_section(results: Results) -> Section:
+    systems = results["systems"]
+    metric = results["metric"]
+    lengths = ["Length", *(f"{system['chrf']['length']:.2f}" for system in systems)]
+    table = [
+        [*row, cell] for row, cell in zip(systems_table(systems, metric), lengths, strict=True)
+    ]
+    notes = [
+        legend(systems),
+        "Scores are for the detokenised test set, and lower TER is better. Length is the output's "
+        "characters over the reference's, spaces apart.",
+        *[_MSD] * systems[0]["name"].endswith("-msd"),
+        f"{METRIC_NAMES[metric]} on dev, in the first run: {_listed(results[f'dev_{metric}'])}",
+    ]
+    if trials := results["subword_trials"]:
+        scores = {f"{n} pieces" if int(n) else "words": s for n, s in trials[metric].items()}
+        used = f"{results['subwords']} pieces" if results["subwords"] else "whole words"
+        notes.append(f"The systems use {used}. The baseline on dev: {_listed(scores)}")
+    notes += [f"{METRIC_NAMES[key]}: {text}" for key, text in results["signatures"].items()]
+    return Section("Systems", notes, {"systems": table})
+
+
+def _listed(scores: dict[str, float]) -> str:
+    return ", ".join(f"{name} {score:.2f}" for name, score in scores.items())
+
+
 def _next_steps(results: Results) -> NextSteps:
     folder = shell_path(results["settings"]["work_dir"])
-    note = f"To translate new text with {results['best_on_dev']}, which is best on dev:"
+    again = " and was then trained on it too" * bool(results["final"])
+    note = f"To translate new text with {results['best_on_dev']}, which is best on dev{again}:"
     commands = f"export {folder} -o system", "translate --system system < new.txt > translated.txt"
     return NextSteps(note, [f"lopside {command}" for command in commands])
 
@@ -75,18 +112,7 @@ def _caveats(results: Results) -> list[str]:
     if untuned := [system["name"] for system in results["systems"] if system["untuned"]]:
         problem = f"Untuned, since nothing beat the start weights on dev: {', '.join(untuned)}"
         lines.append(f"{problem}. Give a larger dev set, or more tuning_iterations.")
-    return lines + _overlap_caveats(results["corpus"])
-
-
-def _overlap_caveats(corpus: Results) -> list[str]:
-    dropped = sum(corpus["dropped"].get(f"source is in {split}", 0) for split in ("dev", "test"))
-    counts = {
-        "training pairs were dropped, since their source is in dev or test": dropped,
-        "test references occur in train": corpus["shared"]["test references that occur in train"],
-        "test sources occur in dev": corpus["shared"]["test sources that occur in dev"],
-    }
-    found = "; ".join(f"{count:,} {what}" for what, count in counts.items() if count)
-    return [f"{found}."] if found else []
+    return lines + spelling_caveats(results) + overlap_caveats(results["corpus"])
 
 
 def _gain_section(results: Results, folder: Path) -> Section:
@@ -118,16 +144,3 @@ def _quality_section(record: Results) -> Section:
         * ("gold" not in record)
     )
     return Section("Reordering quality", notes, {"reordering": rows}, {"reordering": plot})
-
-
-def _corpus_section(corpus: Results, monolingual: Results | None) -> Section:
-    counts = {"read for training": corpus["read"]}
-    counts |= {f"dropped: {reason}": count for reason, count in corpus["dropped"].items()}
-    counts |= {f"used for {split}": count for split, count in corpus["pairs"].items()}
-    counts |= corpus["shared"]
-    if monolingual:
-        counts |= {"monolingual lines used": monolingual["used"]}
-        counts |= {f"monolingual lines dropped: {r}": n for r, n in monolingual["dropped"].items()}
-    notes = [f"The {side} is {decision}." for side, decision in corpus["text"].items()]
-    rows = [["Pairs", "Count"], *([name, f"{count:,}"] for name, count in counts.items())]
-    return Section("Corpus", notes, {"corpus": rows})

@@ -11,7 +11,7 @@ import jinja2
 
 from mtcore.metrics.significance import is_significant
 from pipeline.report.plots import Plot, draw
-from pipeline.report.tables import Rows, as_latex, as_markdown, as_text
+from pipeline.report.tables import METRIC_NAMES, Rows, as_latex, as_markdown, as_text
 
 REPORT = "report.html"
 SYNTHETIC = "The corpus is synthetic: these figures show that the tools work, not what text gains."
@@ -68,11 +68,13 @@ def shell_path(path: str | Path) -> str:
     return shlex.quote(str(Path(path).expanduser()))
 
 
-def answer(subject: str, system: dict[str, Any], baseline: dict[str, Any]) -> str:
-    figures = system["bleu"]
-    gain = figures["score"] - baseline["bleu"]["score"]
+def answer(
+    subject: str, system: dict[str, Any], baseline: dict[str, Any], metric: str = "bleu"
+) -> str:
+    figures = system[metric]
+    gain = figures["score"] - baseline[metric]["score"]
     p = figures["p_adjusted"]
-    change = f"{'gains' if gain >= 0 else 'loses'} {abs(gain):.2f} BLEU"
+    change = f"{'gains' if gain >= 0 else 'loses'} {abs(gain):.2f} {METRIC_NAMES[metric]}"
     low, high = figures["gain_interval"]
     evidence = [f"corrected {_chance('p', p)}", f"95% interval {low:+.1f} to {high:+.1f}"]
     verdict = "significant" if is_significant(figures) else "not significant"

@@ -52,14 +52,15 @@ def rescoring_caveats(steps: Sequence[dict[str, Any]]) -> list[str]:
 
 def ablation_section(results: Results) -> Section:
     steps = results["ablation"]
-    rows = systems_table(steps)
-    cells = (p_values(s["bleu"]["p_of_step"], s["bleu"]["p_runs_of_step"]) for s in steps[1:])
+    lead = results.get("metric", "bleu")
+    rows = systems_table(steps, lead)
+    cells = (p_values(s[lead]["p_of_step"], s[lead]["p_runs_of_step"]) for s in steps[1:])
     chosen = (_share(s["chosen"]) if s["chosen"] else "" for s in steps)
     columns = ["Chosen on dev", *chosen], ["p of step", "", *cells]
     for row, *added in zip(rows, *columns, strict=True):
         row[4:4] = added[::-1]
     if alone := results.get("alone"):
-        row = systems_table([alone])[1]
+        row = systems_table([alone], lead)[1]
         rows.append([*row[:4], "", "", *row[4:]])
     notes = [
         legend(steps),

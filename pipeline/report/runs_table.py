@@ -11,7 +11,7 @@ from mtcore.metrics.corpus_scores import METRICS
 from mtcore.text.corpus import versions
 from pipeline.report.tables import systems_table
 from rescoring.compare_systems import Row, compare
-from tasks.framework.work_directory import read_results
+from tasks.framework.work_directory import best_system, read_results
 from third_party.preparation import Preparation
 from third_party.sacrebleu_scoring import Scoring, ScoringRules
 
@@ -28,7 +28,7 @@ class _Experiment(NamedTuple):
     def read(cls, folder: Path, name: str | None) -> "_Experiment":
         results = read_results(folder)
         systems = {system["name"]: system for system in results["systems"]}
-        name = name or results.get("best_on_dev") or [*systems][-1]
+        name = name or best_system(results) or [*systems][-1]
         if name not in systems:
             raise LopsideError(
                 f"{folder} has no system {name!r}. Choose from {', '.join(systems)}."

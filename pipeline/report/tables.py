@@ -24,14 +24,15 @@ _LATEX |= {character: f"\\{character}" for character in "&%$#_{}"}
 _LATEX |= {character: f"{{{character}}}" for character in "[*"}  # which a row's end would take
 
 
-def systems_table(systems: Sequence[dict[str, Any]]) -> list[list[str]]:
+def systems_table(systems: Sequence[dict[str, Any]], lead: str = "bleu") -> list[list[str]]:
+    """Each metric with its test. The `lead` comes first, with its interval."""
     p = "p / p_runs" if _has_runs(systems) else "p"
-    rows = [["System", "BLEU", "Interval", p, "TER", p, "chrF", p]]
+    keys = list(dict.fromkeys([lead, *METRIC_NAMES]))
+    rows = [["System", *(cell for key in keys for cell in (METRIC_NAMES[key], p))]]
+    rows[0].insert(2, "Interval")
     for system in systems:
-        cells = [
-            cell for key in METRIC_NAMES for cell in (_score(system[key]), p_value(system[key]))
-        ]
-        cells.insert(1, "{:.1f}–{:.1f}".format(*system["bleu"]["interval"]))
+        cells = [cell for key in keys for cell in (_score(system[key]), p_value(system[key]))]
+        cells.insert(1, "{:.1f}–{:.1f}".format(*system[lead]["interval"]))
         rows.append([system["name"] + " (untuned)" * system.get("untuned", False), *cells])
     return rows
 

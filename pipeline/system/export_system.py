@@ -9,13 +9,13 @@ from mtcore.errors import LopsideError, log
 from mtcore.formats.moses_ini import read_ini
 from mtcore.io.writing import staged
 from rescoring.rescorer import RESCORER
-from tasks.framework.work_directory import Workspace, is_stage_whole, read_results
+from tasks.framework.work_directory import Workspace, best_system, is_stage_whole, read_results
 
 _RERUN = "Run the experiment's command again, which reuses what is there"
 
 
 def export_system(work_dir: Path, folder: Path, name: str | None = None) -> None:
-    """Export the first run of the named system, or of the one that is best on dev."""
+    """Export the first run of the named system, or of the best."""
     results = read_results(work_dir)
     if "exports" not in results:
         raise LopsideError(f"The results in {work_dir} do not say how to export. {_RERUN}.")
@@ -23,7 +23,7 @@ def export_system(work_dir: Path, folder: Path, name: str | None = None) -> None
         problem = "Only a phrase-based system can be exported"
         remedy = "For your own engine, reorder its input with `lopside apply`"
         raise LopsideError(f"{problem}. {remedy}, as docs/engines.md shows.")
-    name = name or results["best_on_dev"]
+    name = name or best_system(results)
     if name not in results["exports"]:
         names = ", ".join(results["exports"])
         raise LopsideError(f"{work_dir} has no system {name!r}. Choose from {names}.")

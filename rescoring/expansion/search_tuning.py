@@ -4,6 +4,7 @@ A pool says little about far weights, which can build quite other sentences. So 
 minimum risk, which is smooth and stays near the best of a few starts.
 """
 
+import math
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import partial
@@ -73,10 +74,12 @@ class _Pool:
 def _sample(
     batches: Iterable[Batch], scoring: Scoring, files: Files
 ) -> tuple[list[Batch], Scoring]:
-    """Lists at even steps through the dev set, and their references."""
+    """Lists at even steps through the dev set, and their references. Each batch spans it all."""
     whole = Batch.join([Batch([], None), *batches])
     scoring = references_for(len(whole.lists), scoring, files)
-    rows = spread_sample(len(whole.lists), _MOST_LISTS).tolist()
+    spread = spread_sample(len(whole.lists), _MOST_LISTS).tolist()
+    count = math.ceil(len(spread) / LISTS_AT_ONCE)
+    rows = [row for first in range(count) for row in spread[first::count]]
     return [whole.take(rows[part]) for part in slices(len(rows), LISTS_AT_ONCE)], scoring.take(rows)
 
 

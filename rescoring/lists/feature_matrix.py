@@ -13,6 +13,7 @@ from mtcore.formats.nbest import Features, NbestList, Notation, systems_of
 from mtcore.formats.weights import Weights, notes_of
 from mtcore.kernels.arrays import Array, offsets_of
 from mtcore.metrics.bleu import bleu_statistics
+from mtcore.metrics.chrf import chrf_statistics, code_points
 from mtcore.metrics.corpus_scores import METRICS
 from mtcore.text.vocabulary import Vocabulary
 from mtcore.tuning.mert import Candidates, best_in_groups
@@ -151,6 +152,12 @@ class Table:
             vocabulary = Vocabulary.of(words for side in sides for words in side)
             words = vocabulary.encode([tokens(text) for text in texts])
             statistics = bleu_statistics(words, sentences, list(map(vocabulary.encode, sides)))
+        elif metric == "chrf" and len(scoring.references) == 1:
+            spelt, reference = (
+                code_points([scoring.rules.letters(line) for line in lines])
+                for lines in (texts, scoring.references[0])
+            )
+            statistics = chrf_statistics(spelt, sentences, [reference])
         else:
             pairs = zip(sentences.tolist(), texts, strict=True)
             statistics = np.array([scoring.measure(metric, *pair) for pair in pairs], np.float32)

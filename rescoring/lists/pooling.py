@@ -10,6 +10,7 @@ from mtcore.formats.bitext import side_of_lines
 from mtcore.formats.nbest import Hypothesis, NbestList
 from mtcore.formats.nbest_files import LoneScore, parse_nbest, peek_for_lists
 from mtcore.io.reading import stream_lines
+from third_party.preparation import Preparation
 
 DECODER = "Decoder0"
 """For each pooled decoder, whether the hypothesis is its own."""
@@ -71,6 +72,13 @@ def pool_decoders(lists: Sequence[NbestList], size: int | None = None) -> NbestL
                 Hypothesis.of(entry.sentence, entry.tokens, features, gap, entry.segmentation)
             )
     return pooled
+
+
+def in_pieces(entries: NbestList, own: Preparation, wanted: Preparation) -> NbestList:
+    """A decoder's list, with its words cut as another decoder cuts them."""
+    if own.pieces == wanted.pieces:
+        return entries
+    return [entry.with_tokens(wanted.recut(entry.tokens, own), {}) for entry in entries]
 
 
 def decoder_of(entry: Hypothesis) -> int:

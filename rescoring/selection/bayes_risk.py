@@ -44,7 +44,7 @@ class Rivals(NamedTuple):
         """The rivals in these rows. Their gain is sentence chrF for that metric, or else BLEU."""
         texts = [plain_form(without_pieces(table.texts[row])) for row in rows]
         if metric == "chrf":
-            gains = pairwise_chrf(["".join(rules.tokens("chrf", text)) for text in texts])
+            gains = pairwise_chrf(list(map(rules.letters, texts)))
         else:
             gains = pairwise_bleu([rules.tokens("bleu", text) for text in texts])
         return cls(rows, gains, np.array([len(text) + 1 for text in texts]))

@@ -57,6 +57,16 @@ class _Switch(_Checked, luigi.BoolParameter):
     """A parameter that is off unless its flag is given."""
 
 
+class _AutoNumber(_Checked):
+    """`auto`, or a number."""
+
+    def __init__(self, option: Option) -> None:
+        super().__init__(option._replace(default="auto", help=f"{option.help}; or auto"))
+
+    def value_of(self, value: Any) -> Any:
+        return None if str(value).lower() == "auto" else value
+
+
 class _Auto(_Checked):
     """`auto`, or a switch's value. Its flag alone means true."""
 
@@ -84,7 +94,7 @@ def decided(value: Any) -> bool | None:
 
 def parameter_of(option: Option) -> _Checked:
     if option.auto:
-        return _Auto(option.help)
+        return _Auto(option.help) if option.type is bool else _AutoNumber(option)
     return (_Switch if option.default is False else _Checked)(option)
 
 

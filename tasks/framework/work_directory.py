@@ -140,3 +140,8 @@ def _is_held(lock: Path) -> bool:
     with suppress(Timeout), FileLock(lock, timeout=0):
         return False
     return True
+
+
+def best_system(results: dict[str, Any]) -> str:
+    """The name of the system that is best on dev or, if there is one, of its final training."""
+    return (results.get("final") or {}).get("name") or results.get("best_on_dev", "")

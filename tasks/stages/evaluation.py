@@ -2,15 +2,17 @@
 
 from itertools import chain, islice, pairwise
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
 from mtcore.align.aligner_protocol import Aligner, align
+from mtcore.errors import log
 from mtcore.formats.links import parse_links, write_links
 from mtcore.io.locations import Location, SplitFiles
 from mtcore.io.reading import count_lines, read_lines, stream_lines
 from mtcore.io.writing import write_json, write_lines
-from mtcore.metrics.corpus_scores import BLEU, METRICS, metric_scores
+from mtcore.metrics.corpus_scores import BLEU, CHRF, METRICS, merit, metric_scores
 from mtcore.metrics.significance import permutation_test, welch_test
 from mtcore.text.corpus import versions
 from mtcore.text.tokens import Sentence, read_sentences, split_lines, unescape
@@ -20,6 +22,7 @@ from reorder.quality import order_quality
 from rescoring.compare_systems import compare
 from rescoring.lists.references import references_for, without_pieces
 from tasks.framework.stage import File, Stage, Value
+from tasks.stages.metric import Metric, name_of_metric
 from tasks.stages.reordering import TrainReorderer
 from tasks.stages.rescoring import References
 from tasks.stages.text import SIDES, LearnPreprocessing, Prepare
@@ -66,20 +69,53 @@ class Score(Scored):
         self._write(folder, _translation(self.output_file, self.preprocessing), scoring, METRICS)
 
 
-class ScoreOnDev(Stage):
-    """`dev.json`: the BLEU of each named system's dev output, scored as on the test set."""
+class DevOutput(NamedTuple):
+    name: str
+    file: File
+    preprocessing: LearnPreprocessing
 
-    outputs: tuple[tuple[str, File], ...] = Value()
-    preprocessing: LearnPreprocessing = Value()
+
+class ScoreOnDev(Stage):
+    """`dev.json`: each output's `bleu` and `chrf`, scored as on the test set, and the `best`."""
+
+    outputs: tuple[DevOutput, ...] = Value()
     tokenizer: str | None = Value()
+    metric: Metric = Value()
 
     def build(self, folder: Path) -> None:
-        scoring = _scoring(self.preprocessing, "dev", self.tokenizer)
-        scores = {}
-        for name, file in self.outputs:
-            rows = scoring.statistics(_translation(file, self.preprocessing), ["bleu"])["bleu"]
-            scores[name] = metric_scores(BLEU, rows.sum(axis=0, keepdims=True)).item()
-        write_json(folder / "dev.json", scores)
+        scoring = _scoring(self.outputs[0].preprocessing, "dev", self.tokenizer)
+        metric = name_of_metric(self.metric)
+        scores: dict[str, dict[str, float]] = {"bleu": {}, "chrf": {}}
+        merits = {}
+        for name, file, preprocessing in self.outputs:
+            statistics = scoring.statistics(_translation(file, preprocessing), list(scores))
+            totals = {key: rows.sum(axis=0, keepdims=True) for key, rows in statistics.items()}
+            for key, row in totals.items():
+                scores[key][name] = metric_scores(METRICS.index(key), row).item()
+            merits[name] = merit(METRICS.index(metric), totals[metric][0])
+        best = max(merits, key=merits.__getitem__)
+        write_json(folder / "dev.json", scores | {"metric": metric, "best": best})
+
+    @property
+    def best(self) -> str:
+        return self.read_json("dev.json")["best"]
+
+
+class ShowBaseline(Stage):
+    """Tells the user the baseline's score, while the other systems are still being built."""
+
+    run_of_baseline: Score = Value()
+
+    priority = 1
+
+    def build(self, folder: Path) -> None:
+        statistics = self.run_of_baseline.statistics()
+        scores = (
+            metric_scores(metric, statistics[METRICS[metric]].sum(axis=0, keepdims=True)).item()
+            for metric in (BLEU, CHRF)
+        )
+        message = "The baseline scores %.2f BLEU and %.2f chrF on the test set"
+        log.info(message, *scores, extra={"is_lasting": True})
 
 
 def _translation(output: File, preprocessing: LearnPreprocessing) -> list[str]:
@@ -117,17 +153,20 @@ class Compare(Stage):
     trials: int = Value()
     stepwise: bool = Value(default=False, description="also test each against the one before")
 
+    version = 2
+
     def build(self, folder: Path) -> None:
         systems = [(name, [run.statistics() for run in runs]) for name, runs in self.systems]
         untuned = [k for k, (_, runs) in enumerate(self.systems) if any(r.is_untuned for r in runs)]
         rows = compare(systems, self.trials, untuned=untuned)
         if self.stepwise:
-            tables = (np.stack([run["bleu"] for run in runs]) for _, runs in systems)
-            for row, (before, after) in zip(rows[1:], pairwise(tables), strict=True):
-                p = permutation_test(METRICS.index("bleu"), before, after, self.trials)
-                row["bleu"]["p_of_step"] = p
-            for previous, row in pairwise(row["bleu"] for row in rows):
-                row["p_runs_of_step"] = welch_test(previous["runs"], row["runs"])
+            for key in systems[0][1][0]:
+                tables = pairwise(np.stack([run[key] for run in runs]) for _, runs in systems)
+                for (previous, row), pair in zip(
+                    pairwise(r[key] for r in rows), tables, strict=True
+                ):
+                    row["p_of_step"] = permutation_test(METRICS.index(key), *pair, self.trials)
+                    row["p_runs_of_step"] = welch_test(previous["runs"], row["runs"])
         for row, (_, runs) in zip(rows, self.systems, strict=True):
             row["translations"] = [(run / TRANSLATION).in_work_dir for run in runs]
             row["statistics"] = [(run / _STATISTICS).in_work_dir for run in runs]

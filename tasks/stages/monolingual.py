@@ -3,6 +3,7 @@
 from abc import abstractmethod
 from collections import Counter
 from collections.abc import Iterable
+from itertools import chain
 from pathlib import Path
 
 from mtcore.align.aligner_protocol import spread_sample
@@ -12,6 +13,7 @@ from mtcore.io.reading import read_lines
 from mtcore.io.writing import write_json, write_lines
 from mtcore.kernels.arrays import Array
 from mtcore.text.corpus import sentence_key, versions
+from mtcore.text.respelling import Respelling, foreign_words
 from mtcore.text.tokens import (
     MAX_TOKENS,
     Sentence,
@@ -24,9 +26,9 @@ from mtcore.text.tokens import (
 )
 from mtcore.training.loop import hold_out
 from tasks.framework.stage import File, Stage, Value
+from tasks.stages.decoding import Decode
 from tasks.stages.imports import ImportTrainingText, keys_in
 from tasks.stages.text import EngineText, Preprocess
-from tasks.stages.translation import Decode
 from tasks.stages.word_models import OUTPUT, TextFiles
 from third_party.corpus_sides import read_one_side
 from third_party.learn_preparation import SideText
@@ -48,6 +50,7 @@ class Monolingual(Stage):
     hints: Hints = Value()
     encoding: str = Value()
 
+    version = 2
     holds_corpus = True
 
     @property
@@ -63,6 +66,10 @@ class Monolingual(Stage):
     def reference_keys(self) -> set[str]:
         """The `sentence_key` of each dev and test reference."""
 
+    def respelling(self, sentences: list[Sentence]) -> Respelling:
+        """The rules that give one file's sentences the spelling of dev."""
+        return Respelling([], ())
+
     def lines(self, sentences: Iterable[Sentence]) -> Iterable[str]:
         """The sentences, spelt as in `corpus_file`."""
         return map(" ".join, sentences)
@@ -71,13 +78,17 @@ class Monolingual(Stage):
         references = self.reference_keys()
         kept = list[Sentence]()
         dropped = Counter[str]()
+        spelling = {}
         for file in self.files:
             text = read_one_side(file.fetch(), "target", self.hints, self.encoding)
             before = len(kept)
-            for words in self.words(text._replace(name=file.address)):
+            sentences = self.words(text._replace(name=file.address))
+            respelling = self.respelling(sentences)
+            spelling[file.address] = respelling.rules
+            for given, words in zip(sentences, map(respelling.apply, sentences), strict=True):
                 if not 0 < len(words) <= MAX_TOKENS:
                     dropped["too long" if words else "empty"] += 1
-                elif sentence_key(list(map(plain_form, words))) in references:
+                elif _key(given) in references or (respelling.rules and _key(words) in references):
                     dropped["in dev or test"] += 1
                 else:
                     kept.append(words)
@@ -89,7 +100,8 @@ class Monolingual(Stage):
         lines = list(self.lines(kept))
         write_lines(folder / "own", lines)
         write_lines(folder / "train", [*read_lines(self.corpus_file.path), *lines])
-        write_json(folder / "monolingual.json", {"used": len(lines), "dropped": dropped})
+        summary = {"used": len(lines), "dropped": dropped, "spelling": spelling}
+        write_json(folder / "monolingual.json", summary)
 
 
 class PrepareMonolingual(Monolingual):
@@ -107,8 +119,15 @@ class PrepareMonolingual(Monolingual):
     def reference_keys(self) -> set[str]:
         folder = self.target.preprocessing.corpus.folder
         paths = (path for name in ("dev", "test") for path in versions(folder / f"{name}.target"))
-        sentences = (words for path in paths for words in read_sentences(path))
-        return {sentence_key(list(map(plain_form, words))) for words in sentences}
+        return {_key(words) for path in paths for words in read_sentences(path)}
+
+    def respelling(self, sentences: list[Sentence]) -> Respelling:
+        corpus = self.target.preprocessing.corpus
+        if not corpus.respells:
+            return super().respelling(sentences)
+        names = "dev.target", "train.source", "dev.source"
+        dev, *sources = (read_sentences(corpus.folder / name) for name in names)
+        return Respelling.learn(sentences, dev, foreign_words(chain(*sources)))
 
     def lines(self, sentences: Iterable[Sentence]) -> Iterable[str]:
         preparation = self.target.preprocessing.of("target")
@@ -166,7 +185,7 @@ class AddBackTranslations(Stage):
         return train, TextFiles(self / "dev.target", self / "dev.source")
 
     def build(self, folder: Path) -> None:
-        targets = _unescaped(self.translated.system.tables.source.folder / "test")
+        targets = _unescaped(self.translated.system.parts.tables.source.folder / "test")
         sources = [[*words, _TAG] for words in _unescaped(self.translated.folder / OUTPUT)]
         pairs = self.pairs.read()
         train, dev = _split(len(pairs.sentences))
@@ -175,6 +194,10 @@ class AddBackTranslations(Stage):
         for name, real, new in sides:
             write_sentences(folder / name, [real[row] for row in train] * copies + new)
             write_sentences(folder / f"dev.{name}", (real[row] for row in dev))
+
+
+def _key(words: Sentence) -> str:
+    return sentence_key(list(map(plain_form, words)))
 
 
 def _split(size: int) -> tuple[Array, Array]:

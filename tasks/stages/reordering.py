@@ -108,12 +108,15 @@ class ShowMatrices(Stage):
 
 
 class MoveLinks(Stage):
-    """`train.links` for the reordered source, without aligning again."""
+    """`train.links`, and any `dev.links`, for the reordered source, without aligning again."""
 
     links: Stage = Value()
     orders: Reorder = Value()
 
+    version = 2
+
     def build(self, folder: Path) -> None:
-        links = read_links(self.links.folder / "train.links")
-        moved = permute_links(links, read_orders(self.orders.folder / "train"))
-        write_links(folder / "train.links", moved)
+        for split in ("train", "dev"):
+            if (path := self.links.folder / f"{split}.links").exists():
+                moved = permute_links(read_links(path), read_orders(self.orders.folder / split))
+                write_links(folder / path.name, moved)

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 from itertools import chain, islice, zip_longest
 from pathlib import Path
@@ -23,7 +24,7 @@ from rescoring.lists.added_features import LENGTH, TOTAL
 from rescoring.lists.feature_matrix import Table
 from rescoring.lists.fitted_features import ListFeatures
 from rescoring.lists.list_batches import LISTS_AT_ONCE, Batch, ListFiles
-from rescoring.lists.pooling import pool_decoders
+from rescoring.lists.pooling import in_pieces, pool_decoders
 from rescoring.lists.references import AS_IT_IS, ScoringOptions
 from rescoring.models.model_text import preparations_for
 from rescoring.rescorer import RESCORER, Rescorer
@@ -36,7 +37,9 @@ from rescoring.stepwise_tuning import Step, steps_of, tune_steps
 from rescoring.wordmodel import Drafter, WordModel
 from tasks.framework.shards import Sharded, Share
 from tasks.framework.stage import File, Stage, Value
+from tasks.stages.metric import Metric, name_of_metric
 from tasks.stages.reordering import TrainReorderer
+from tasks.stages.text import LearnPreprocessing
 from tasks.stages.word_models import OUTPUT, Model, load_models
 from third_party.preparation import NO_PREPARATIONS, Hints, Preparations
 from third_party.sacrebleu_scoring import Scoring
@@ -113,15 +116,18 @@ class Ordering(NamedTuple):
 
 
 class PoolLists(Stage):
-    """The `NBEST` lists of several decoders as one list for each sentence."""
+    """Several decoders' `NBEST` lists as one list for each sentence, in the first's pieces."""
 
     decoded: tuple[Stage, ...] = Value()
+    texts: tuple[LearnPreprocessing, ...] = Value(description="what each decoder writes")
     size: int = Value(description="most hypotheses of each")
 
     def build(self, folder: Path) -> None:
         files = (Lists(stage / NBEST, None).read() for stage in self.decoded)
         lists = (chain.from_iterable(batch.lists for batch in batches) for batches in files)
-        rows = zip_longest(*lists, fillvalue=[])
+        targets = [text.of("target") for text in self.texts]
+        recut = (partial(in_pieces, own=own, wanted=targets[0]) for own in targets)
+        rows = zip_longest(*map(map, recut, lists), fillvalue=[])
         write_nbest(folder / NBEST, (pool_decoders(row, self.size) for row in rows))
 
 
@@ -133,6 +139,7 @@ class TuneSearch(Stage):
     models: tuple[Model, ...] = Value()
     expansion: Expansion = Value()
     tuning: Reranking = Value()
+    metric: Metric = Value()
 
     version = 2
     uses_threads = uses_gpu = True
@@ -141,9 +148,8 @@ class TuneSearch(Stage):
         expander = Expander(load_models(self.models), self.expansion)
         dev = self.dev.read(expander.models)
         files = self.dev.nbest.path, self.references.first
-        tuned = expander.tuned(
-            dev, self.references.read(), self.tuning, self.workspace.threads, files
-        )
+        tuning = replace(self.tuning, metric=name_of_metric(self.metric))
+        tuned = expander.tuned(dev, self.references.read(), tuning, self.workspace.threads, files)
         write_weights(folder / "weights", tuned.search_weights or {})
 
 
@@ -187,6 +193,7 @@ class Choose(Stage):
     references: References = Value()
     kinds: tuple[str, ...] = Value()
     reranking: Reranking = Value()
+    metric: Metric = Value()
 
     uses_threads = True
 
@@ -208,7 +215,7 @@ class Choose(Stage):
         return Chooser(read_weights(self.final("weights").path), self.left_out)
 
     def build(self, folder: Path) -> None:
-        settings = self.reranking
+        settings = replace(self.reranking, metric=name_of_metric(self.metric))
         dev = Table.of(read_nbest(self.dev.folder / NBEST), settings.feature)
         test = Table.of(read_nbest(self.test.folder / NBEST), settings.feature)
         files = self.dev.lists.nbest.path, self.references.first
@@ -236,13 +243,14 @@ class SaveRescorer(Stage):
         Rescorer(expander, self.choice.chooser(), preparations, features).save(folder / RESCORER)
 
 
-class ChooseOnDev(Stage):
-    """The dev `OUTPUT` of the last step."""
+class ChooseAgain(Stage):
+    """The `OUTPUT` of the last step from other lists: dev's, or a retrained system's."""
 
     choice: Choose = Value()
+    test: Expand = Value()
 
     def build(self, folder: Path) -> None:
-        lists = read_nbest(self.choice.dev.folder / NBEST)
+        lists = read_nbest(self.test.folder / NBEST)
         write_lines(folder / OUTPUT, self.choice.chooser().choose(lists))
 
 
@@ -251,11 +259,13 @@ class Oracle(Stage):
 
     rescored: Expand = Value()
     references: References = Value()
+    metric: Metric = Value()
 
     def build(self, folder: Path) -> None:
         table = Table.of(read_nbest(self.rescored.folder / NBEST))
         files = self.rescored.lists.nbest.path, self.references.first
-        chosen = oracle(table.candidates(self.references.read(), "bleu", files))
+        metric = name_of_metric(self.metric)
+        chosen = oracle(table.candidates(self.references.read(), metric, files))
         write_lines(folder / OUTPUT, (table.texts[row] for row in chosen))
 
 
@@ -266,6 +276,7 @@ class TranslateAlone(Stage):
     dev_source: File = Value()
     dev_reference: File = Value()
     test_source: File = Value()
+    metric: Metric = Value()
 
     uses_threads = uses_gpu = True
 
@@ -275,7 +286,8 @@ class TranslateAlone(Stage):
         reference, *sources = (read_sentences(file.path) for file in files)
         ratio = sum(map(len, reference)) / max(sum(map(len, sources[0])), 1)
         dev, test = (Table.of(translate(model, side, ratio)) for side in sources)
-        candidates = dev.candidates(References((self.dev_reference,)).read(), "bleu")
+        scoring = References((self.dev_reference,)).read()
+        candidates = dev.candidates(scoring, name_of_metric(self.metric))
         tuning = Reranking(optimiser="mert", samples=0, restarts=0, feature=(LENGTH,))
         _, weights = tune_with_merit(dev, candidates, tuning, {TOTAL: (1.0,)}, 1)
         write_lines(folder / OUTPUT, (test.texts[row] for row in test.choose(weights)))

@@ -1,45 +1,60 @@
-"""Stages that prepare and align text."""
+"""Stages that prepare text."""
 
+from dataclasses import replace
 from pathlib import Path
 
-import numpy as np
-
-from mtcore.align.aligner_protocol import Aligner, align, spread_sample
-from mtcore.formats.links import write_links
-from mtcore.io.locations import Location, SplitFiles
-from mtcore.io.reading import count_lines
+from mtcore.errors import LopsideError
+from mtcore.io.locations import SplitFiles
+from mtcore.io.reading import read_lines
 from mtcore.io.writing import write_json, write_lines
+from mtcore.text.character_ngrams import resembling
 from mtcore.text.corpus import (
     Cleaning,
+    Pair,
+    clean,
     count_overlaps,
+    dev_rows_to_train_on,
+    not_scored,
     separate_splits,
+    unseen_share,
     version,
     versions,
     write_split,
 )
-from mtcore.text.tokens import read_sentences
+from mtcore.text.tokens import Sentence, read_sentences
+from mtcore.text.training_pairs import as_training_pair, respelt
 from reorder.examples import Text, with_tags
 from reorder.permutations import permute, read_orders
+from rescoring.lists.references import without_pieces
 from tasks.framework.stage import Stage, Value
 from third_party.corpus_split import Split
 from third_party.learn_preparation import describe, learn_preparation, with_habits
 from third_party.preparation import Hints, Preparation
+from third_party.sentencepiece_subwords import train_pieces
 
 SPLITS = ("train", "dev", "test")
 SIDES = ("source", "target")
+_MANY_UNSEEN = 0.15
+"""With this share of one side's dev words not in train, there is little data for the language."""
+_DEV_COPIES = 4
+"""Dev is often the only text of the right kind, so it counts for more than train."""
 
 
 class Prepare(Stage):
     """Each split's words and references, as `write_split` names them, and each side's preparation.
 
-    `corpus.json` says what was decided about the text, and counts the pairs.
+    `corpus.json` says what was decided about the text, and counts its pairs and new words.
     """
 
     files: tuple[SplitFiles, SplitFiles | None, SplitFiles | None] = Value()
     hints: tuple[Hints, Hints] = Value()
     encoding: str = Value()
     cleaning: Cleaning = Value()
+    dictionary: SplitFiles | None = Value(default=None)
+    little_data: bool | None = Value(default=None, description="with None, dev shows it")
+    respell: bool = Value(default=True, description="if there is little data")
 
+    version = 2
     holds_corpus = True
 
     def build(self, folder: Path) -> None:
@@ -48,6 +63,15 @@ class Prepare(Stage):
         source, target = _learn(given["train"], given.get("dev"))
         pairs = {name: split.pairs(source, target) for name, split in given.items()}
         splits, dropped = separate_splits(pairs, self.cleaning)
+        entries = not_scored(self._entries(source, target), splits)
+        is_little = self._is_little(splits)
+        spelling = {}
+        if is_little and self.respell:
+            train, spelling["train"] = respelt(splits["train"], splits["dev"])
+            entries, spelling["dictionary"] = respelt(entries, splits["dev"])
+            splits["train"], entries = (not_scored(part, splits) for part in (train, entries))
+        sizes = {name: len(splits[name]) for name in SPLITS}
+        splits["train"] += [as_training_pair(entry, splits["train"][0]) for entry in entries]
         examples = ([pair.references[0] for pair in splits[name]] for name in ("train", "dev"))
         preparations = {"source": source, "target": with_habits(target, *examples)}
         for name in SPLITS:
@@ -59,10 +83,39 @@ class Prepare(Stage):
             "text": {side: describe(preparations[side]) for side in SIDES},
             "read": len(pairs["train"]),
             "dropped": dropped,
-            "pairs": {name: len(splits[name]) for name in SPLITS},
+            "pairs": sizes,
+            "dictionary": len(entries),
+            "little_data": is_little,
+            "spelling": spelling,
             "shared": count_overlaps(splits),
+            "bytes": sum((folder / f"train.{side}").stat().st_size for side in SIDES),
+            "unseen": {name: _unseen(splits[name], splits["train"]) for name in ("dev", "test")},
         }
         write_json(folder / "corpus.json", summary)
+        write_json(folder / "dev.json", dev_rows_to_train_on(splits, self.cleaning))
+
+    def _is_little(self, splits: dict[str, list[Pair]]) -> bool:
+        if self.little_data is not None:
+            return self.little_data
+        return max(_unseen(splits["dev"], splits["train"]).values()) >= _MANY_UNSEEN
+
+    def _entries(self, source: Preparation, target: Preparation) -> list[Pair]:
+        if not self.dictionary:
+            return []
+        entries = Split.read(self.dictionary, self.hints, self.encoding).pairs(source, target)
+        if not (kept := clean(entries, replace(self.cleaning, max_pairs=0))[0]):
+            problem = f"{self.dictionary.source.address} has no entry with both sides"
+            raise LopsideError(f"{problem}. Give a word and its translation on each line.")
+        return kept
+
+    @property
+    def respells(self) -> bool:
+        return self.respell and self.read_json("corpus.json")["little_data"]
+
+    def with_dev(self, train: Path, dev: Path) -> list[str]:
+        """The lines of one column of train, and then those of dev that may join them."""
+        lines = read_lines(dev)
+        return read_lines(train) + [lines[row] for row in self.read_json("dev.json")] * _DEV_COPIES
 
     def of(self, side: str) -> Preparation:
         return Preparation.load(self.folder / f"{side}.json")
@@ -78,19 +131,36 @@ def _learn(train: Split, dev: Split | None) -> tuple[Preparation, Preparation]:
     return source, learn_preparation(train.targets[0], dev.targets[0].lines if dev else ())
 
 
+def _unseen(pairs: list[Pair], train: list[Pair]) -> dict[str, float]:
+    return {
+        "source": unseen_share((p.source for p in pairs), (p.source for p in train)),
+        "target": unseen_share((p.targets[0] for p in pairs), (p.targets[0] for p in train)),
+    }
+
+
 class LearnPreprocessing(Stage):
-    """Each side's whole preparation, with the letter case and the pieces that an engine reads."""
+    """Each side's whole preparation, with the letter case and the pieces that an engine reads.
+
+    Both sides have the same pieces, so that a name is cut alike in both, and can be copied.
+    """
 
     corpus: Prepare = Value()
     casing: str = Value()
     pieces: int = Value()
 
+    version = 2
+
     def build(self, folder: Path) -> None:
         has_models = self.casing == "true" or self.pieces > 0
+        preparations = {}
+        recased = list[Sentence]()
         for side in SIDES:
             sentences = read_sentences(self.corpus.folder / f"train.{side}") if has_models else []
-            preparation = self.corpus.of(side).for_engine(sentences, self.casing, self.pieces)
-            preparation.save(folder / f"{side}.json")
+            preparations[side] = self.corpus.of(side).with_casing(sentences, self.casing)
+            recased += map(preparations[side].recase, sentences) if self.pieces else []
+        pieces = train_pieces(recased, self.pieces) if self.pieces else b""
+        for side, preparation in preparations.items():
+            replace(preparation, pieces=pieces).save(folder / f"{side}.json")
 
     def of(self, side: str) -> Preparation:
         return Preparation.load(self.folder / f"{side}.json")
@@ -105,11 +175,12 @@ class EngineText(Stage):
 
 
 class Preprocess(EngineText):
-    """One side of the corpus, perhaps reordered."""
+    """One side of the corpus, perhaps reordered, and perhaps with dev in its `train`."""
 
     preprocessing: LearnPreprocessing = Value()
     side: str = Value()
     orders: Stage | None = Value(default=None)
+    with_dev: bool = Value(default=False)
 
     def build(self, folder: Path) -> None:
         preparation = self.preprocessing.of(self.side)
@@ -120,37 +191,33 @@ class Preprocess(EngineText):
                 if self.orders:
                     sentences = permute(sentences, read_orders(self.orders.folder / split))
                 write_lines(version(folder / split, number), map(preparation.encode, sentences))
+        if self.with_dev:
+            corpus = self.preprocessing.corpus
+            write_lines(folder / "train", corpus.with_dev(folder / "train", folder / "dev"))
 
 
-class Align(Stage):
-    """`train.links`, `dev.links`, and a reusable aligner's `model`. The test set is left out."""
+class ResemblingDev(Stage):
+    """As `train`, the lines of a target text that are most like dev."""
 
-    source: EngineText = Value()
+    text: Stage = Value(description="any stage with a `train` file")
     target: EngineText = Value()
-    aligner: Aligner = Value()
-    pretrained: Location | None = Value(default=None)
-    pairs: int = Value(default=0, description="training pairs to align; 0 for all")
 
-    uses_threads = holds_corpus = True
-
-    @property
-    def uses_gpu(self) -> bool:  # type: ignore[override]
-        return self.aligner.uses_gpu
+    holds_corpus = True
 
     def build(self, folder: Path) -> None:
-        sides = (self.source.folder, self.target.folder)
-        splits = ("train", "dev")
-        source, target = ([s for x in splits for s in read_sentences(side / x)] for side in sides)
-        train, dev = np.split(np.arange(len(source)), [count_lines(self.source.folder / "train")])
-        links = align(
-            source,
-            target,
-            self.aligner,
-            self.workspace.threads,
-            folder,
-            save_as=folder / "model" if self.aligner.is_reusable else None,
-            checkpoint=self.checkpoint,
-            sample=np.append(spread_sample(len(train), self.pairs), dev),
-        )
-        write_links(folder / "train.links", links.take(train))
-        write_links(folder / "dev.links", links.take(dev))
+        lines = read_lines(self.text.folder / "train")
+        dev = read_lines(self.target.folder / "dev")
+        rows = resembling(*(list(map(without_pieces, text)) for text in (lines, dev)))
+        write_lines(folder / "train", (lines[row] for row in rows))
+
+
+class Sample(EngineText):
+    """A text or its links, with only every so many lines of train."""
+
+    whole: Stage = Value()
+    step: int = Value()
+
+    def build(self, folder: Path) -> None:
+        for name, step in {"train": self.step, "train.links": self.step, "dev": 1}.items():
+            if (path := self.whole.folder / name).exists():
+                write_lines(folder / name, read_lines(path)[::step])

@@ -44,7 +44,7 @@ def test_an_experiment_runs_in_an_old_work_directory_and_spares_its_stages(lopsi
     lopside("export work -o system")
     results = results_in(tmp_path)
     source = read_lines(tmp_path / f"{results['settings']['test']}.de")
-    scored = read_lines(tmp_path / "work" / results["systems"][0]["translations"][0])
+    scored = read_lines(tmp_path / "work" / results["systems"][-1]["translations"][0])
     assert Translator(tmp_path / "system").translate(source) == scored
     lopside("clean work --delete")
     assert before.items() <= files_in(tmp_path / "work/stages").items()

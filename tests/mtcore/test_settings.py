@@ -65,7 +65,7 @@ def test_a_value_that_equals_a_default_still_overrides_a_preset():
     [
         ({"width": -4}, LopsideError, "width is -4. Give a whole number from 1 to 8192"),
         ({"softmax": "bag"}, LopsideError, "Choose from nce, full"),
-        ({"preset": "huge"}, LopsideError, "Choose from default, quick, large, paper-wmt"),
+        ({"preset": "huge"}, LopsideError, "Choose from default, small, quick, large"),
         ({"widht": 8}, TypeError, "widht"),
     ],
 )

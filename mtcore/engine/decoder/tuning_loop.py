@@ -65,7 +65,7 @@ class _Tuner:
         names = [name for name in decoder.system.weights if name != UNKNOWN_PENALTY]
         self._free = np.concatenate([np.arange(len(start))[decoder.columns(n)] for n in names])
         lists = Lists.decode(decoder, start, tuning.nbest)
-        self._objective = Objective.choose(lists, decoder.vocabulary, targets)
+        self._objective = Objective(tuning.metric, decoder.vocabulary, targets)
         self._first = self._best = _Round(start, lists, self._objective.score(lists))
 
     def run(self) -> Array:
@@ -130,4 +130,4 @@ class _Tuner:
 
     def _log(self, number: int, latest: _Round) -> None:
         message = "Tuning, iteration %d: dev %s %.2f, best %.2f"
-        log.info(message, number, self._objective.name, latest.score, self._best.score)
+        log.info(message, number, self._tuning.metric, latest.score, self._best.score)

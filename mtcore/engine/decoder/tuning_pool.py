@@ -6,18 +6,15 @@ from typing import NamedTuple
 import numpy as np
 
 from mtcore.engine.decoder.decoder import Decoder
-from mtcore.errors import log
 from mtcore.kernels.arrays import Array, Ragged, offsets_of
 from mtcore.kernels.hashing import hash_rows, mix_arrays, number
 from mtcore.metrics.bleu import bleu_statistics
 from mtcore.metrics.chrf import characters, chrf_statistics, spelt
-from mtcore.metrics.corpus_scores import BLEU, CHRF_AND_BLEU, metric_scores
+from mtcore.metrics.corpus_scores import CHRF, METRICS, merit
+from mtcore.text.subword_marks import WORD_START, join_pieces
 from mtcore.text.tokens import Sentence
 from mtcore.text.vocabulary import Vocabulary
 from mtcore.tuning.mert import Candidates
-
-_LEAST_BLEU = 10.0
-"""Below this, so few long n-grams match that chance would steer the weights."""
 
 
 class Lists(NamedTuple):
@@ -40,45 +37,45 @@ class Lists(NamedTuple):
         return Lists(self.sentences[rows], self.words.take(rows), self.values[rows])
 
 
-class Objective(NamedTuple):
-    """The metric that tuning raises, with its references."""
+class Objective:
+    """The metric that tuning raises. It counts words or characters, and never subword pieces."""
 
-    references: list[Ragged]
-    spellings: Ragged | None = None
-    """If chrF counts too, the characters of each word of the decoder's vocabulary."""
-    spelt_references: Sequence[Ragged] = ()
-
-    @classmethod
-    def choose(
-        cls, start: Lists, vocabulary: Vocabulary, targets: Sequence[Sequence[Sentence]]
-    ) -> "Objective":
-        """The objective: BLEU, with chrF added if the first translations score too low by it."""
-        bleu = cls(list(map(vocabulary.encode, targets)))
-        if (score := bleu.score(start)) >= _LEAST_BLEU:
-            return bleu
-        log.info("Tuning for chrF + BLEU, since BLEU alone is too low to tune on: %.2f", score)
-        references = [characters(list(map(" ".join, side))) for side in targets]
-        return cls(bleu.references, characters(vocabulary.words), references)
-
-    @property
-    def metric(self) -> int:
-        return BLEU if self.spellings is None else CHRF_AND_BLEU
-
-    @property
-    def name(self) -> str:
-        return "BLEU" if self.spellings is None else "chrF + BLEU"
+    def __init__(
+        self, metric: str, vocabulary: Vocabulary, targets: Sequence[Sequence[Sentence]]
+    ) -> None:
+        self.metric = METRICS.index(metric)
+        self._spellings = characters(vocabulary.words)
+        self._word_starts = None
+        if self.metric == CHRF:
+            self._references = [characters(list(map(" ".join, side))) for side in targets]
+        elif all(words[0].startswith(WORD_START) for words in targets[0] if words):
+            self._word_starts = np.array([w.startswith(WORD_START) for w in vocabulary.words])
+            self._references = [_hashed_words(list(map(join_pieces, side))) for side in targets]
+        else:
+            self._references = list(map(vocabulary.encode, targets))
 
     def statistics(self, lists: Lists) -> Array:
-        by_words = bleu_statistics(lists.words, lists.sentences, self.references)
-        if self.spellings is None:
-            return by_words
-        texts = spelt(lists.words, self.spellings)
-        return np.hstack([chrf_statistics(texts, lists.sentences, self.spelt_references), by_words])
+        if self.metric == CHRF:
+            texts = spelt(lists.words, self._spellings)
+            return chrf_statistics(texts, lists.sentences, self._references)
+        return bleu_statistics(self._whole_words(lists.words), lists.sentences, self._references)
 
     def score(self, lists: Lists) -> float:
-        """The corpus score of the first hypothesis of each list."""
-        totals = self.statistics(lists.firsts()).sum(axis=0, dtype=np.float64, keepdims=True)
-        return metric_scores(self.metric, totals).item()
+        """The merit of the first hypothesis of each list."""
+        return merit(self.metric, self.statistics(lists.firsts()).sum(axis=0, dtype=np.float64))
+
+    def _whole_words(self, tokens: Ragged) -> Ragged:
+        """The sentences, with any pieces joined into words as `_hashed_words` gives them."""
+        if self._word_starts is None:
+            return tokens
+        edges = np.union1d(np.flatnonzero(self._word_starts[tokens.values]), tokens.offsets)
+        words = spelt(Ragged(tokens.values, edges), self._spellings)
+        return Ragged(hash_rows(words).astype(np.int32), np.searchsorted(edges, tokens.offsets))
+
+
+def _hashed_words(sentences: Sequence[Sentence]) -> Ragged:
+    words = characters([word for sentence in sentences for word in sentence])
+    return Ragged.from_lengths(hash_rows(words).astype(np.int32), list(map(len, sentences)))
 
 
 class Pool:

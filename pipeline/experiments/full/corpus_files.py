@@ -24,6 +24,7 @@ class CorpusFiles(NamedTuple):
     splits: tuple[SplitFiles | None, ...]  # train, dev and test
     gold: SplitFiles | None = None
     monolingual: tuple[Location, ...] = ()
+    dictionary: SplitFiles | None = None
 
 
 def find_files(options: Options) -> CorpusFiles:
@@ -49,7 +50,8 @@ def find_files(options: Options) -> CorpusFiles:
     splits = tuple(map(find, prefixes, links, checksums))
     names = options.settings(RescoringRuns).monolingual
     monolingual = tuple(Location.of_file(Path(name).expanduser()) for name in names)
-    return CorpusFiles(languages, splits, find(linking.gold, "links"), monolingual)
+    dictionary = SplitFiles.find(corpus.dictionary, languages) if corpus.dictionary else None
+    return CorpusFiles(languages, splits, find(linking.gold, "links"), monolingual, dictionary)
 
 
 def _languages(corpus: Corpus, encoding: str) -> Languages:

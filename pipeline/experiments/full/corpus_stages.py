@@ -11,31 +11,64 @@ from pipeline.experiments.shared_options import Running
 from reorder.scorers.scorer_table import SCORERS
 from tasks.framework.options import Options
 from tasks.framework.stage import Stage
+from tasks.stages.links import AddDevLinks, Align, DropMismatched, LinkPieces
 from tasks.stages.monolingual import PrepareMonolingual
 from tasks.stages.reordering import MoveLinks, Reorder, Tag, TrainReorderer
-from tasks.stages.text import Align, LearnPreprocessing, Prepare, Preprocess
+from tasks.stages.text import LearnPreprocessing, Prepare, Preprocess, ResemblingDev
 from third_party.aligners.aligner_table import ALIGNERS
 from third_party.preparation import Hints
 from third_party.pretrained_models import spacy_model
 
 
 class CorpusStages:
-    """The corpus' stages. The reorderer is planned, and checked, only if a system asks for it."""
+    """The corpus' stages. The reorderer is planned, and checked, only if a system asks for it.
 
-    def __init__(self, options: Options, files: CorpusFiles) -> None:
+    The engine reads so many `subwords` or, with 0, words. `with_dev` adds dev to its training text.
+    `is_little` turns on the methods for little data.
+    """
+
+    def __init__(
+        self,
+        options: Options,
+        files: CorpusFiles,
+        subwords: int,
+        is_little: bool,
+        with_dev: bool = False,
+    ) -> None:
         running: Running = options.settings(Running)
         self._options = options
+        self._files = files
         self._text: Corpus = options.settings(Corpus)
         self._linking: Linking = options.settings(Linking)
         self._space = running.workspace
+        self.is_little = is_little
+        self._with_dev = with_dev
+        self._has_dev_links = bool(
+            files.splits[1].links if files.splits[1] else self._linking.links
+        )
         hints = tuple(Hints(language, self._text.tokenize) for language in files.languages)
         cleaning = options.settings(Cleaning)
-        self.corpus = Prepare(self._space, files.splits, hints, running.encoding, cleaning)
-        self.preprocessing = self._preprocessing(self._text.casing, self._text.subwords)
+        changes = files.dictionary, self._text.little_data, self._text.respell
+        self.corpus = Prepare(
+            self._space, files.splits, hints, running.encoding, cleaning, *changes
+        )
+        self.preprocessing = self._preprocessing(self._text.casing, subwords)
         self.monolingual = None
         if files.monolingual:
             given = files.monolingual, hints[1], running.encoding
             self.monolingual = PrepareMonolingual(self._space, *given, self.sides()[1])
+
+    def with_dev(self) -> "CorpusStages":
+        pieces = self.preprocessing.pieces
+        return CorpusStages(self._options, self._files, pieces, self.is_little, with_dev=True)
+
+    @property
+    def second_text(self) -> Stage | None:
+        """What any second language model learns from."""
+        target = self.sides()[1]
+        if self.is_little:
+            return ResemblingDev(self._space, self.monolingual or target, target)
+        return self.monolingual
 
     @cached_property
     def table_aligner(self) -> Aligner:
@@ -61,18 +94,35 @@ class CorpusStages:
 
     def sides(self, reordered: bool = False) -> tuple[Preprocess, Preprocess]:
         """The source and the target, as the engine reads them."""
-        return self._sides(self.preprocessing, reordered)
+        source, target = self._sides(self.preprocessing, reordered)
+        return source.clone(with_dev=self._with_dev), target.clone(with_dev=self._with_dev)
 
     def table_links(self, reordered: bool) -> Stage:
-        """The links of `sides`. The user's own move with the words, so all systems share them."""
-        linking = self._linking
-        if not self.preprocessing.pieces:
-            moves = linking.links or linking.move_links or self.table_aligner.reads_plain_text
-            if reordered and moves:
-                return MoveLinks(self._space, self.table_links(False), self.orders)
-            if linking.links:
-                return self.corpus
-        return self._align(self.table_aligner, self.preprocessing, reordered)
+        """The links of `sides`. Dev was aligned with train, so adding it needs no new alignment."""
+        is_given = bool(self._linking.links)
+        train = self._links(reordered, is_given)
+        if not self._with_dev:
+            return train
+        dev = self._links(reordered, is_given and self._has_dev_links)
+        return AddDevLinks(self._space, self.corpus, train, dev)
+
+    def _links(self, reordered: bool, is_given: bool) -> Stage:
+        """The links of train and dev. The user's own move with the words, so systems share them."""
+        aligner = self.table_aligner
+        has_pieces = self.preprocessing.pieces
+        moves = is_given or self._linking.move_links
+        if not aligner.reads_plain_text and (has_pieces or not moves):
+            return self._own_links(reordered)
+        links = self._own_links(False) if has_pieces or not is_given else self.corpus
+        if reordered:
+            links = MoveLinks(self._space, links, self.orders)
+        if has_pieces:
+            links = LinkPieces(self._space, links, *self._sides(self.preprocessing, reordered))
+        return links
+
+    def _own_links(self, reordered: bool) -> Stage:
+        aligned = self._align(self.table_aligner, self.preprocessing, reordered)
+        return DropMismatched(self._space, aligned) if self.is_little else aligned
 
     def _labels(self) -> Stage:
         """The stage with the links that teach the reorderer."""
@@ -88,9 +138,6 @@ class CorpusStages:
         self, aligner: Aligner, text: LearnPreprocessing, reordered: bool, pairs: int = 0
     ) -> Align:
         if aligner.reads_plain_text:
-            if text.pieces:
-                problem = f"The aligner {ALIGNERS.name_of(aligner)} cannot link subwords"
-                raise LopsideError(f"{problem}. Name it as label_aligner, and not as aligner.")
             text = self._preprocessing("keep", pieces=0)
         source, target = self._sides(text, reordered)
         return Align(self._space, source, target, aligner, aligner.pretrained, pairs)

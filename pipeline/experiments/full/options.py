@@ -13,7 +13,8 @@ from third_party.preparation import CASINGS
 
 COMMON = (
     *("train", "dev", "test", "source_lang", "target_lang", "work_dir"),
-    *("systems", "seeds", "monolingual", "subwords", "aligner", "scorer", "engine"),
+    *("systems", "seeds", "monolingual", "dictionary", "final_training"),
+    *("aligner", "scorer", "engine"),
 )
 """The options that most people need."""
 
@@ -33,7 +34,16 @@ class Corpus(Settings):
     test_sha256: str = setting("", "as train_sha256")
     tokenize: bool | None = setting(None, "the text is raw, and is to be tokenised", auto=True)
     casing: str = setting("true", "letter case for the engine", choices=CASINGS)
-    subwords: int = setting(0, "SentencePiece pieces for each language; 0 for whole words")
+    subwords: int | None = setting(
+        None, "SentencePiece pieces that both languages share; 0 for whole words", auto=True
+    )
+    dictionary: str = setting(
+        "", "a word list in any corpus format, which joins the training pairs"
+    )
+    little_data: bool | None = setting(
+        None, "use the methods for a corpus that lacks many of dev's words", auto=True
+    )
+    respell: bool = setting(True, "with little data, rewrite the training text in dev's spelling")
     tags: str = setting("", "suffix of your own source tags, as in TRAIN.de.SUFFIX")
 
 
@@ -58,6 +68,12 @@ class Translation(Settings):
     systems: str = setting(
         "", f"which to build, separated by commas: {', '.join(system.name for system in SYSTEMS)}"
     )
+    metric: str = setting(
+        "auto", "metric to tune for and choose by", choices=("auto", "bleu", "chrf")
+    )
+    final_training: bool | None = setting(
+        None, "train the best system once more, on train and dev together", auto=True
+    )
     lm_order: int = setting(5, "order of the language model", low=2, high=6)
     distortion_limit: int = setting(6, "longest jump of the decoder", high=62)
     pop_limit: int = setting(400, "hypotheses scored for each stack", low=1, high=100_000)
@@ -78,6 +94,11 @@ _OPTIMISER = {
     "default": None,
     "help": "optimiser of the decoder's weights, if not the engine's own",
 }
+_RESCORE_METRIC = {"default": None, "help": "metric of rescoring, if not `metric`"}
+_PRESET = {
+    "default": None,
+    "help": "sizes of the word models, if not quick or, with little data, small",
+}
 _MODELS = {"default": ("bag2seq", "seq2seq")}  # beside seq2seq, rnnlm adds nothing
 
 GROUPS = (
@@ -89,11 +110,9 @@ GROUPS = (
     Group("The reorderer", SCORERS),
     Group("Translation", Translation),
     Group("Translation", ENGINES),
-    Group("Tuning", Tuning, changes={"optimiser": _OPTIMISER}),
+    Group("Tuning", Tuning, changes={"optimiser": _OPTIMISER, "metric": None}),
     shared.RESCORING_RUNS._replace(changes={"rescore_models": _MODELS}),
     shared.EXPANSION,
-    shared.RERANKING,
-    shared.WORD_MODEL._replace(
-        changes={**shared.WORD_MODEL.changes, "preset": {"default": "quick"}}
-    ),
+    shared.RERANKING._replace(changes={"metric": _RESCORE_METRIC}),
+    shared.WORD_MODEL._replace(changes={**shared.WORD_MODEL.changes, "preset": _PRESET}),
 )

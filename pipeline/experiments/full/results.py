@@ -1,6 +1,7 @@
 """What the stages of a `Plan` found, as the content of `results.json`."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 from typing import Any
 
 from mtcore.formats.links import read_links
@@ -14,6 +15,7 @@ from pipeline.experiments.rescoring_results import (
 from reorder.permutations import identity, read_orders
 from reorder.quality import order_quality
 from tasks.stages.evaluation import Compare
+from tasks.stages.links import DropMismatched
 from tasks.stages.reordering import LARGEST_SHOWN
 from tasks.stages.rescoring import PoolLists
 from third_party.aligners.aligner_table import ALIGNERS
@@ -21,10 +23,14 @@ from third_party.aligners.aligner_table import ALIGNERS
 
 def collect_results(plan: Plan) -> dict[str, Any]:
     rows = plan.comparison.read_json("systems.json")
+    systems = list(plan.systems)
+    if final := plan.final:
+        rows.append(_last_row(final.against_baseline))
+        systems.append(final.system)
     on_dev = plan.on_dev.read_json("dev.json")
     ablation, alone, after_rescoring = plan.rescoring or (None, None, None)
     return {
-        "systems": [row | _design(system) for row, system in zip(rows, plan.systems, strict=True)],
+        "systems": [row | _design(system) for row, system in zip(rows, systems, strict=True)],
         "signatures": plan.systems[0].runs[0].read_json("signatures.json"),
         "reordering": _reordering(plan.reordering) if plan.reordering else None,
         "test_set": _test_set(plan, plan.reordering) if plan.reordering else None,
@@ -35,15 +41,40 @@ def collect_results(plan: Plan) -> dict[str, Any]:
         "corpus": plan.corpus.read_json("corpus.json"),
         "is_pooled": any(isinstance(stage, PoolLists) for stage in plan.comparison.ancestry),
         "monolingual": monolingual_counts(plan.comparison.ancestry),
-        "dev_bleu": on_dev,
-        "best_on_dev": max(on_dev, key=on_dev.get),
+        "metric": on_dev["metric"],
+        "subwords": plan.systems[0].runs[0].preprocessing.pieces,
+        "subword_trials": plan.subword_trials and plan.subword_trials.read_json("dev.json"),
+        "learning_curve": plan.learning_curve and plan.learning_curve.read_json("dev.json")["chrf"],
+        "mismatched": _mismatched(plan.systems[0]),
+        "words_found": _words_found(final.system if final else _best(plan)),
+        "dev_bleu": on_dev["bleu"],
+        "dev_chrf": on_dev["chrf"],
+        "best_on_dev": on_dev["best"],
+        "final": _last_row(final and final.against_first),
         "exports": {
             design.name: export_recipe(design.name, decoder, runs[0].output_file.stage)
-            for design, runs, decoder in plan.systems
+            for design, runs, decoder in systems
             if decoder
         },
-        "systems_by_stage": _systems_by_stage(plan),
+        "systems_by_stage": _systems_by_stage(systems),
     }
+
+
+def _best(plan: Plan) -> System:
+    return next(system for system in plan.systems if system.design.name == plan.on_dev.best)
+
+
+def _words_found(system: System) -> float:
+    """The share of the test references' tokens that the system's first run wrote."""
+    _, expected, matched, *_ = system.runs[0].statistics()["bleu"].sum(axis=0).tolist()
+    return matched / max(expected, 1)
+
+
+def _mismatched(system: System) -> int:
+    """How many training pairs give the system no phrase."""
+    stages = (stage for stage in system.runs[0].ancestry if isinstance(stage, DropMismatched))
+    own = (s for s in stages if s.aligned.target.preprocessing == system.runs[0].preprocessing)
+    return next((stage.read_json("dropped.json") for stage in own), 0)
 
 
 def _design(system: System) -> dict[str, Any]:
@@ -80,9 +111,9 @@ def _test_set(plan: Plan, study: ReorderingStudy) -> dict[str, Any]:
     return paths | {"longest_with_matrix": LARGEST_SHOWN}
 
 
-def _systems_by_stage(plan: Plan) -> dict[str, list[str]]:
+def _systems_by_stage(systems: Sequence[System]) -> dict[str, list[str]]:
     users = defaultdict[str, list[str]](list)
-    for design, runs, _ in plan.systems:
+    for design, runs, _ in systems:
         for stage in dict.fromkeys(stage.name for run in runs for stage in run.ancestry):
             users[stage].append(design.name)
     return dict(users)

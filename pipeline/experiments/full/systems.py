@@ -26,10 +26,15 @@ class SystemDesign(NamedTuple):
     def uses_reorderer(self) -> bool:
         return self.reordered or self.lop_feature
 
+    def trained_again(self) -> "SystemDesign":
+        return self._replace(name=f"{self.name}-final", subject="Training on dev too")
+
 
 NEXT_ORDERS = "next-orders"
 """In a pool, what the reordered system makes of the reorderer's next best orders."""
-USUAL_POOL = ("original-msd", "lop-feature")
+OTHER_SUBWORDS = "other-subwords"
+"""In a pool, the baseline with each number of subwords that was tried and not chosen."""
+USUAL_POOL = ("original-msd", "lop-feature", OTHER_SUBWORDS)
 
 _IN_PLACE_OF_MSD = "Reordering in place of MSD (reordered-distance)"
 _INSIDE_DECODER = "The reordering model inside the decoder (lop-feature)"
@@ -72,8 +77,9 @@ def pooled_systems(names: Sequence[str], designs: list[SystemDesign]) -> list[Sy
     Of the usual ones, it takes those that the engine has.
     """
     others = {d.name: d for d in designs if not (d.rescored or (d.reordered and d.msd))}
-    impossible = [name for name in names if name not in (*others, NEXT_ORDERS)]
+    possible = [*others, NEXT_ORDERS, OTHER_SUBWORDS]
+    impossible = [name for name in names if name not in possible]
     if impossible and tuple(names) != USUAL_POOL:
         problem = f"rescore_pool cannot take the system {impossible[0]!r}"
-        raise LopsideError(f"{problem}. Choose from {', '.join([*others, NEXT_ORDERS])}.")
+        raise LopsideError(f"{problem}. Choose from {', '.join(possible)}.")
     return [design for name, design in others.items() if name in names]

@@ -6,6 +6,7 @@ from typing import Any
 
 from pipeline.experiments.experiment import Experiment
 from pipeline.experiments.full.corpus_files import CorpusFiles, find_files
+from pipeline.experiments.full.findings import CorpusFigures, Findings
 from pipeline.experiments.full.options import GROUPS
 from pipeline.experiments.full.plan import Plan, make_plan
 from pipeline.experiments.full.results import collect_results
@@ -23,20 +24,18 @@ class FullExperiment(Experiment):
 
     @cached_property
     def plan(self) -> Plan:
-        plan = make_plan(self.options, self._corpus)
-        return make_plan(self.options, self._corpus, has_lists=True) if _has_lists(plan) else plan
+        """The plan, as far as the stages that are already built settle it."""
+        findings = Findings()
+        while (found := _read_findings(plan := self._plan_for(findings))) != findings:
+            findings = found
+        return plan
 
     def final_stages(self) -> list[Stage]:
         return self.plan.goals
 
-    def run(self) -> None:
-        """Report, after building any stages that an engine's unasked lists call for."""
-        self._enter()
-        if _has_lists(self.plan):
-            self._forget_plan()
-            for stage in self.stages:
-                stage.run()
-        super().run()
+    def _replan(self) -> None:
+        for name in {"plan", "goals"} & vars(self).keys():
+            delattr(self, name)
 
     def warm_up(self) -> None:
         super().warm_up()
@@ -48,9 +47,22 @@ class FullExperiment(Experiment):
     def report(self, results: dict[str, Any], folder: Path) -> Report:
         return make_report(results, folder)
 
+    def _plan_for(self, findings: Findings) -> Plan:
+        return make_plan(self.options, self._corpus, findings)
+
     @cached_property
     def _corpus(self) -> CorpusFiles:
         return find_files(self.options)
+
+
+def _read_findings(plan: Plan) -> Findings:
+    trials = plan.subword_trials
+    return Findings(
+        CorpusFigures.of(plan.corpus) if plan.corpus.complete() else None,
+        int(trials.best) if trials and trials.complete() else None,
+        _has_lists(plan),
+        plan.on_dev.best if plan.on_dev.complete() else None,
+    )
 
 
 def _has_lists(plan: Plan) -> bool:

@@ -5,7 +5,7 @@ from typing import Any, ClassVar
 from mtcore.errors import LopsideError
 from mtcore.settings import setting
 from rescoring.models.alphabet import Symbols
-from rescoring.models.neural.settings import LARGE, PAPER, QUICK
+from rescoring.models.neural.settings import LARGE, PAPER, QUICK, SMALL
 from rescoring.models.neural.trainer import TwoDesignTrainer
 
 _DEFAULT = dict(width=160, embedding=160, lookahead=2)
@@ -21,6 +21,7 @@ class Bag2seqTrainer(TwoDesignTrainer):
 
     presets: ClassVar = {
         "default": _DEFAULT,
+        "small": _DEFAULT | SMALL,
         "quick": _DEFAULT | QUICK | dict(width=128, embedding=128),
         "large": _DEFAULT | LARGE | dict(width=256, embedding=256),
         "paper-wmt": _PAPER | dict(width=1000, embedding=620),

@@ -13,6 +13,8 @@ PAPER = dict(softmax="full", tied=False, vocabulary=50_000, rate=1.5e-3, passes=
 FULL_BUDGET = 5_000_000
 QUICK = {"budget": 1_000_000, "dropout": 0.05, "rate": 6e-3}
 """A model that makes few passes cannot overfit much, so it needs less dropout."""
+SMALL = {"budget": 500_000, "dropout": 0.25, "rate": 6e-3, "width": 96, "embedding": 96}
+"""For a few thousand pairs, which a larger model would learn by heart."""
 LARGE = {"budget": 20_000_000, "dropout": 0.3, "rate": 3e-3}
 
 

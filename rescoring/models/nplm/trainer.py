@@ -4,7 +4,7 @@ from typing import Any, ClassVar
 
 from mtcore.settings import setting
 from rescoring.models.alphabet import Symbols
-from rescoring.models.neural.settings import LARGE, PAPER, QUICK
+from rescoring.models.neural.settings import LARGE, PAPER, QUICK, SMALL
 from rescoring.models.neural.trainer import NeuralTrainer
 
 _DEFAULT = {"embedding": 128}
@@ -17,6 +17,7 @@ class NplmTrainer(NeuralTrainer):
 
     presets: ClassVar = {
         "default": _DEFAULT,
+        "small": _DEFAULT | SMALL,
         "quick": _DEFAULT | QUICK,
         "large": LARGE | dict(width=384, embedding=192),
         "paper-wmt": _PAPER,

@@ -4,7 +4,7 @@ from typing import Any, ClassVar
 
 from mtcore.settings import setting
 from rescoring.models.alphabet import Symbols
-from rescoring.models.neural.settings import LARGE, PAPER, QUICK
+from rescoring.models.neural.settings import LARGE, PAPER, QUICK, SMALL
 from rescoring.models.neural.trainer import NeuralTrainer
 
 _PAPER = PAPER | {"layers": 2}
@@ -15,6 +15,7 @@ class RnnlmTrainer(NeuralTrainer):
 
     presets: ClassVar = {
         "default": {},
+        "small": SMALL,
         "quick": QUICK | dict(width=160, embedding=160, rate=8e-3),
         "large": LARGE | dict(width=384, embedding=384),
         "paper-wmt": _PAPER | dict(width=1500, embedding=1500, dropout=0.65),

@@ -4,7 +4,7 @@ from typing import Any, ClassVar
 
 from mtcore.errors import LopsideError
 from rescoring.models.alphabet import Alphabet, Symbols
-from rescoring.models.neural.settings import LARGE, PAPER, QUICK
+from rescoring.models.neural.settings import LARGE, PAPER, QUICK, SMALL
 from rescoring.models.neural.trainer import TwoDesignTrainer
 from rescoring.models.seq2seq.spelling import Spelling
 
@@ -18,6 +18,7 @@ class Seq2seqTrainer(TwoDesignTrainer):
 
     presets: ClassVar = {
         "default": _DEFAULT,
+        "small": _DEFAULT | SMALL,
         "quick": _DEFAULT | QUICK | dict(width=160, embedding=160, budget=3_000_000, dropout=0.15),
         "large": _DEFAULT | LARGE | dict(width=320, embedding=320),
         "paper-wmt": _PAPER,

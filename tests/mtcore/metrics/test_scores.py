@@ -6,7 +6,7 @@ import sacrebleu
 
 from mtcore.metrics.bleu import bleu, bleu_statistics
 from mtcore.metrics.chrf import characters, chrf_statistics
-from mtcore.metrics.corpus_scores import BLEU, CHRF, CHRF_AND_BLEU, METRICS, metric_scores
+from mtcore.metrics.corpus_scores import BLEU, CHRF, METRICS, merit, metric_scores
 from mtcore.metrics.significance import holm, welch_test
 from mtcore.text.vocabulary import Vocabulary
 from mtcore.tuning.mert import Candidates, mert
@@ -193,5 +193,5 @@ def test_tuning_gains_nothing_by_padding():
     outputs = guess, f"{guess} a letter or a map"
     both = (chrf_statistics(characters([line]), np.arange(1), reference) for line in outputs)
     totals = np.array([rows.sum(axis=0) for rows in both], float)
-    held = metric_scores(CHRF_AND_BLEU, np.pad(totals, [(0, 0), (0, 10)]))  # with a BLEU of 0
+    held = [merit(CHRF, row) for row in totals]
     assert np.diff(metric_scores(CHRF, totals)) > 0 > np.diff(held)

@@ -99,7 +99,7 @@ def test_turkish_has_its_own_letter_case(language):
     scoring = Scoring([[line]], ScoringRules(True, "13a", language))
     assert scoring.statistics([" ".join(lowered)], ["ter"])["ter"].tolist() == [[0, 6]]
     cased = Preparation(language, habits=Habits([""]))
-    cased = cased.for_engine([["Bu", "ince", "ve", "ılık"]], "true", 0)
+    cased = cased.with_casing([["Bu", "ince", "ve", "ılık"]], "true")
     for first, true in (("İnce", "ince"), ("Ilık", "ılık")):
         assert (cased.recase([first]), cased.decode([true])) == ([true], [first])
 

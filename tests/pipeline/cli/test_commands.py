@@ -12,6 +12,7 @@ import typer
 from mtcore.io.reading import read_lines
 from pipeline import FullExperiment
 from pipeline.cli.app import app
+from tests.helpers import planned_stages
 
 GERMAN = "Der Bäcker hat den alten Brief gekauft .\n"
 MOVED = "Der Bäcker hat gekauft den alten Brief .\n"
@@ -146,8 +147,8 @@ def test_init_writes_a_configuration_that_makes_a_plan(lopside, files, tmp_path)
         name: parameters[name].parse(text) for name, text in config["FullExperiment"].items()
     }
     assert set(options) == set(parameters)
-    expected = FullExperiment(train=f"{files}/train", tokenize=True).goals
-    assert FullExperiment(**options).goals == expected
+    expected = planned_stages(FullExperiment(train=f"{files}/train", tokenize=True))
+    assert planned_stages(FullExperiment(**options)) == expected
     assert "exists" in lopside(f"init {files}/train de en", status=1)
     assert "no file absent.de" in lopside("init absent de en -o other", status=1)
 

@@ -9,6 +9,7 @@ from third_party.moses_tokenizer import detokenize
 
 QUICK = dict(tuning_iterations=1, nbest=10, pop_limit=30, trials=200, rescore_nbest=8)
 QUICK |= dict(rescore_models="seq2seq", rescore_samples=2, model_width=16, model_passes=2)
+QUICK |= dict(final_training=False)
 
 
 @pytest.fixture(scope="session")

@@ -163,7 +163,7 @@ def test_a_system_that_tuning_cannot_improve_is_marked(build, tmp_path):
     write_lines(tmp_path / "dev.de", ["Quark"])
     write_lines(tmp_path / "dev.en", ["curd"])
     splits = dict.fromkeys(("dev", "test"), str(tmp_path / "dev"))
-    results = build(tmp_path / "work", train=str(CASES / "pairs"), **splits, **BASELINE)
+    results = build(tmp_path / "work", train=str(CASES / "pairs"), **splits, **BASELINE, subwords=0)
     (row,) = results["systems"]
     assert row["untuned"] and any("original-msd (untuned)" in line for line in results["summary"])
 

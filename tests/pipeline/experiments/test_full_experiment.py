@@ -25,6 +25,7 @@ from reorder.link_quality import link_quality, parse_gold
 from reorder.permutations import identity
 from reorder.quality import order_quality
 from reorder.reorderer import Reorderer
+from tests.helpers import planned_stages
 from third_party.aligners.neural import NeuralAligner
 
 ROOT = Path(__file__).parents[3]
@@ -34,6 +35,7 @@ train = train
 dev = dev
 test = test
 work_dir = my wörk
+final_training = false
 tuning_iterations = 2
 nbest = 20
 rescore_nbest = 10
@@ -177,7 +179,7 @@ def test_running_again_does_no_work_even_after_a_move(results, experiment, folde
 
 def test_a_rescoring_option_reruns_only_rescoring_and_what_follows(results, experiment):
     stages = experiment("--rescore-beam", 2).stages
-    rescoring = {"TuneSearch", "Expand", "Choose", "ChooseOnDev", "Oracle"}
+    rescoring = {"TuneSearch", "Expand", "Choose", "ChooseAgain", "Oracle"}
     assert stages == rescoring | {"Score", "ScoreOnDev", "Compare"}
 
 
@@ -192,7 +194,7 @@ def test_changed_text_changes_every_stage(folder, tmp_path):
     def stages():
         splits = {split: str(tmp_path / "copy" / split) for split in ("train", "dev", "test")}
         FullExperiment.clear_instance_cache()
-        return {stage.name for stage in FullExperiment(**splits).goals[0].ancestry}
+        return {stage.name for stage in planned_stages(FullExperiment(**splits))}
 
     shutil.copytree(folder, tmp_path / "copy", ignore=shutil.ignore_patterns("my*"))
     before = stages()
@@ -271,7 +273,7 @@ def test_the_shipped_configurations_make_a_plan(path, tmp_path, monkeypatch):
     options = {
         name: parameters[name].parse(text) for name, text in config["FullExperiment"].items()
     }
-    stages = FullExperiment(**options | {"work_dir": str(tmp_path)}).stages
+    stages = planned_stages(FullExperiment(**options | {"work_dir": str(tmp_path)}))
     assert {"Prepare", "Reorder", "Compare"} < {type(stage).__name__ for stage in stages}
 
 

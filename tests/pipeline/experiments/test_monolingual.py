@@ -1,4 +1,5 @@
 import unicodedata
+from unittest import mock
 
 import pytest
 
@@ -40,7 +41,7 @@ def test_the_text_reaches_every_model_and_an_exported_system(
     models = dict(rescore_models="bag2seq,seq2seq", rescore_pool="original-msd", rescore_drafts=4)
     results = build(work, systems="rescored", monolingual=files, **models)
     dropped = {"empty": 1, "in dev or test": 4, "too long": 1}
-    assert results["monolingual"] == {"used": used, "dropped": dropped}
+    assert results["monolingual"] == {"used": used, "dropped": dropped, "spelling": mock.ANY}
     assert "monolingual lines used" in (work / "report.html").read_text()
 
     sources, targets = (lines_of(work, f"AddBack*/{side}") for side in ("source", "target"))

@@ -11,6 +11,7 @@ from mtcore.io.writing import write_lines
 from mtcore.text.tokens import write_sentences
 from pipeline import RescoreNbest, WordOrderingExperiment
 from pipeline.report.rescoring_report import rescoring_caveats
+from tests.helpers import run_here
 
 SPLITS = {"train": slice(300), "dev": slice(300, 340), "test": slice(400, 510)}
 
@@ -117,7 +118,7 @@ def test_an_error_in_a_stage_names_the_users_file_and_not_its_copy(folder, split
 )
 def test_rescore_nbest_refuses_before_any_long_work(folder, changes, message):
     with pytest.raises(LopsideError, match=message):
-        rescoring(**changes).run()
+        run_here(rescoring(**changes))
 
 
 @pytest.mark.slow

@@ -7,6 +7,7 @@ import pytest
 from mtcore.errors import LopsideError
 from mtcore.io.locations import Location, SplitFiles
 from pipeline.experiments.full.corpus_files import CorpusFiles
+from pipeline.experiments.full.findings import CorpusFigures, Findings
 from pipeline.experiments.full.options import COMMON, GROUPS
 from pipeline.experiments.full.plan import make_plan
 from tasks.framework.options import Options, options_in
@@ -14,10 +15,12 @@ from tasks.framework.options import Options, options_in
 TRAIN = SplitFiles(Location("train.de", "1"), Location("train.en", "2"))
 FILES = CorpusFiles(("de", "en"), (TRAIN, None, None))
 COMMAND = dict(engine="command", train_command="true", translate_command="cat")
+LITTLE = CorpusFigures(bytes=1_000_000, is_little=True, dev_share=0.1)
 
 
-def plan_of(has_lists=False, **given):
-    return make_plan(Options(GROUPS, **given), FILES, has_lists)
+def plan_of(has_lists=False, findings=None, **given):
+    findings = findings or Findings(CorpusFigures(), has_lists=has_lists)
+    return make_plan(Options(GROUPS, **given), FILES, findings)
 
 
 def names(plan):
@@ -123,3 +126,32 @@ def test_the_lop_score_needs_a_seq2seq_model_and_stays_out_of_the_control():
     assert [step.name for step in rescored if step not in control] == ["+ LOP score"]
     with pytest.raises(LopsideError, match="rescore_lop needs"):
         plan_of(rescore_lop=True, rescore_models=("bag2seq",))
+
+
+def test_a_plan_awaits_the_corpus_and_then_any_trial_of_subwords():
+    assert kinds(names(plan_of(findings=Findings()))) == {"Prepare": 1}
+    trial = plan_of(findings=Findings(LITTLE)).awaited
+    assert [output.name for output in trial.outputs] == ["0", "700", "1800", "4200"]
+    assert plan_of().awaited is plan_of(findings=Findings(LITTLE), subwords=0).awaited is None
+
+
+def test_the_other_sizes_join_the_pool_and_the_models_are_small():
+    plan = plan_of(findings=Findings(LITTLE, subwords=1800))
+    run = plan.systems[-1].runs[0].output_file.stage
+    assert [text.pieces for text in run.test.lists.nbest.stage.texts] == [1800, 1800, 0, 700, 4200]
+    usual = plan_of().systems[-1].runs[0].output_file.stage
+    assert run.test.models[-1].stage.trainer.width < usual.test.models[-1].stage.trainer.width
+
+
+def test_final_training_tunes_nothing_and_is_the_default_only_with_a_sizeable_dev_set():
+    first = Findings(LITTLE, subwords=0)
+    chosen = first._replace(best="rescored")
+    added = kinds(names(plan_of(findings=chosen)) - names(plan_of(findings=first)))
+    assert {"KeepWeights", "TrainTables", "TrainWordModel", "Expand"} < added.keys()
+    assert not {"Tune", "TuneSearch", "Choose", "ScoreOnDev", "TrainReorderer"} & added.keys()
+    large = chosen._replace(corpus=CorpusFigures(dev_share=0.01))
+    assert plan_of(findings=large).final is None
+    assert plan_of(findings=large, final_training=True).final
+    assert plan_of(findings=chosen, final_training=False).final is None
+    with pytest.raises(LopsideError, match="final_training needs a phrase-based engine"):
+        plan_of(final_training=True, **COMMAND)

@@ -16,7 +16,7 @@ from mtcore.io.writing import write_lines
 from mtcore.text.tokens import write_sentences
 from pipeline import FullExperiment, ReorderCorpus, RescoreNbest
 from pipeline.experiments.demo_corpus import write_demo
-from tests.helpers import unpack_experiment
+from tests.helpers import planned_stages, run_here, unpack_experiment
 from third_party.pretrained_models import hub_model
 
 OPTIONS = {
@@ -26,6 +26,7 @@ OPTIONS = {
 }
 FULL = dict(train="train", held_out=10, aligner="builtin", systems="reordered-msd", threads=1)
 FULL |= dict(tuning_iterations=1, nbest=3, pop_limit=10, trials=10)
+FULL |= dict(final_training=False, little_data=False)
 
 
 @pytest.fixture(autouse=True)
@@ -87,7 +88,7 @@ def test_one_kind_of_experiment_does_not_replace_anothers_results(folder):
     assert (folder / "work/results.json").read_bytes() == before
     assert build(RescoreNbest(**OPTIONS, work_dir="other"))
     with pytest.raises(LopsideError, match="work directory of a RescoreNbest"):
-        FullExperiment(**FULL, work_dir="other").run()
+        run_here(FullExperiment(**FULL, work_dir="other"))
 
 
 def test_clean_spares_users_files_and_linked_stages_and_waits_for_a_run(folder, lopside):
@@ -140,19 +141,19 @@ def test_a_second_build_in_one_process_sees_a_changed_input(folder):
 def test_a_pipe_is_refused_and_never_opened(folder, option):
     os.mkfifo(folder / "pipe")
     with pytest.raises(LopsideError, match="pipe is a pipe"):
-        RescoreNbest(**OPTIONS | {option: "pipe"}).run()
+        run_here(RescoreNbest(**OPTIONS | {option: "pipe"}))
 
 
 def test_a_checksum_holds_for_a_local_file():
     with pytest.raises(LopsideError, match=r"train\.de has SHA-256"):
-        FullExperiment(**FULL, train_sha256="0" * 64).run()
+        run_here(FullExperiment(**FULL, train_sha256="0" * 64))
 
 
 def test_an_empty_encoder_option_does_not_hash_the_current_folder(folder):
-    before = FullExperiment(**FULL, encoder="").goals
+    before = planned_stages(FullExperiment(**FULL, encoder=""))
     (folder / "notes").write_text("new")
     luigi.task_register.Register.clear_instance_cache()
-    assert FullExperiment(**FULL, encoder="").goals == before
+    assert planned_stages(FullExperiment(**FULL, encoder="")) == before
 
 
 def test_a_local_model_counts_by_its_contents_and_not_its_path(folder, causal_model):

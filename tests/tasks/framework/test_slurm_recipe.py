@@ -25,7 +25,7 @@ shift
 CONFIG = """[scheduler]\nretry_delay = 0.2\nprune_on_get_work = true
 [worker]\nwait_interval = 0.1\nwait_jitter = 0.1
 [FullExperiment]\nsystems = original-msd\ntuning_iterations = 1
-nbest = 3\npop_limit = 10\ntrials = 10
+final_training = true\nnbest = 3\npop_limit = 10\ntrials = 10
 """
 
 pytestmark = pytest.mark.slow
