@@ -101,6 +101,9 @@ class Rescorer:
 
     def save(self, path: str | Path) -> None:
         """Write one file that holds the word models too, but a Hugging Face one only by name."""
+        self.as_file().save(Path(path))
+
+    def as_file(self) -> ModelFile:
         expansion = self.expander.expansion
         header = self.preparations.as_header() | {
             "expansion": expansion and asdict(expansion),
@@ -109,14 +112,14 @@ class Rescorer:
             "left_out": list(self.chooser.left_out),
             "features": self.expected_features and self.expected_features._asdict(),
         }
-        ModelFile(_KIND, header, {}, files_of(self.expander.models)).save(Path(path))
+        return ModelFile(_KIND, header, {}, files_of(self.expander.models))
 
     @classmethod
     def load(cls, path: str | Path) -> Self:
         with ModelFile.opened(Path(path), [_KIND]) as file:
             header = file.header
             expander = Expander(
-                models_in(file),
+                models_in(file, Path(path).parent),
                 header["expansion"] and Expansion.from_saved(header["expansion"]),
                 weights_from_json(header["search_weights"]) or None,
             )

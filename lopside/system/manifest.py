@@ -1,28 +1,33 @@
 """`system.json`: how an exported system translates, and the files that it has for that."""
 
 import json
-from collections.abc import Mapping, Sequence
+import os
+import zlib
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from lopside.system.format_1 import format_1_preparation
+from lopside.system.format_1 import format_1_preparation, format_1_rules
 from mtcore.errors import LopsideError
+from mtcore.formats.moses_ini import System, read_ini
 from mtcore.formats.weights import read_weights
+from mtcore.io.model_file import checksum_of
 from mtcore.io.writing import write_json
-from mtcore.kernels.threads import limit_torch
+from mtcore.protection.text_rules import TextRules
 from rescoring.expansion.expander import Expander
 from rescoring.expansion.settings import Expansion
 from rescoring.models.model_files import load_model
 from rescoring.rescorer import RESCORER, Rescorer
 from rescoring.selection.chooser import Chooser
-from tasks.framework.work_directory import is_whole, sizes_of
 from third_party.preparation import Preparation
 
 MANIFEST = "system.json"
 FORMAT = 2
+_REMEDY = "Copy or export the system again"
 
 # The files of a system. Each is there only if the system needs it.
 INI = "moses.ini"
+RULES = "rules.json"
 REORDERER = "reorderer.lop"
 ORDER_WEIGHTS = "orders.weights"
 # The parts of a rescorer, where they are files of their own.
@@ -44,7 +49,6 @@ class Rescoring(NamedTuple):
 
     def rescorer(self, files: Mapping[str, Path]) -> Rescorer:
         """Open the rescorer. `files` has the path of each of the system's files."""
-        limit_torch(1)  # each of our threads takes a batch of its own
         if self.models is None:
             return Rescorer.load(files[RESCORER])
         expander = Expander(
@@ -86,6 +90,11 @@ class Manifest(NamedTuple):
         own = (folder / ini).with_name(f"{side}.json")
         return Preparation.load(own if own.exists() else folder / own.name)
 
+    def rules(self, folder: Path) -> TextRules:
+        if self.format_1:
+            return format_1_rules(self.preparation(folder, "source"))
+        return TextRules.load(folder / RULES)
+
     def as_json(self) -> dict[str, Any]:
         return self._asdict() | {"rescoring": self.rescoring and self.rescoring._asdict()}
 
@@ -99,23 +108,54 @@ class Manifest(NamedTuple):
 
     def save(self, folder: Path) -> None:
         """Write `MANIFEST`, once all the other files are in the folder."""
-        names = (str(file.relative_to(folder)) for file in folder.rglob("*") if file.is_file())
-        content = {"format": FORMAT, "system": self.as_json(), "files": sizes_of(folder, names)}
-        write_json(folder / MANIFEST, content)
+        files = sorted(file for file in folder.rglob("*") if file.is_file())
+        checksums = {file.relative_to(folder).as_posix(): checksum_of(file) for file in files}
+        content = {"system": self.as_json(), "checksums": checksums}
+        write_json(folder / MANIFEST, {"format": FORMAT, "crc32": _checksum(content), **content})
 
     @classmethod
     def load(cls, folder: Path) -> "Manifest":
+        """The manifest, once every file that it names is found whole."""
         path = folder / MANIFEST
-        remedy = "Copy or export the system again"
         if not path.is_file():
             raise LopsideError(f"{folder} has no {MANIFEST}. Give a folder from `lopside export`.")
         try:
             content = json.loads(path.read_bytes())
-            if content["format"] > FORMAT:
-                raise LopsideError(f"{path} has format {content['format']}. Upgrade Lopside.")
-            for name, size in content["files"].items():
-                if not is_whole(folder, {name: size}):
-                    raise LopsideError(f"{folder / name} is missing or has changed. {remedy}.")
+            if (version := content.pop("format")) > FORMAT:
+                raise LopsideError(f"{path} has format {version}. Upgrade Lopside.")
+            if version == 1:  # which knew its files only by their sizes
+                _check_files(folder, content["files"], lambda file: file.stat().st_size)
+            elif content.pop("crc32") == _checksum(content):
+                _check_files(folder, content["checksums"], checksum_of)
+            else:
+                raise ValueError
             return cls.from_json(content["system"])
         except (ValueError, KeyError, TypeError, AttributeError):
-            raise LopsideError(f"{path} is damaged. {remedy}.") from None
+            raise LopsideError(f"{path} is damaged. {_REMEDY}.") from None
+
+    def systems(self, folder: Path) -> dict[str, System]:
+        """What the ini of each decoder describes."""
+        systems = {ini: read_ini(_inside(folder, folder / ini)) for ini in self.decoders}
+        for system in systems.values():
+            for file in (*system.tables, *system.language_models.values()):
+                _inside(folder, file)
+        return systems
+
+
+def _checksum(content: object) -> int:
+    return zlib.crc32(json.dumps(content).encode())
+
+
+def _check_files(folder: Path, recorded: Mapping[str, int], measure: Callable[[Path], int]) -> None:
+    for name, expected in recorded.items():
+        file = _inside(folder, folder / name)
+        if not file.is_file() or measure(file) != expected:
+            raise LopsideError(f"{file} is missing or has changed. {_REMEDY}.")
+
+
+def _inside(folder: Path, file: Path) -> Path:
+    if not Path(os.path.normpath(file.absolute())).is_relative_to(
+        os.path.normpath(folder.absolute())
+    ):
+        raise LopsideError(f"{folder} names {file}, which is outside it. {_REMEDY}.")
+    return file

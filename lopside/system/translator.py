@@ -1,154 +1,162 @@
-"""Translate with an exported system, by the steps that the experiment took for its test set."""
+"""Translate a user's lines with an exported system."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import chain, islice
 from pathlib import Path
-from typing import NamedTuple, Self
+from typing import NamedTuple
 
-from lopside.system.manifest import ORDER_WEIGHTS, REORDERER, Manifest
-from mtcore.engine.engine_protocol import Decoding, PhraseBasedEngine
-from mtcore.errors import LopsideError
-from mtcore.formats.bitext import side_in_batches
-from mtcore.formats.moses_ini import LINEAR_ORDERING, read_ini
-from mtcore.formats.nbest import NbestList
+from lopside.system.manifest import Manifest
+from lopside.system.steps import Steps
+from mtcore.formats.bitext import lines_to_translate
 from mtcore.formats.parallel_reader import ParallelReader
-from mtcore.formats.weights import read_weights
-from mtcore.kernels.threads import batched, slices
-from mtcore.text.tokens import (
-    Sentence,
-    api_lines,
-    split_api_lines,
-    split_tokens,
-    split_words,
-    unescape,
-)
+from mtcore.kernels.threads import batched, slices, thread_map
+from mtcore.protection.glossary import Glossary, Terms
+from mtcore.protection.word_links import Links
+from mtcore.text.tokens import Sentence, api_lines, split_api_lines, split_tokens, split_words
 from reorder.examples import Text
-from reorder.order_lists import translate_next_orders, translate_orders
-from reorder.permutations import permute
-from reorder.reorderer import Reorderer
-from rescoring.lists.feature_matrix import Table
-from rescoring.lists.list_batches import LISTS_AT_ONCE, Batch
-from rescoring.lists.pooling import in_pieces, pool_decoders
-from third_party.engines.engine_table import ENGINES
-from third_party.preparation import Preparation
+from rescoring.lists.list_batches import LISTS_AT_ONCE
+from third_party.finishing import Finisher
+from third_party.segmenting import Passage, Segmenter
 
-_LINES_AT_ONCE = 10 * LISTS_AT_ONCE
+_PLAIN_LINES_AT_ONCE = 250
+_FEWEST_FOR_A_THREAD = 20
 
 
-class _Decoder(NamedTuple):
-    """A running decoder, with how its text is cut, and what it needs of the reorderer."""
+class Translation(NamedTuple):
+    """A line's translation, with what `lopside translate --json` says about it."""
 
-    decode: Decoding
-    source: Preparation
-    target: Preparation
-    reads_reordered: bool
-    reads_matrices: bool
-
-    @classmethod
-    def start(
-        cls, engine: PhraseBasedEngine, manifest: Manifest, folder: Path, ini: str, threads: int
-    ) -> Self:
-        system = read_ini(folder / ini)
-        source, target = (manifest.preparation(folder, side, ini) for side in ("source", "target"))
-        needs = manifest.decoders[ini], LINEAR_ORDERING in system.weights
-        return cls(engine.start(system, threads), source, target, *needs)
+    translation: str
+    source: Sentence
+    """The line's tokens as the user wrote them, with no tags or quotation marks."""
+    target: Sentence
+    links: Links
+    unknown: list[str]
+    score: float
 
 
 class Translator:
-    """A system from `lopside export`, loaded once for any number of calls."""
+    """A system from `lopside export`, loaded once for any number of calls, from any threads."""
 
-    def __init__(self, folder: str | Path, threads: int = 1) -> None:
-        self._folder = folder = Path(folder)
-        self._manifest = manifest = Manifest.load(folder)
+    def __init__(
+        self, folder: str | Path, threads: int = 1, glossary: Terms = None, encoding: str = "utf-8"
+    ) -> None:
+        """Open a system. A `glossary` is a mapping, or a file in that `encoding`."""
+        folder = Path(folder).absolute()
+        manifest = Manifest.load(folder)
+        rules = manifest.rules(folder)
+        self._steps = Steps(manifest, folder, rules)
+        first = self._steps.first
+        self._languages = first.source.language, first.target.language
+        self._segmenter = Segmenter(
+            first.source, rules, Glossary.of(glossary, self._languages, encoding)
+        )
+        self._finisher = Finisher(first.source, first.target, rules, lambda: first.table)
         self._threads = threads
-        engine = ENGINES.from_options(manifest._asdict())
-        if not isinstance(engine, PhraseBasedEngine):
-            raise LopsideError(f"{folder} is no phrase-based system. Export it again.")
-        self._decoders = [
-            _Decoder.start(engine, manifest, folder, ini, threads) for ini in manifest.decoders
-        ]
-        self._source = self._decoders[0].source
-        self._target = self._decoders[0].target
-        uses_reorderer = any(d.reads_reordered or d.reads_matrices for d in self._decoders)
-        self._reorderer = Reorderer.load(folder / REORDERER) if uses_reorderer else None
-        paths = {path.name: path for path in folder.iterdir()}
-        self._rescorer = manifest.rescoring and manifest.rescoring.rescorer(paths)
+        self._at_once = LISTS_AT_ONCE if manifest.rescoring else _PLAIN_LINES_AT_ONCE
 
-    def translate(self, lines: Sequence[str], tags: Sequence[str] | None = None) -> list[str]:
+    def translate(
+        self, lines: Sequence[str], tags: Sequence[str] | None = None, glossary: Terms = None
+    ) -> list[str]:
         """A line for each line, which may be raw or tokenised.
 
         A system that was trained with a file of tags needs a line of `tags` for each.
+        A `glossary` takes the place of the translator's own.
         """
-        labels = None if tags is None else split_api_lines(tags, split_words)
-        text = self._read(api_lines(lines), labels)
-        text.check_tags()
-        parts = batched(range(len(text.words)), _LINES_AT_ONCE)
-        return [line for rows in parts for line in self._translate(text.take(rows))]
+        return [found.translation for found in self._call(lines, tags, glossary, False)]
+
+    def explain(
+        self, lines: Sequence[str], tags: Sequence[str] | None = None, glossary: Terms = None
+    ) -> list[Translation]:
+        """As `translate`, with each line's word links, unknown words and score."""
+        return self._call(lines, tags, glossary, True)
 
     def stream(
         self, path: Path | None, tags: Path | None = None, encoding: str = "utf-8"
     ) -> Iterator[list[str]]:
         """Batches of translations of a file or of standard input, as soon as their lines come."""
+        batches = self.stream_explained(path, tags, encoding, all_links=False)
+        return ([found.translation for found in batch] for batch in batches)
+
+    def stream_explained(
+        self, path: Path | None, tags: Path | None, encoding: str, all_links: bool = True
+    ) -> Iterator[list[Translation]]:
+        for lines, labels in self._read(path, tags, encoding):
+            yield from self._batches(lines, labels, self._segmenter, all_links)
+
+    def stream_prepared(
+        self, path: Path | None, tags: Path | None, encoding: str
+    ) -> Iterator[list[str]]:
+        """Each whole line as the decoder would read it, for Moses to translate."""
+        source = self._segmenter.source
+        for lines, labels in self._read(path, tags, encoding):
+            text = Text(list(map(source.plain_words, lines)))
+            if labels is not None:
+                text = Text.of_tagged(lines, list(labels), source)
+            yield list(map(" ".join, self._steps.engine_input(text, self._steps.first)))
+
+    def _read(
+        self, path: Path | None, tags: Path | None, encoding: str
+    ) -> Iterator[tuple[list[str], Sequence[Sentence] | None]]:
         tag_file = ParallelReader(tags, path, encoding, has_labels=True)
         done = 0
-        for arrived in side_in_batches(path, "source", encoding, self._source.language):
-            for lines in batched(arrived, _LINES_AT_ONCE):
-                text = self._read(list(lines), tag_file.beside(lines))
-                text.check_tags(tags, done + 1)
-                yield self._translate(text)
-                done += len(lines)
+        for lines in lines_to_translate(path, encoding, self._languages[0]):
+            yield lines, self._checked(lines, tag_file.beside(lines), tags, done + 1)
+            done += len(lines)
         tag_file.finish()
 
-    def _read(self, lines: list[str], tags: list[Sentence] | None) -> Text:
+    def _checked(
+        self, lines: list[str], tags: list[Sentence] | None, name: object = "tags", first: int = 1
+    ) -> Sequence[Sentence] | None:
         if tags is None:
-            return Text(list(map(self._source.plain_words, lines)))
-        text = Text.of_tagged(list(map(unescape, lines)), tags, self._source)
-        return text._replace(words=list(map(self._source.standard, text.words)))
+            return None
+        text = Text.of_tagged(lines, tags, self._segmenter.source)
+        text.check_tags(name, first)
+        return text.tags
 
-    def _translate(self, text: Text) -> list[str]:
-        outputs = (self._target.decode(split_tokens(line)) for line in self._outputs(text))
-        return list(map(self._target.write, outputs))
+    def _call(
+        self, given: Sequence[str], tags: Sequence[str] | None, terms: Terms, all_links: bool
+    ) -> list[Translation]:
+        lines = api_lines(given)
+        labels = self._checked(lines, None if tags is None else split_api_lines(tags, split_words))
+        segmenter = self._segmenter
+        if terms is not None:
+            segmenter = replace(segmenter, glossary=Glossary.of(terms, self._languages))
+        return list(chain.from_iterable(self._batches(lines, labels, segmenter, all_links)))
 
-    def _outputs(self, text: Text) -> Iterable[str]:
-        """The translations, in the engine's own spelling."""
-        count = self._manifest.source_orders
-        decode = self._decoders[0].decode
-        rescoring = self._manifest.rescoring
-        if self._reorderer and count > 1 and not rescoring:
-            table = Table.of(translate_orders(text, self._reorderer, count, self._source, decode))
-            rows = table.choose(read_weights(self._folder / ORDER_WEIGHTS))
-            return (table.texts[row] for row in rows)
-        words = list(map(self._source.recase, text.words))
-        size = rescoring.nbest if rescoring else 1
-        found = [self._lists(decoder, text, words, size) for decoder in self._decoders]
-        if self._reorderer and count > 1:
-            found.append(
-                translate_next_orders(text, self._reorderer, count, self._source, decode, size)
+    def _batches(
+        self,
+        lines: list[str],
+        tags: Sequence[Sentence] | None,
+        segmenter: Segmenter,
+        all_links: bool,
+    ) -> Iterator[list[Translation]]:
+        """Each thread takes a batch through all the steps: one decodes while another tokenises."""
+
+        def translate(rows: slice) -> list[Translation]:
+            labels = tags[rows] if tags else [None] * (rows.stop - rows.start)
+            return self._translate(list(map(segmenter.passage, lines[rows], labels)), all_links)
+
+        rounds = math.ceil(len(lines) / (self._at_once * self._threads))
+        size = math.ceil(len(lines) / max(rounds * self._threads, 1))
+        parts = slices(len(lines), max(size, _FEWEST_FOR_A_THREAD))
+        return thread_map(translate, parts, min(self._threads, len(parts)))
+
+    def _translate(self, passages: list[Passage], all_links: bool) -> list[Translation]:
+        segments = [segment for passage in passages for segment in passage.segments]
+        parts = batched(segments, 2 * self._at_once)
+        texts, totals = zip(*chain.from_iterable(map(self._steps.outputs, parts)), strict=True)
+        finished = self._finisher.finish(passages, list(map(split_tokens, texts)), all_links)
+        scores = iter(totals)
+        return [
+            Translation(
+                line.text,
+                [token for segment in passage.segments for token in segment.written],
+                line.words,
+                line.links,
+                line.unknown,
+                sum(islice(scores, len(passage.segments))),
             )
-        lists = found[0]
-        if len(found) > 1:
-            lists = [pool_decoders(row, size) for row in zip(*found, strict=True)]
-        if not self._rescorer:
-            return (" ".join(entries[0].tokens) for entries in lists)
-        sources = _encode(words, self._source)
-        matrices = []
-        if self._reorderer and rescoring and rescoring.reads_matrices:
-            matrices = [pieces[0] for pieces in self._reorderer.matrices(text)]
-        parts = slices(len(lists), LISTS_AT_ONCE)
-        batches = (Batch(lists[at], sources[at], matrices[at]) for at in parts)
-        return chain.from_iterable(self._rescorer.choose(batches, self._threads))
-
-    def _lists(
-        self, decoder: _Decoder, text: Text, words: list[Sentence], size: int
-    ) -> list[NbestList]:
-        """One decoder's lists for a text, whose `words` have the engine's letter case."""
-        model = self._reorderer
-        if model and decoder.reads_reordered:
-            words = permute(words, model.orders(*text, self._threads))
-        matrices = model.matrices(text) if model and decoder.reads_matrices else None
-        lists = decoder.decode(_encode(words, decoder.source), matrices, size)
-        return [in_pieces(entries, decoder.target, self._target) for entries in lists]
-
-
-def _encode(sentences: Iterable[Sentence], source: Preparation) -> list[Sentence]:
-    return [split_tokens(source.encode(sentence)) for sentence in sentences]
+            for passage, line in zip(passages, finished, strict=True)
+        ]

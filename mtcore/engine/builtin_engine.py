@@ -1,13 +1,15 @@
 """The built-in engine: Moses' phrase-based system with nothing to compile."""
 
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 
 from mtcore.engine import engine_protocol as engine
 from mtcore.engine.decoder.decoder import Decoder
 from mtcore.engine.decoder.decoder_models import DecoderModels
+from mtcore.engine.decoder.search_limits import quickest
 from mtcore.engine.decoder.tuning_loop import tune
 from mtcore.engine.engine_protocol import (
     AlignedFiles,
@@ -19,33 +21,55 @@ from mtcore.engine.engine_protocol import (
     read_dev,
 )
 from mtcore.engine.ngram.arpa import stream_arpa
-from mtcore.engine.ngram.automaton import automaton_bytes
-from mtcore.engine.ngram.binary_model import save_automaton
+from mtcore.engine.ngram.automaton import (
+    LN_10,
+    NgramModel,
+    Ngrams,
+    automaton_bytes,
+    build_automaton,
+)
+from mtcore.engine.ngram.binary_model import packed
 from mtcore.engine.ngram.kneser_ney import KneserNey
 from mtcore.engine.phrases.train_tables import train_tables
 from mtcore.formats.moses_ini import System
 from mtcore.formats.nbest_files import write_nbest
 from mtcore.formats.weights import Weights
+from mtcore.io.binary_copy import save_copy
+from mtcore.kernels.quantisation import LEVELS, nearest_levels
+from mtcore.settings import setting
 from mtcore.text.tokens import read_sentences
 from mtcore.variants import Job
 
+_PRUNED_FROM = 3
+
 
 class BuiltinEngine(PhraseBasedEngine):
+    prune: bool = setting(True, "make the built-in engine's tables and language model small")
+
     has_lop_feature = True
 
     def train_language_model(self, text: Path, order: int, job: Job) -> None:
+        sentences = read_sentences(text)
+        is_pruned = self.prune and sum(map(len, sentences)) >= engine.LARGE_CORPUS
+        arpa = job.folder / engine.LANGUAGE_MODEL
         with tempfile.TemporaryDirectory(dir=job.folder) as scratch:
-            model = KneserNey(read_sentences(text), order, job._replace(folder=Path(scratch)))
-            orders = map(model.ngrams, range(1, order + 1))
-            arpa = job.folder / engine.LANGUAGE_MODEL
-            stream_arpa(arpa, model.vocabulary, model.sizes, orders)
-            if automaton_bytes(model.sizes) < (job.memory_mb << 20) // 2:
-                save_automaton(arpa, model)
+            there = job._replace(folder=Path(scratch))
+            model = KneserNey(sentences, order, there, _PRUNED_FROM if is_pruned else None)
+
+            def orders() -> Iterator[Iterator[Ngrams]]:
+                parts = map(model.ngrams, range(1, order + 1))
+                return (map(_quantised, part) for part in parts) if self.prune else parts
+
+            stream_arpa(arpa, model.vocabulary, model.sizes, orders())
+            if automaton_bytes(model.sizes) < (job.memory_mb << 20) // 4:
+                automaton = build_automaton(model.sizes, chain.from_iterable(orders()))
+                save_copy(packed(NgramModel(model.vocabulary, automaton, order)), [arpa])
 
     def train_tables(self, corpus: AlignedFiles, msd: bool, job: Job) -> None:
         phrases = job.folder / engine.PHRASE_TABLE
         reordering = job.folder / engine.REORDERING_TABLE if msd else None
-        train_tables(*read_aligned(corpus), phrases, reordering, job.memory_mb, job.threads)
+        resources = job.memory_mb, job.threads
+        train_tables(*read_aligned(corpus), phrases, reordering, *resources, self.prune)
 
     def tune(
         self, system: System, dev: Source, references: Sequence[Path], tuning: Tuning, job: Job
@@ -58,12 +82,26 @@ class BuiltinEngine(PhraseBasedEngine):
         decoder = Decoder(system, sentences, job.threads, dev.matrices)
         return tune(decoder, targets, tuning, job.threads)
 
+    def quickened(
+        self, system: System, dev: Source, references: Sequence[Path], metric: str, job: Job
+    ) -> System:
+        sentences, *targets = read_dev(dev, references)
+        return quickest(Decoder(system, sentences, job.threads, dev.matrices), targets, metric)
+
     def decode(self, system: System, source: Source, nbest: int, job: Job) -> None:
         decoder = Decoder(system, read_sentences(source.path), job.threads, source.matrices)
         write_nbest(job.folder / engine.NBEST, decoder.nbest(nbest))
 
     def start(self, system: System, threads: int) -> Decoding:
-        models = DecoderModels(system)
-        return lambda sentences, matrices, nbest: list(
-            map(list, Decoder(system, sentences, threads, matrices, models).nbest(nbest))
-        )
+        return decoding(system, DecoderModels.of(system), threads)
+
+
+def decoding(system: System, models: DecoderModels, threads: int = 1) -> Decoding:
+    return lambda sentences, matrices, nbest: list(
+        Decoder(system, sentences, threads, matrices, models).nbest(nbest)
+    )
+
+
+def _quantised(ngrams: Ngrams) -> Ngrams:
+    scores, backoffs = (LEVELS[nearest_levels(logs * LN_10)] / LN_10 for logs in ngrams[1:])
+    return Ngrams(ngrams.words, scores, backoffs)

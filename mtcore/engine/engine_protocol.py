@@ -22,6 +22,8 @@ LANGUAGE_MODEL = "lm.arpa.gz"
 PHRASE_TABLE = "phrase-table.gz"
 REORDERING_TABLE = "reordering-table.wbe-msd-bidirectional-fe.gz"
 NBEST = "nbest.gz"
+LARGE_CORPUS = 1_000_000
+"""With so many target tokens, a system can spare what it has seen only once."""
 
 Matrices = Sequence[Sequence[Array]]
 """For each sentence, the LOP matrix of each piece of `MAX_TOKENS` tokens."""
@@ -93,6 +95,12 @@ class PhraseBasedEngine(Engine):
     @abstractmethod
     def decode(self, system: System, source: Source, nbest: int, job: Job) -> None:
         """Write `NBEST`: distinct translations with their segmentation."""
+
+    def quickened(
+        self, system: System, dev: Source, references: Sequence[Path], metric: str, job: Job
+    ) -> System:
+        """The system with the narrowest search that does as well on `dev`. By default, as it is."""
+        return system
 
     def start(self, system: System, threads: int) -> Decoding:
         """Get ready to translate one input after another. By default, each is a `decode`."""

@@ -17,7 +17,7 @@ from mtcore.formats.corpora.giza import giza_columns, is_giza
 from mtcore.formats.corpora.json_lines import is_json_lines, read_json_lines
 from mtcore.formats.corpora.xml_corpora import read_markup, root_of
 from mtcore.io.locations import COMPRESSIONS
-from mtcore.io.reading import name_of, read_batches, read_lines
+from mtcore.io.reading import is_piped, name_of, read_batches, read_lines
 from mtcore.text.languages import language_of_file
 
 Languages = tuple[str | None, str | None]
@@ -102,6 +102,21 @@ def side_in_batches(
             yield side_of_lines([*lines, *chain(*batches)], name, side, language)
         else:
             yield lines
+
+
+def lines_to_translate(
+    path: Path | None, encoding: str, language: str | None
+) -> Iterator[list[str]]:
+    """As `side_in_batches`. Lines from a pipe are plain text, as each is answered at once."""
+    if is_piped(path):
+        return read_batches(path, encoding)
+    return side_in_batches(path, "source", encoding, language)
+
+
+def is_tab_separated(path: Path, encoding: str) -> bool:
+    first = next(read_batches(path, encoding), [])
+    is_other = _is_structured(first) or _root(first) or _table_suffix(first, path) == ".csv"
+    return not is_other and any(first)
 
 
 def require_sentences(first_lines: list[str], name: str, is_raw: bool) -> None:

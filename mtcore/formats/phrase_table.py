@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
@@ -28,6 +28,11 @@ class Entries(NamedTuple):
     targets: Ragged
     scores: Array  # natural logs
     spellings: dict[int, str]  # of the target words
+
+
+class PhraseTable(Protocol):
+    def entries(self, wanted: Index) -> tuple[Entries, Array]:
+        """The entries of some source phrases, and their orientation scores."""
 
 
 class _Parsed(NamedTuple):
@@ -64,7 +69,8 @@ def phrases_in(sentences: Sequence[Sentence]) -> Array:
 
 
 def phrases_among(span_hashes: Array) -> Array:
-    return np.unique(span_hashes[span_hashes != 0])
+    hashes = np.sort(span_hashes[span_hashes != 0])
+    return hashes[np.diff(hashes, prepend=0) != 0]
 
 
 @kernel

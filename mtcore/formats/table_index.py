@@ -13,7 +13,7 @@ import numpy as np
 
 from mtcore.formats.phrase_table import source_phrases
 from mtcore.io.reading import read_blocks
-from mtcore.kernels.arrays import Array, Ragged
+from mtcore.kernels.arrays import Array, ranges
 from mtcore.kernels.bytetext import as_array
 
 _LINES_IN_MEMBER = 100
@@ -45,9 +45,8 @@ def write_excerpt(table: Path, wanted: Array, excerpt: Path) -> None:
     """A table with all the lines of the wanted source phrases, given as hashes, and some others."""
     keys, members, offsets = (np.load(path, "r") for path in _index_files(table))
     starts, ends = (np.searchsorted(keys, wanted, side) for side in ("left", "right"))
-    runs = Ragged.from_lengths(np.repeat(starts, ends - starts), ends - starts)
     with table.open("rb") as whole, excerpt.open("wb") as out:
-        for member in np.union1d(members[runs.values + runs.positions()], [0]):  # never empty
+        for member in np.union1d(members[ranges(starts, ends - starts).values], [0]):  # never empty
             whole.seek(offsets[member])
             out.write(whole.read(offsets[member + 1] - offsets[member]))
 

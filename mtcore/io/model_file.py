@@ -1,7 +1,6 @@
 """Saved models: one safetensors file of arrays with a JSON header, and never a pickle."""
 
 import json
-import zlib
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -9,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from isal.isal_zlib import crc32
 from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save
 
@@ -107,11 +107,19 @@ def is_safetensors(path: Path) -> bool:
         return file.read(9)[5:] == b"\0\0\0{"
 
 
+def checksum_of(path: Path) -> int:
+    checksum = 0
+    with path.open("rb") as file:
+        while block := file.read(1 << 20):
+            checksum = crc32(block, checksum)
+    return checksum
+
+
 def _checksum(content: dict[str, Any], arrays: dict[str, Array]) -> int:
-    checksum = zlib.crc32(json.dumps(content).encode())
+    checksum = crc32(json.dumps(content).encode())
     for name, array in sorted(arrays.items()):
-        checksum = zlib.crc32(f"{name} {array.dtype.str} {array.shape}".encode(), checksum)
-        checksum = zlib.crc32(array.reshape(-1).view(np.uint8).data, checksum)
+        checksum = crc32(f"{name} {array.dtype.str} {array.shape}".encode(), checksum)
+        checksum = crc32(array.reshape(-1).view(np.uint8).data, checksum)
     return checksum
 
 

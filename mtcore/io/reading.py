@@ -5,6 +5,8 @@ Only LF ends a line, or CR in a file that has no LF.
 """
 
 import codecs
+import os
+import stat
 import sys
 from collections.abc import Iterator
 from contextlib import nullcontext
@@ -33,12 +35,19 @@ def name_of(path: Path | None) -> str:
     return "standard input" if path is None else str(path)
 
 
+def is_piped(path: Path | None) -> bool:
+    """Whether the lines of a file, or of standard input, come from a pipe or a terminal."""
+    if path:
+        return path.exists() and not (path.is_file() or path.is_dir())
+    return not stat.S_ISREG(os.fstat(sys.stdin.buffer.fileno()).st_mode)
+
+
 def regular_file(path: Path) -> Path:
     """The path, unless it is a pipe or a device.
 
     For an input that is read more than once. A pipe would be empty the second time, or hang.
     """
-    if path.exists() and not (path.is_file() or path.is_dir()):
+    if is_piped(path):
         raise LopsideError(f"{path} is a pipe or a device. Save it to a file, and give that.")
     return path
 

@@ -33,7 +33,7 @@ def staged(path: Path) -> Iterator[Path]:
             shutil.copymode(path, draft)
         draft.replace(path)
     except OSError as error:
-        culprit = Path(error.filename or draft)
+        culprit = Path(error.filename2 or error.filename or draft)
         if not (culprit.is_relative_to(draft) or path.is_relative_to(culprit)):
             raise
         raise LopsideError(

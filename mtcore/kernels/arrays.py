@@ -58,10 +58,8 @@ class Ragged(NamedTuple):
 
     def take(self, rows: Array) -> "Ragged":
         starts = self.offsets[:-1][rows]
-        lengths = self.offsets[1:][rows] - starts
-        offsets = offsets_of(lengths)
-        shifts = np.repeat(starts - offsets[:-1], lengths)
-        return Ragged(self.values[np.arange(offsets[-1]) + shifts], offsets)
+        places = ranges(starts, self.offsets[1:][rows] - starts)
+        return places.with_values(self.values[places.values])
 
     def grid(self, fill: int) -> Array:
         """The rows as a [row, position] matrix, padded with `fill`."""
@@ -73,7 +71,13 @@ class Ragged(NamedTuple):
         return Ragged(values, self.offsets)
 
 
+def ranges(starts: Array, lengths: Array) -> Ragged:
+    """A row of consecutive numbers from each start."""
+    offsets = offsets_of(lengths)
+    return Ragged(np.arange(offsets[-1]) + np.repeat(starts - offsets[:-1], lengths), offsets)
+
+
 def offsets_of(lengths: Sequence[int] | Array) -> Array:
     offsets = np.zeros(len(lengths) + 1, np.int64)
-    np.cumsum(lengths, out=offsets[1:])
+    np.cumsum(lengths, dtype=np.int64, out=offsets[1:])
     return offsets

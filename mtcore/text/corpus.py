@@ -24,6 +24,7 @@ class Pair(NamedTuple):
     references: Sequence[str]  # the same, as they came
     links: str | None
     tags: Sentence | None
+    line: str = ""  # the source, as it came
 
 
 class Cleaning(Settings):
@@ -139,7 +140,7 @@ def unseen_share(sentences: Iterable[Sentence], known: Iterable[Sentence]) -> fl
 
 def write_split(pairs: Sequence[Pair], prefix: Path) -> None:
     """`prefix.source`, `.target` and `.reference`, and `.links` and `.tags` if there are any."""
-    sources, targets, references, links, tags = zip(*pairs, strict=True)
+    sources, targets, references, links, tags, _ = zip(*pairs, strict=True)
     write_lines(prefix.with_suffix(".source"), map(" ".join, sources))
     for number, sentences in enumerate(zip(*targets, strict=True)):
         write_lines(version(prefix.with_suffix(".target"), number), map(" ".join, sentences))

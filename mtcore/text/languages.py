@@ -65,6 +65,11 @@ def lower(text: str, language: str | None) -> str:
     return text.lower()
 
 
+def upper(text: str, language: str | None) -> str:
+    is_dotted = language and language_of(language) in WITH_DOTLESS_I
+    return (text.replace("i", "İ") if is_dotted else text).upper()
+
+
 def capitalised(word: str, language: str | None) -> str:
     is_dotted = word[0] == "i" and language and language_of(language) in WITH_DOTLESS_I
     return ("İ" if is_dotted else word[0].upper()) + word[1:]

@@ -46,10 +46,14 @@ class Vocabulary:
         return [[self.words[index] for index in row] for row in rows.rows()]
 
     def spellings(self) -> Ragged:
-        """The UTF-8 bytes of each word, for kernels that write or match text."""
-        encoded = [word.encode() for word in self.words]
-        data = np.frombuffer(bytearray(b"".join(encoded)), np.uint8)
-        return Ragged.from_lengths(data, [len(word) for word in encoded])
+        return spellings_of(self.words)
+
+
+def spellings_of(words: Sequence[str]) -> Ragged:
+    """The UTF-8 bytes of each word, for kernels that write or match text."""
+    encoded = [word.encode() for word in words]
+    data = np.frombuffer(bytearray(b"".join(encoded)), np.uint8)
+    return Ragged.from_lengths(data, list(map(len, encoded)))
 
 
 def encode(

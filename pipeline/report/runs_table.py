@@ -68,7 +68,7 @@ def compare_runs(
 
     def statistics(experiment: _Experiment) -> list[Any]:
         files = (experiment.folder / name for name in experiment.system["translations"])
-        return [scoring.statistics(read_lines(file)) for file in files]
+        return [scoring.statistics(_whole(file, len(test_set))) for file in files]
 
     untuned = [place for place, k in enumerate(paired) if experiments[k].system.get("untuned")]
     tested = compare([("", statistics(experiments[k])) for k in paired], trials, seed, untuned)
@@ -102,6 +102,13 @@ def runs_notes(rows: Sequence[Row]) -> list[str]:
         "Rows with the first one's test set ignore letter case if any of their experiments did."
     )
     return [casing, *[f"Not tested, since the test set differs: {others}"] * bool(others)]
+
+
+def _whole(translation: Path, size: int) -> list[str]:
+    if len(lines := read_lines(translation)) != size:
+        problem = f"{translation} has {len(lines)} lines, and its test set {size}"
+        raise LopsideError(f"{problem}. Run the experiment's command again.")
+    return lines
 
 
 def _common_scoring(experiments: Sequence[_Experiment]) -> Scoring:

@@ -41,7 +41,7 @@ def translate_text(
     """The n-best list of each sentence. `lop` is the model of any LinearOrdering feature."""
     matrices = Reorderer.load(lop).matrices(text) if lop else None
     system = replace(system, pop_limit=pop_limit or system.pop_limit)
-    models = DecoderModels(system, _open_model)
+    models = DecoderModels.of(system, _open_model)
     sentences = _as_in_table(text.words, models)
     return Decoder(system, sentences, threads, matrices, models).nbest(nbest)
 

@@ -14,6 +14,7 @@ from mtcore.io.checkpoint import Checkpoint
 from mtcore.io.model_file import ModelFile
 from mtcore.kernels.arrays import Array, Ragged
 from mtcore.kernels.jit import inline_kernel, kernel
+from mtcore.kernels.quantisation import narrowest
 from mtcore.kernels.threads import slices
 from mtcore.settings import setting
 from mtcore.training.loop import Arrays, Learner, Schedule, run_passes
@@ -36,6 +37,8 @@ _FIRST_RATE = 0.15
 _MOST_ROWS = 22
 _FIELD_BITS = 21
 _UNIT = 1024  # fixed point, with room for logits of ±1024
+_STEP = 32
+_FAINT = 1
 
 
 class LinearTrainer(ScorerTrainer):
@@ -62,8 +65,7 @@ class LinearTrainer(ScorerTrainer):
         return LinearScorer(learner.lexicon, _TEMPLATES, best["weights"]), history
 
     def load(self, file: ModelFile) -> PairScorer:
-        weights = file.arrays["weights"].copy()  # NumPy's own memory is on huge pages
-        return LinearScorer(Lexicon.load(file), file.header["templates"], weights)
+        return LinearScorer(Lexicon.load(file), file.header["templates"], _weights_in(file.arrays))
 
 
 class _Learner(Learner):
@@ -99,7 +101,7 @@ class LinearScorer:
 
     def dump(self) -> tuple[dict[str, Any], dict[str, Array]]:
         header, arrays = self.lexicon.dump()
-        return header | {"templates": self.templates}, arrays | {"weights": self.weights}
+        return header | {"templates": self.templates}, arrays | _as_arrays(self.weights)
 
     def score(self, text: Text) -> PairScores:
         corpus = describe(self.lexicon, text)
@@ -113,8 +115,37 @@ class LinearScorer:
 
 
 def pack(table: Array) -> Array:
-    fields = np.round(table[:, :OUTPUTS] * _UNIT).astype(np.int64)
-    return (fields << _FIELD_BITS * np.arange(OUTPUTS)).sum(axis=1)
+    """Each row's weights as one integer. They are coarse, and 0 if all are faint, to store well."""
+    steps = np.round(table[:, :OUTPUTS] * (_UNIT / _STEP)).clip(-127, 127).astype(np.int8)
+    steps[np.abs(steps).max(axis=1) <= _FAINT] = 0
+    return _packed(steps, _STEP)
+
+
+def _packed(steps: Array, step: int) -> Array:
+    packed = np.zeros(len(steps), np.int64)
+    for output in range(OUTPUTS):
+        packed += steps[:, output] * np.int64(step << _FIELD_BITS * output)
+    return packed
+
+
+def _as_arrays(weights: Array) -> dict[str, Array]:
+    """A bit for each row that is not 0, and those rows' weights as multiples of their `step`."""
+    half = 1 << (_FIELD_BITS - 1)
+    shifts = _FIELD_BITS * np.arange(OUTPUTS)
+    fields = (
+        (weights[weights != 0, None] + (half << shifts).sum()) >> shifts & 2 * half - 1
+    ) - half
+    step = np.gcd.reduce(fields, axis=None, keepdims=True).clip(min=1)
+    return {"rows": np.packbits(weights != 0), "steps": narrowest(fields // step), "step": step}
+
+
+def _weights_in(arrays: dict[str, Array]) -> Array:
+    if "weights" in arrays:  # as model formats 1 and 2 have them
+        return arrays["weights"].copy()  # NumPy's own memory is on huge pages
+    is_used = np.unpackbits(arrays["rows"]).view(bool)
+    weights = np.zeros(len(is_used), np.int64)
+    weights[is_used] = _packed(arrays["steps"], arrays["step"].item())
+    return weights
 
 
 @inline_kernel

@@ -104,6 +104,7 @@ class Expander:
     def _expand(self, batch: Batch, names: list[str]) -> list[NbestList]:
         require_sources(self.models, batch.sources is not None)
         models = dict(zip(names, self.models, strict=True))
+        batch = batch.faithful()
         lists = batch.lists
         if self.expansion and self.expansion.repermutes:
             lists = with_new_orders(batch, self.models, self.expansion)

@@ -78,7 +78,13 @@ class Guides(NamedTuple):
         if not (self.drafts and batch.sources):
             return None
         model = next(model for model in self.models.values() if model.traits.can_draft)
-        return batch.drafts or cast(Drafter, model).drafts(batch.sources, self.drafts)
+        drafts = batch.drafts or cast(Drafter, model).drafts(batch.sources, self.drafts)
+        if not batch.kept:
+            return drafts
+        return [
+            list(map(kept.without_foreign, own))
+            for kept, own in zip(batch.kept, drafts, strict=True)
+        ]
 
     def start_weights(self) -> Weights:
         """Where tuning starts. The models that read the source count for most, and share that."""

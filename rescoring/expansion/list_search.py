@@ -79,6 +79,7 @@ class ListSearch:
     def __init__(self, batch: Batch, guides: Guides, beam: int) -> None:
         self._lists = lists = batch.lists
         self._sources = batch.sources
+        self._allows = batch.allows
         self._drafts = guides.drafts_for(batch)
         self._guides = guides
         self._beam = beam
@@ -99,7 +100,7 @@ class ListSearch:
         for group in self._groups:
             searched = self._search(group, weights)
             for row, units, beams in zip(group.rows, group.bags.units, searched, strict=True):
-                found[row] = list(self._best(units, beams, weights[LENGTH][0]))
+                found[row] = list(self._best(row, units, beams, weights[LENGTH][0]))
         return found
 
     def features(self, sentences: Sequence[Sequence[Sentence]]) -> list[list[Features]]:
@@ -157,7 +158,9 @@ class ListSearch:
         width = _WIDENING * self._beam
         return search_parts(scorers, bags.firsts, lengths, history, width, estimates)
 
-    def _best(self, units: Sentence, beams: list[Beam], word_bonus: float) -> Iterator[Sentence]:
+    def _best(
+        self, row: int, units: Sentence, beams: list[Beam], word_bonus: float
+    ) -> Iterator[Sentence]:
         sizes = np.array([unit.count(" ") + 1 for unit in units])
         scored = [
             (score + word_bonus * sizes[path].sum(), path)
@@ -166,10 +169,14 @@ class ListSearch:
             if score > -np.inf
         ]
         lengths = set[int]()
-        for rank, (_, path) in enumerate(sorted(scored, key=lambda pair: -pair[0])):
+        rank = 0
+        for _, path in sorted(scored, key=lambda pair: -pair[0]):
             if rank < self._beam or len(path) not in lengths:
-                lengths.add(len(path))
-                yield [word for slot in path for word in units[slot].split(" ")]
+                words = [word for slot in path for word in units[slot].split(" ")]
+                if self._allows(row, words):
+                    lengths.add(len(path))
+                    rank += 1
+                    yield words
 
 
 def _by_sentence(columns: dict[str, Array]) -> list[Features]:

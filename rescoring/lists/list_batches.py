@@ -11,6 +11,7 @@ from mtcore.formats.parallel_reader import ParallelReader
 from mtcore.kernels.arrays import Array
 from mtcore.kernels.threads import batched
 from mtcore.progress import progress
+from mtcore.protection.kept import Kept
 from mtcore.text.tokens import Sentence, split_tokens
 from rescoring.lists.raw_lists import prepared
 from rescoring.wordmodel import Sources, WordModel
@@ -28,6 +29,19 @@ class Batch(NamedTuple):
     """The reorderer's matrix for each source, if the hypotheses are to have `AGREEMENT`."""
     drafts: Sequence[list[Sentence]] | None = None
     """Each source's drafts, if they were made beforehand."""
+    kept: Sequence[Kept] | None = None
+    """What no translation of each source may lose or add, if the lists are Lopside's own."""
+
+    def allows(self, row: int, tokens: Sentence) -> bool:
+        return not self.kept or self.kept[row].is_in(tokens)
+
+    def faithful(self) -> "Batch":
+        """The batch with only the hypotheses that it allows. A list with none stays whole."""
+        lists = enumerate(self.lists)
+        found = [
+            [e for e in entries if self.allows(k, e.tokens)] or entries for k, entries in lists
+        ]
+        return self._replace(lists=found)
 
     def sources_of(self, owners: Iterable[int]) -> Sources:
         return self.sources and [self.sources[owner] for owner in owners]

@@ -1,5 +1,6 @@
 """`ngram`: a Kneser-Ney language model, with a search that never leaves Numba."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property
@@ -10,6 +11,7 @@ import numpy as np
 from mtcore.engine.ngram import automaton
 from mtcore.engine.ngram.arpa import read_arpa, write_arpa
 from mtcore.engine.ngram.automaton import END, Automaton, NgramModel, Ngrams
+from mtcore.engine.ngram.binary_model import packed, unpacked
 from mtcore.engine.ngram.kneser_ney import estimate
 from mtcore.io.model_file import ModelFile
 from mtcore.kernels.arrays import Array, Ragged
@@ -52,8 +54,63 @@ class NgramTrainer(WordModelTrainer):
 
 
 @dataclass(frozen=True)
-class NgramWordModel:
+class _Scorer(ABC):
+    """An n-gram automaton as a word model."""
+
     symbols: Symbols
+
+    @property
+    @abstractmethod
+    def _model(self) -> NgramModel: ...
+
+    @property
+    def traits(self) -> Traits:
+        return Traits(NGRAM, "nothing", max((self._model.order or 1) - 1, 1))
+
+    def score(self, sentences: Sequence[Sentence], sources: Sources = None) -> Array:
+        return self._model.score(self.symbols.alphabet.sentences(sentences, ended=False))
+
+    def unigrams(self, units: Sequence[str]) -> Array:
+        return self.symbols.alphabet.unigrams(units)
+
+    def begin(self, bags: Sequence[Sentence], sources: Sources = None) -> "_Prefixes":
+        units = self.symbols.alphabet.units(unit for bag in padded_bags(bags) for unit in bag)
+        states = np.full((len(bags), 1), automaton.start_state(self._model.automaton), np.int32)
+        return _Prefixes(self._model.automaton, units, states)
+
+    def search_alone(self, units: Sentence, bag: Bag, weight: float, rules: Rules) -> Beam:
+        """The final beam of this model alone. Hypotheses recombine by its exact state."""
+        ids = self.symbols.alphabet.units(units)
+        return _search(self._model.automaton, ids, bag, float(weight), rules)
+
+
+@dataclass(frozen=True)
+class DecoderNgrams(_Scorer):
+    """A decoder's language model, from its binary form."""
+
+    model: NgramModel
+
+    @classmethod
+    def load(cls, file: ModelFile) -> "DecoderNgrams":
+        model = unpacked(file)
+        ids = np.arange(len(model.vocabulary), dtype=np.int32)
+        unigrams = model.score(Ragged.from_lengths(ids, np.ones_like(ids)), edges=False)
+        return cls(Symbols(model.vocabulary.words, unigrams.astype(np.float32)), model)
+
+    @property
+    def preparations(self) -> Preparations:
+        return Preparations(target=Preparation.of_vocabulary(self.symbols.vocabulary.words))
+
+    def as_file(self) -> ModelFile:
+        return packed(self.model)
+
+    @property
+    def _model(self) -> NgramModel:
+        return self.model
+
+
+@dataclass(frozen=True)
+class NgramWordModel(_Scorer):
     orders: list[Ngrams]
     trainer: NgramTrainer | None = None
     preparations: Preparations = NO_PREPARATIONS
@@ -86,26 +143,6 @@ class NgramWordModel:
             arrays |= {f"{order} {column}": values for column, values in ngrams._asdict().items()}
         header = {"words": self.symbols.vocabulary.words, "training": asdict(trainer)}
         return ModelFile(NGRAM, header | self.preparations.as_header(), arrays)
-
-    @property
-    def traits(self) -> Traits:
-        return Traits(NGRAM, "nothing", max(len(self.orders) - 1, 1))
-
-    def score(self, sentences: Sequence[Sentence], sources: Sources = None) -> Array:
-        return self._model.score(self.symbols.alphabet.sentences(sentences, ended=False))
-
-    def unigrams(self, units: Sequence[str]) -> Array:
-        return self.symbols.alphabet.unigrams(units)
-
-    def begin(self, bags: Sequence[Sentence], sources: Sources = None) -> "_Prefixes":
-        units = self.symbols.alphabet.units(unit for bag in padded_bags(bags) for unit in bag)
-        states = np.full((len(bags), 1), automaton.start_state(self._model.automaton), np.int32)
-        return _Prefixes(self._model.automaton, units, states)
-
-    def search_alone(self, units: Sentence, bag: Bag, weight: float, rules: Rules) -> Beam:
-        """The final beam of this model alone. Hypotheses recombine by its exact state."""
-        ids = self.symbols.alphabet.units(units)
-        return _search(self._model.automaton, ids, bag, float(weight), rules)
 
     @cached_property
     def _model(self) -> NgramModel:

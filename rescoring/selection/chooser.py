@@ -20,10 +20,17 @@ class Chooser(NamedTuple):
 
     def choose(self, lists: Iterable[NbestList]) -> list[str]:
         """The text of each list's best hypothesis."""
-        return self.choose_in(Table.of(lists, sparse=features_of(self.weights)))
+        return self.choose_in(self.table_of(lists))
+
+    def table_of(self, lists: Iterable[NbestList]) -> Table:
+        return Table.of(lists, sparse=features_of(self.weights))
 
     def choose_in(self, table: Table) -> list[str]:
         """As `choose`. A feature that none of these hypotheses has is 0, as it was on dev."""
+        return [text for text, _ in self.best_in(table)]
+
+    def best_in(self, table: Table) -> list[tuple[str, float]]:
+        """The text and the score of each list's best hypothesis."""
         table = table.without(self.left_out).with_zeros(features_of(self.weights))
         scores = final_scores(table, self.weights, AS_IT_IS.rules_for(self.weights, table.texts))
-        return [table.texts[row] for row in best_in_groups(scores, table.offsets)]
+        return [(table.texts[k], scores.item(k)) for k in best_in_groups(scores, table.offsets)]

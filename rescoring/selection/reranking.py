@@ -12,7 +12,7 @@ from mtcore.kernels.threads import batched
 from mtcore.metrics.corpus_scores import METRICS
 from mtcore.tuning.mert import Candidates, best_in_groups
 from mtcore.tuning.mira import swap_gains
-from rescoring.lists.added_features import MBR
+from rescoring.lists.added_features import MBR, is_added
 from rescoring.lists.feature_matrix import Table
 from rescoring.lists.list_batches import LISTS_AT_ONCE
 from rescoring.lists.references import AS_IT_IS, Files, ScoringOptions, note_of
@@ -78,8 +78,12 @@ def rerank(
     total = 0
     if set(MBR.values()) & set(weights or ()):
         risk_scale = None
+    features = features_of(weights or {})
+    unmet = {name for name in features if not is_added(name)}
     for batch in batched(lists, LISTS_AT_ONCE):
-        table = Table.of(batch, sparse=features_of(weights or {}))
+        own = Table.of(batch, sparse=features)
+        unmet -= own.columns.keys()
+        table = own.with_zeros(features)
         rules = rules or options.rules_for(weights, table.texts)
         scores = final_scores(table, weights or decoder_weights(table), rules)
         for entries, start in zip(batch, table.offsets, strict=False):
@@ -93,6 +97,8 @@ def rerank(
             changed += first_text(ranked) != first_text(entries)
             total += 1
             yield ranked
+    if total:  # a feature may be missing from a batch, but from all of them only if it is sparse
+        own.scores({name: (0.0,) * features[name] for name in unmet})
     log.info("The best hypothesis is new for %d of %d sentences", changed, total)
 
 

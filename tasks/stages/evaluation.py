@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mtcore.align.aligner_protocol import Aligner, align
+from mtcore.engine.decoder.decoder_models import open_table
 from mtcore.errors import log
 from mtcore.formats.links import parse_links, write_links
 from mtcore.io.locations import Location, SplitFiles
@@ -25,9 +26,10 @@ from tasks.framework.stage import File, Stage, Value
 from tasks.stages.metric import Metric, name_of_metric
 from tasks.stages.reordering import TrainReorderer
 from tasks.stages.rescoring import References
-from tasks.stages.text import SIDES, LearnPreprocessing, Prepare
-from tasks.stages.translation import Tune
+from tasks.stages.text import LINES, SIDES, LearnPreprocessing, Prepare
+from tasks.stages.translation import DecoderSystem, Tune
 from third_party.corpus_split import Split
+from third_party.finishing import Finisher
 from third_party.preparation import Hints
 from third_party.sacrebleu_scoring import Scoring, ScoringRules, Statistics
 
@@ -58,15 +60,27 @@ class Scored(Stage):
 
 
 class Score(Scored):
-    """Scores an engine's output once it is detokenised."""
+    """Scores an engine's output once it is written out, as by an export of any `decoder`."""
 
     output_file: File = Value()
     preprocessing: LearnPreprocessing = Value()
     tokenizer: str | None = Value()
+    decoder: DecoderSystem | None = Value(default=None)
 
     def build(self, folder: Path) -> None:
-        scoring = _scoring(self.preprocessing, "test", self.tokenizer)
-        self._write(folder, _translation(self.output_file, self.preprocessing), scoring, METRICS)
+        text = self.preprocessing
+        lines = (
+            self._finished(self.decoder) if self.decoder else _translation(self.output_file, text)
+        )
+        self._write(folder, lines, _scoring(text, "test", self.tokenizer), METRICS)
+
+    def _finished(self, decoder: DecoderSystem) -> list[str]:
+        corpus = self.preprocessing.corpus
+        rules = corpus.rules(bool(decoder.parts.tables.source.with_dev))
+        source, target = map(self.preprocessing.of, SIDES)
+        finisher = Finisher(source, target, rules, lambda: open_table(decoder.read()))
+        outputs = read_sentences(self.output_file.path)
+        return [line.text for line in finisher.finish(corpus.passages(), outputs)]
 
 
 class DevOutput(NamedTuple):
@@ -189,13 +203,13 @@ class AlignTest(Stage):
     def build(self, folder: Path) -> None:
         model = self.aligner.load(self.trained.path) if self.trained else None
         source, target = map(self._text, SIDES)
-        rows = np.arange(count_lines(self.corpus.folder / "test.source"))
+        rows = np.arange(count_lines(self.corpus.folder / f"{LINES}.source"))
         links = align(source, target, self.aligner, self.workspace.threads, folder, model)
         write_links(folder / "test.links", links.take(rows))
 
     def _text(self, side: str) -> list[Sentence]:
         train = stream_lines(self.corpus.folder / f"train.{side}")
-        test = read_lines(self.corpus.folder / f"test.{side}")
+        test = read_lines(self.corpus.folder / f"{LINES}.{side}")
         count = 0 if self.trained or self.pretrained else _PAIRS_TO_ALIGN_WITH
         return split_lines(chain(test, islice(train, count)))
 
@@ -215,7 +229,7 @@ class MeasureByGold(Stage):
         preparations = [self.reorderer.corpus.of(side) for side in SIDES]
         hints = [Hints(preparation.language) for preparation in preparations]
         pairs = Split.read(self.files, hints, self.encoding).pairs(*preparations)
-        source, targets, _, lines, tags = map(list, zip(*pairs, strict=True))
+        source, targets, _, lines, tags, _ = map(list, zip(*pairs, strict=True))
         target = [first for first, *_ in targets]
         name = self.files.links and self.files.links.address
         sure = parse_links(lines, name)

@@ -13,7 +13,7 @@ from mtcore.io.reading import count_lines, read_lines
 from mtcore.io.writing import write_json, write_lines
 from mtcore.text.tokens import read_sentences
 from tasks.framework.stage import Stage, Value
-from tasks.stages.text import EngineText, Prepare
+from tasks.stages.text import DevShare, EngineText, Prepare
 
 
 class Align(Stage):
@@ -90,7 +90,8 @@ class AddDevLinks(Stage):
     corpus: Prepare = Value()
     train: Stage = Value()
     dev: Stage = Value()
+    share: DevShare = Value()
 
     def build(self, folder: Path) -> None:
         files = self.train.folder / "train.links", self.dev.folder / "dev.links"
-        write_lines(folder / "train.links", self.corpus.with_dev(*files))
+        write_lines(folder / "train.links", self.corpus.with_dev(*files, self.share))

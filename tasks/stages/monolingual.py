@@ -28,7 +28,7 @@ from mtcore.training.loop import hold_out
 from tasks.framework.stage import File, Stage, Value
 from tasks.stages.decoding import Decode
 from tasks.stages.imports import ImportTrainingText, keys_in
-from tasks.stages.text import EngineText, Preprocess
+from tasks.stages.text import LINES, EngineText, Preprocess
 from tasks.stages.word_models import OUTPUT, TextFiles
 from third_party.corpus_sides import read_one_side
 from third_party.learn_preparation import SideText
@@ -118,7 +118,7 @@ class PrepareMonolingual(Monolingual):
 
     def reference_keys(self) -> set[str]:
         folder = self.target.preprocessing.corpus.folder
-        paths = (path for name in ("dev", "test") for path in versions(folder / f"{name}.target"))
+        paths = (path for name in ("dev", LINES) for path in versions(folder / f"{name}.target"))
         return {_key(words) for path in paths for words in read_sentences(path)}
 
     def respelling(self, sentences: list[Sentence]) -> Respelling:

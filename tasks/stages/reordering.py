@@ -14,7 +14,8 @@ from reorder.reorderer import BATCH, Reorderer
 from reorder.scorers.scorer_protocol import ScorerTrainer
 from tasks.framework.shards import Sharded, Share
 from tasks.framework.stage import Stage, Value
-from tasks.stages.text import SPLITS, Prepare
+from tasks.stages.text import LINES, TEXTS, Prepare
+from third_party.segmenting import with_wraps_together
 from third_party.spacy_tagger import SpacyTagger
 
 LARGEST_SHOWN = 80
@@ -22,14 +23,14 @@ LARGEST_SHOWN = 80
 
 
 class Tag(Sharded):
-    """A spaCy pipeline's tags for `train`, `dev` and `test`."""
+    """A spaCy pipeline's tags for each of the `TEXTS`."""
 
     corpus: Prepare = Value()
     tagger: Location = Value()
 
     def build_share(self, folder: Path, share: Share) -> None:
         tagger = SpacyTagger(self.tagger.address)
-        for split in SPLITS:
+        for split in TEXTS:
             text = self.corpus.source(split)
             part = text.take(share.of(len(text.words), tagger.BATCH))
             write_sentences(folder / split, tagger.tag(part.words))
@@ -73,7 +74,7 @@ class TrainReorderer(Stage):
 
 
 class Reorder(Sharded):
-    """The model's orders for `train`, `dev` and `test`."""
+    """The model's orders for each of the `TEXTS`."""
 
     model: TrainReorderer = Value()
 
@@ -86,10 +87,14 @@ class Reorder(Sharded):
     def build_share(self, folder: Path, share: Share) -> None:
         model = self.model.load()
         threads = 1 if self.uses_gpu else self.workspace.threads
-        for split in SPLITS:
+        for split in TEXTS:
             text = self.model.source(split)
-            part = text.take(share.of(len(text.words), BATCH))
-            write_orders(folder / split, model.orders(*part, threads))
+            rows = share.of(len(text.words), BATCH)
+            orders = model.orders(*text.take(rows), threads)
+            if split == "test" and self.model.corpus.protects:
+                segments = [own for line in self.model.corpus.passages() for own in line.segments]
+                orders = with_wraps_together(orders, segments[rows.start : rows.stop])
+            write_orders(folder / split, orders)
 
 
 class ShowMatrices(Stage):
@@ -98,7 +103,7 @@ class ShowMatrices(Stage):
     model: TrainReorderer = Value()
 
     def build(self, folder: Path) -> None:
-        text = self.model.source("test")
+        text = self.model.source(LINES)
         cells = [np.zeros(0)]
         short = text.take(np.flatnonzero(text.lengths <= LARGEST_SHOWN))
         for problem in self.model.load().problems(short):

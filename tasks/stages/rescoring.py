@@ -16,6 +16,7 @@ from mtcore.io.reading import count_lines, stream_lines
 from mtcore.io.writing import write_json, write_lines
 from mtcore.kernels.threads import batched, thread_map
 from mtcore.progress import progress
+from mtcore.protection.kept import Kept
 from mtcore.text.corpus import versions
 from mtcore.text.tokens import read_sentences, split_tokens, write_sentences
 from rescoring.expansion.expander import Expander
@@ -39,7 +40,7 @@ from tasks.framework.shards import Sharded, Share
 from tasks.framework.stage import File, Stage, Value
 from tasks.stages.metric import Metric, name_of_metric
 from tasks.stages.reordering import TrainReorderer
-from tasks.stages.text import LearnPreprocessing
+from tasks.stages.text import LearnPreprocessing, Preprocess
 from tasks.stages.word_models import OUTPUT, Model, load_models
 from third_party.preparation import NO_PREPARATIONS, Hints, Preparations
 from third_party.sacrebleu_scoring import Scoring
@@ -83,10 +84,17 @@ class Lists(NamedTuple):
             raise LopsideError(f"{problem}. Make it write some, or name other systems.")
         source = self.source.path if self.source else None
         batches = ListFiles(self.nbest.path, source).batches(self.preparations(models))
+        if self.source and isinstance(text := self.source.stage, Preprocess):
+            batches = _with_kept(batches, text.kept(self.source.name))
         return self.drafts.added_to(batches) if self.drafts else batches
 
     def preparations(self, models: Sequence[WordModel]) -> Preparations:
         return preparations_for(models, self.hints) if self.hints else NO_PREPARATIONS
+
+
+def _with_kept(batches: Iterator[Batch], kept: Iterable[Kept] | None) -> Iterator[Batch]:
+    rest = iter(kept or ())
+    return (batch._replace(kept=list(islice(rest, len(batch.lists)))) for batch in batches)
 
 
 class References(NamedTuple):

@@ -1,12 +1,16 @@
 """Stages that prepare text."""
 
 from dataclasses import replace
+from itertools import starmap
 from pathlib import Path
+from typing import Literal
 
 from mtcore.errors import LopsideError
 from mtcore.io.locations import SplitFiles
 from mtcore.io.reading import read_lines
 from mtcore.io.writing import write_json, write_lines
+from mtcore.protection.kept import Kept
+from mtcore.protection.text_rules import QUOTATION_MARK, TextRules
 from mtcore.text.character_ngrams import resembling
 from mtcore.text.corpus import (
     Cleaning,
@@ -30,20 +34,33 @@ from tasks.framework.stage import Stage, Value
 from third_party.corpus_split import Split
 from third_party.learn_preparation import describe, learn_preparation, with_habits
 from third_party.preparation import Hints, Preparation
+from third_party.segmented_split import write_segments
+from third_party.segmenting import Passage, Segmenter, kept_of
 from third_party.sentencepiece_subwords import train_pieces
 
 SPLITS = ("train", "dev", "test")
+LINES = "test-lines"
+"""The test set line by line, which the report shows. `test` has its segments, to translate."""
+TEXTS = (*SPLITS, LINES)
 SIDES = ("source", "target")
+RULES = {False: "rules.json", True: "rules-with-dev.json"}
 _MANY_UNSEEN = 0.15
 """With this share of one side's dev words not in train, there is little data for the language."""
+_LINES_FOR_QUOTES = 20_000
 _DEV_COPIES = 4
 """Dev is often the only text of the right kind, so it counts for more than train."""
+_SPARED_STEP = 6
+_MOST_SPARED = 200
+
+DevShare = Literal["", "most", "all"]
+"""How much of dev a system learns from."""
 
 
 class Prepare(Stage):
     """Each split's words and references, as `write_split` names them, and each side's preparation.
 
     `corpus.json` says what was decided about the text, and counts its pairs and new words.
+    `RULES` are those of a system that has learned from train, or from dev too.
     """
 
     files: tuple[SplitFiles, SplitFiles | None, SplitFiles | None] = Value()
@@ -53,8 +70,9 @@ class Prepare(Stage):
     dictionary: SplitFiles | None = Value(default=None)
     little_data: bool | None = Value(default=None, description="with None, dev shows it")
     respell: bool = Value(default=True, description="if there is little data")
+    protects: bool = Value(default=False, description="treat test as an exported system would")
 
-    version = 2
+    version = 3
     holds_corpus = True
 
     def build(self, folder: Path) -> None:
@@ -74,8 +92,7 @@ class Prepare(Stage):
         splits["train"] += [as_training_pair(entry, splits["train"][0]) for entry in entries]
         examples = ([pair.references[0] for pair in splits[name]] for name in ("train", "dev"))
         preparations = {"source": source, "target": with_habits(target, *examples)}
-        for name in SPLITS:
-            write_split(splits[name], folder / name)
+        self._write_splits(folder, splits, source, preparations["target"])
         for side, preparation in preparations.items():
             preparation.save(folder / f"{side}.json")
         summary = {
@@ -93,6 +110,29 @@ class Prepare(Stage):
         }
         write_json(folder / "corpus.json", summary)
         write_json(folder / "dev.json", dev_rows_to_train_on(splits, self.cleaning))
+
+    def _write_splits(
+        self, folder: Path, splits: dict[str, list[Pair]], source: Preparation, target: Preparation
+    ) -> None:
+        train, dev, test = (splits[name] for name in SPLITS)
+        for name, pairs in (*splits.items(), (LINES, test)):
+            write_split(pairs, folder / name)
+        if self.protects:
+            rules = _learn_rules(train, dev, source, target)
+            rules.save(folder / RULES[False])
+            learned = (dev[row].source for row in dev_rows_to_train_on(splits, self.cleaning))
+            rules.with_words(learned).save(folder / RULES[True])
+            write_json(folder / "test.json", [(pair.line, pair.tags) for pair in test])
+            write_segments(test, Segmenter(source, rules), folder / "test")
+
+    def rules(self, with_dev: bool = False) -> TextRules:
+        return TextRules.load(self.folder / RULES[with_dev])
+
+    def passages(self) -> list[Passage]:
+        """The lines of the test set, whose segments are those of `test`."""
+        return list(
+            starmap(Segmenter(self.of("source"), self.rules()).passage, self.read_json("test.json"))
+        )
 
     def _is_little(self, splits: dict[str, list[Pair]]) -> bool:
         if self.little_data is not None:
@@ -112,10 +152,18 @@ class Prepare(Stage):
     def respells(self) -> bool:
         return self.respell and self.read_json("corpus.json")["little_data"]
 
-    def with_dev(self, train: Path, dev: Path) -> list[str]:
+    def with_dev(self, train: Path, dev: Path, share: DevShare) -> list[str]:
         """The lines of one column of train, and then those of dev that may join them."""
         lines = read_lines(dev)
-        return read_lines(train) + [lines[row] for row in self.read_json("dev.json")] * _DEV_COPIES
+        spared = set(self.spared_rows if share == "most" else ())
+        rows = [row for row in self.read_json("dev.json") if row not in spared]
+        return read_lines(train) + [lines[row] for row in rows] * _DEV_COPIES
+
+    @property
+    def spared_rows(self) -> list[int]:
+        """The pairs of dev that `most` leaves out."""
+        rows = self.read_json("dev.json")
+        return rows[:: max(_SPARED_STEP, len(rows) // _MOST_SPARED)]
 
     def of(self, side: str) -> Preparation:
         return Preparation.load(self.folder / f"{side}.json")
@@ -129,6 +177,15 @@ class Prepare(Stage):
 def _learn(train: Split, dev: Split | None) -> tuple[Preparation, Preparation]:
     source = learn_preparation(train.source, dev.source.lines if dev else ())
     return source, learn_preparation(train.targets[0], dev.targets[0].lines if dev else ())
+
+
+def _learn_rules(
+    train: list[Pair], dev: list[Pair], source: Preparation, target: Preparation
+) -> TextRules:
+    quoted = (pair.references[0] for pair in (*dev, *train[:_LINES_FOR_QUOTES]))
+    lines = (target.as_scored(line) for line in quoted if QUOTATION_MARK.search(line))
+    sides = [pair.source for pair in train], [pair.targets[0] for pair in train]
+    return TextRules.learn(*sides, lines, source.language)
 
 
 def _unseen(pairs: list[Pair], train: list[Pair]) -> dict[str, float]:
@@ -159,6 +216,10 @@ class LearnPreprocessing(Stage):
             preparations[side] = self.corpus.of(side).with_casing(sentences, self.casing)
             recased += map(preparations[side].recase, sentences) if self.pieces else []
         pieces = train_pieces(recased, self.pieces) if self.pieces else b""
+        if self.pieces and self.corpus.protects:
+            rules = self.corpus.rules(with_dev=True)
+            known = f"{rules.words} {rules.added_words}"
+            preparations["source"] = replace(preparations["source"], known=known)
         for side, preparation in preparations.items():
             replace(preparation, pieces=pieces).save(folder / f"{side}.json")
 
@@ -180,7 +241,7 @@ class Preprocess(EngineText):
     preprocessing: LearnPreprocessing = Value()
     side: str = Value()
     orders: Stage | None = Value(default=None)
-    with_dev: bool = Value(default=False)
+    with_dev: DevShare = Value(default="")
 
     def build(self, folder: Path) -> None:
         preparation = self.preprocessing.of(self.side)
@@ -193,7 +254,19 @@ class Preprocess(EngineText):
                 write_lines(version(folder / split, number), map(preparation.encode, sentences))
         if self.with_dev:
             corpus = self.preprocessing.corpus
-            write_lines(folder / "train", corpus.with_dev(folder / "train", folder / "dev"))
+            write_lines(
+                folder / "train", corpus.with_dev(folder / "train", folder / "dev", self.with_dev)
+            )
+
+    def kept(self, split: str) -> list[Kept] | None:
+        """What each translation of a split must keep, if this is its source in the user's order."""
+        corpus = self.preprocessing.corpus
+        if not corpus.protects:
+            return None
+        source, rules = self.preprocessing.of("source"), corpus.rules(bool(self.with_dev))
+        return [
+            kept_of(source.recase(words), source, rules) for words in corpus.source(split).words
+        ]
 
 
 class ResemblingDev(Stage):

@@ -84,6 +84,15 @@ class DecoderParts(NamedTuple):
             second_model=others[0] if others else None,
         )
 
+    def like(self, other: moses_ini.System) -> moses_ini.System:
+        """The system of these parts, with another's weights and search limits."""
+        return replace(
+            self.with_start_weights(),
+            weights=other.weights,
+            stack_size=other.stack_size,
+            pop_limit=other.pop_limit,
+        )
+
     def matrices(self, split: str) -> list[list[Array]] | None:
         return self.ordering.load().matrices(self.ordering.source(split)) if self.ordering else None
 
@@ -109,6 +118,7 @@ class Tune(DecoderSystem):
 
     tuning: Tuning = Value()
     metric: Metric = Value()
+    quickens: bool = Value(default=False, description="choose the pop limit on dev too")
 
     uses_threads = True
 
@@ -118,9 +128,13 @@ class Tune(DecoderSystem):
         dev = Source(tables.source.folder / "dev", self.parts.matrices("dev"))
         references = versions(tables.target.folder / "dev")
         tuning = replace(self.tuning, metric=name_of_metric(self.metric))
-        tuned = tables.engine.tune(system, dev, references, tuning, self.workspace.job(folder))
-        moses_ini.write_ini(replace(system, weights=tuned), folder / "moses.ini")
-        write_json(folder / "tuning.json", {"is_tuned": not _are_alike(tuned, system.weights)})
+        job = self.workspace.job(folder)
+        tuned = replace(system, weights=tables.engine.tune(system, dev, references, tuning, job))
+        if self.quickens:
+            tuned = tables.engine.quickened(tuned, dev, references, tuning.metric, job)
+        moses_ini.write_ini(tuned, folder / "moses.ini")
+        is_tuned = not _are_alike(tuned.weights, system.weights)
+        write_json(folder / "tuning.json", {"is_tuned": is_tuned})
 
     @property
     def is_tuned(self) -> bool:
@@ -128,13 +142,12 @@ class Tune(DecoderSystem):
 
 
 class KeepWeights(DecoderSystem):
-    """Parts that were trained again, with the weights of the first system."""
+    """Parts that were trained again, with the weights and limits of the first system."""
 
     first: DecoderSystem = Value()
 
     def build(self, folder: Path) -> None:
-        system = replace(self.parts.with_start_weights(), weights=self.first.read().weights)
-        moses_ini.write_ini(system, folder / "moses.ini")
+        moses_ini.write_ini(self.parts.like(self.first.read()), folder / "moses.ini")
 
 
 def _are_alike(first: Weights, second: Weights) -> bool:

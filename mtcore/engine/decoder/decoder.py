@@ -1,13 +1,14 @@
 """The decoder for one system and one input, which it can translate under any weights."""
 
 from collections.abc import Iterator, Sequence
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
 
 from mtcore.engine.decoder.decoder_models import DecoderModels
-from mtcore.engine.decoder.nbest_paths import Translations, translate_sentence
-from mtcore.engine.decoder.stack_search import MAX_DISTORTION, Search, Source
+from mtcore.engine.decoder.nbest_paths import Translations, translate_sentences
+from mtcore.engine.decoder.stack_search import MAX_DISTORTION, Search
 from mtcore.engine.decoder.translation_options import COLUMNS, OptionPool, Options
 from mtcore.engine.engine_protocol import Matrices
 from mtcore.errors import LopsideError, log
@@ -21,6 +22,7 @@ from mtcore.text.tokens import MAX_TOKENS, Sentence
 
 MAX_NBEST = 10_000
 _THOROUGH_POPS_PER_STACK_ENTRY = 25
+_HYPOTHESES_AT_ONCE = 250
 
 
 class Decoded(NamedTuple):
@@ -50,7 +52,7 @@ class Decoder:
         self.system = system
         self._threads = threads
         self._matrices = matrices
-        models = models or DecoderModels(system)
+        models = models or DecoderModels.of(system)
         self._automata = [model.automaton for model in models.language_models]
         self._pool = OptionPool.load(system, models, sentences)
         self.vocabulary = self._pool.vocabulary
@@ -77,8 +79,14 @@ class Decoder:
         distortion = limit if 0 <= limit < MAX_DISTORTION else MAX_DISTORTION
         pops = system.pop_limit or _THOROUGH_POPS_PER_STACK_ENTRY * system.stack_size
         search = Search(options, *models, weights, distortion, system.stack_size, pops)
-        sentences = progress(range(self._pool.spans.size), "Decoding", self._pool.spans.size)
-        return thread_map(lambda k: self._decode(search, k, count), sentences, self._threads)
+        size = self._pool.spans.size
+        runs = slices(size, max(min(_HYPOTHESES_AT_ONCE // count, size // self._threads), 1))
+        found = thread_map(
+            lambda run: self._decode(search, run, count),
+            progress(runs, "Decoding", len(runs)),
+            self._threads,
+        )
+        return chain.from_iterable(found)
 
     def nbest(self, count: int = 1) -> Iterator[list[Hypothesis]]:
         """Each sentence's list under the system's own weights, with Moses' feature values."""
@@ -92,28 +100,33 @@ class Decoder:
             rows = zip(self.vocabulary.decode(words), features, values @ weights, spans)
             yield [Hypothesis.of(sentence, *fields) for fields in rows]
 
-    def _decode(self, search: Search, sentence: int, count: int) -> Decoded:
-        size = len(self._pool.spans.row(sentence))
-        if size <= MAX_TOKENS:
-            found = translate_sentence(search, self._source(sentence, slice(0, size)), count)
-            return _to_words(search.options, found)
-        phrases = []
-        values = []
-        for piece in slices(size, MAX_TOKENS):
-            found = translate_sentence(search, self._source(sentence, piece), 1)
-            phrases.append(found.phrases.values + np.array([0, piece.start, piece.start]))
-            values.append(found.values)
-        whole = Ragged.from_lengths(np.concatenate(phrases), [sum(map(len, phrases))])
-        return _to_words(search.options, Translations(whole, np.sum(values, axis=0)))
+    def _decode(self, search: Search, run: slice, count: int) -> list[Decoded]:
+        """An over-long sentence gets one translation, which joins those of its pieces."""
+        spans = self._pool.spans.take(np.arange(run.start, run.stop))
+        cuts = [slices(size, MAX_TOKENS) or [slice(0, 0)] for size in spans.lengths.tolist()]
+        lengths = [piece.stop - piece.start for pieces in cuts for piece in pieces]
+        counts = np.array([1 if len(pieces) > 1 else count for pieces in cuts for _ in pieces])
+        swaps = Ragged.from_lengths(np.zeros(0), [0] * len(lengths))
+        if self._matrices is not None:
+            rewards = [_swaps(matrix) for own in self._matrices[run] for matrix in own]
+            swaps = Ragged.from_lengths(np.concatenate(rewards), list(map(len, rewards)))
+        pieces = Ragged.from_lengths(spans.values, lengths)
+        found = iter(translate_sentences(search, pieces, swaps, counts))
+        return [_to_words(search.options, _joined([next(found) for _ in own])) for own in cuts]
 
-    def _source(self, sentence: int, piece: slice) -> Source:
-        spans = self._pool.spans.row(sentence)[piece]
-        longest = np.flatnonzero((spans >= 0).any(axis=0)).max(initial=0) + 1
-        swaps = np.zeros((0, 0))
-        if self._matrices is not None and len(spans):
-            matrix = self._matrices[sentence][piece.start // MAX_TOKENS].astype(np.float64)
-            swaps = np.pad(np.triu(matrix.T - matrix).cumsum(axis=1), ((0, 0), (1, 0)))
-        return Source(np.ascontiguousarray(spans[:, :longest]), swaps)
+
+def _swaps(matrix: Array) -> Array:
+    preferences = np.triu(matrix.T.astype(np.float64) - matrix)
+    return np.pad(preferences.cumsum(axis=1), ((0, 0), (1, 0))).ravel()
+
+
+def _joined(pieces: list[Translations]) -> Translations:
+    if len(pieces) == 1:
+        return pieces[0]
+    shift = np.array([0, MAX_TOKENS, MAX_TOKENS])
+    phrases = np.concatenate([p.phrases.values + k * shift for k, p in enumerate(pieces)])
+    values = np.sum([piece.values for piece in pieces], axis=0)
+    return Translations(Ragged.from_lengths(phrases, [len(phrases)]), values)
 
 
 def _to_words(options: Options, found: Translations) -> Decoded:

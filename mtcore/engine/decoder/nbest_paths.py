@@ -27,7 +27,21 @@ class Translations(NamedTuple):
 
 
 @kernel
-def translate_sentence(search: Search, source: Source, count: int) -> Translations:
+def translate_sentences(
+    search: Search, spans: Ragged, swaps: Ragged, counts: Array
+) -> list[Translations]:
+    """Many sentences in one call, so that a thread seldom waits for the GIL."""
+    found = []
+    for k, count in enumerate(counts):
+        own = spans.values[spans.offsets[k] : spans.offsets[k + 1]]
+        rewards = swaps.values[swaps.offsets[k] : swaps.offsets[k + 1]]
+        source = Source(own, rewards.reshape(-1, len(own) + 1))
+        found.append(_translate_sentence(search, source, count))
+    return found
+
+
+@kernel
+def _translate_sentence(search: Search, source: Source, count: int) -> Translations:
     hypotheses, best = stack_search.search_sentence(search, source)
     paths = _distinct_paths(search, hypotheses, best, len(source.spans), count)
     values = np.zeros((len(paths), len(search.weights)))

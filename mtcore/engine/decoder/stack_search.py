@@ -21,11 +21,13 @@ from mtcore.kernels.jit import inline_kernel, kernel
 MAX_DISTORTION = 62
 ROOT = 0
 NO_RIVAL = -1
+_THERE_AND_BACK = 1.5  # once the gap is filled, a shorter jump leads on
 
 HYPOTHESIS = np.dtype(
     [
         ("score", "f8"),
         ("future", "f8"),
+        ("owed", "f8"),  # the estimated score of the jumps that its gaps call for
         ("window", "i8"),  # bit k says whether source word gap + k is covered
         ("gap", "i4"),  # the first source word that is not
         ("start", "i4"),  # the last phrase
@@ -43,6 +45,7 @@ _EXTENSION = np.dtype(
     [
         ("score", "f8"),  # the parent's, plus all that does not depend on the option
         ("future", "f8"),
+        ("owed", "f8"),
         ("parent", "i4"),
         ("start", "i4"),
         ("end", "i4"),
@@ -202,6 +205,20 @@ def _score_extension(search: Search, source: Source, chart: _Chart, extension: R
     change = chart.future[left, start] + chart.future[end, right] - chart.future[left, right]
     extension["score"] = score
     extension["future"] = parent["future"] + change
+    extension["owed"] = _owed(search.weights, parent, start, end)
+
+
+@inline_kernel
+def _owed(weights: Array, parent: Record, start: int, end: int) -> float:
+    """A hypothesis that leaves a gap must jump back to it (Moore and Quirk 2007).
+
+    If it is charged for that at once, the search needs under half as many pops.
+    """
+    turn = max(weights[DISCONTINUOUS] + weights[FORWARD + DISCONTINUOUS], 0.0)
+    covered = end - parent["gap"]
+    if start > parent["gap"]:
+        return -turn - _THERE_AND_BACK * weights[columns.DISTORTION] * covered
+    return -turn / 2 if parent["window"] >> covered else 0.0
 
 
 @inline_kernel
@@ -223,7 +240,7 @@ def _priority(search: Search, extension: Record) -> float:
     option = extension["option"]
     options = search.options
     local = options.estimate[option] + options.orientations[option, extension["orientation"]]
-    return extension["score"] + extension["future"] + local
+    return extension["score"] + extension["future"] + extension["owed"] + local
 
 
 @inline_kernel
@@ -268,6 +285,7 @@ def _extend(search: Search, chart: _Chart, extension: Record, new: Record) -> No
         new["second_score"], new["second_state"] = second
         new["score"] += search.weights[columns.SECOND_MODEL] * new["second_score"]
     new["future"] = extension["future"]
+    new["owed"] = 0.0 if is_last else extension["owed"]
     new["window"] = window
     new["gap"] = gap
     new["start"] = start
@@ -304,7 +322,7 @@ def _recombine(search: Search, chart: _Chart, covered: int, first: int, end: int
     keys = np.zeros(len(new), np.int64)
     costs = np.empty(len(new))
     for k in range(len(new)):
-        costs[k] = -new[k]["score"] - new[k]["future"]
+        costs[k] = -new[k]["score"] - new[k]["future"] - new[k]["owed"]
         if covered < len(chart.sizes) - 1:
             keys[k] = _state_key(search, new[k])
     index = empty_index(keys)

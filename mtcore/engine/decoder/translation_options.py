@@ -63,7 +63,7 @@ class OptionPool:
         word_hashes = hash_rows(source_words.spellings())
         span_hashes = hash_spans(corpus.with_values(word_hashes[corpus.values]))
         wanted = build_index(phrases_among(span_hashes))
-        table, orientations = models.entries(wanted)
+        table, orientations = models.table.entries(wanted)
 
         # A word with no entry of its own is copied.
         alone = find_all(wanted, mix_arrays(np.full(len(word_hashes), SEED), word_hashes))
@@ -84,7 +84,9 @@ class OptionPool:
 
         sources, phrases = np.unique(np.append(table.sources, alone[copied]), return_inverse=True)
         found = find_all(build_index(wanted.keys[sources]), span_hashes.ravel())
-        spans = corpus.with_values(found.reshape(span_hashes.shape))
+        found = found.reshape(span_hashes.shape)
+        longest = np.flatnonzero((found >= 0).any(axis=0)).max(initial=0) + 1
+        spans = corpus.with_values(np.ascontiguousarray(found[:, :longest]))
         order = np.argsort(phrases, kind="stable")
         targets = targets.with_values(words).take(order)
         model_ids = np.array([m.vocabulary.ids(vocabulary.words) for m in models.language_models])

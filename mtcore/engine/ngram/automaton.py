@@ -22,7 +22,7 @@ NO_HISTORY = 0
 
 ARC = np.dtype([("key", "i8"), ("score", "f4"), ("state", "i4")])
 STATE = np.dtype([("backoff", "f4"), ("shorter", "i4")])
-_LN_10 = math.log(10)
+LN_10 = math.log(10)
 
 
 class Ngrams(NamedTuple):
@@ -47,12 +47,13 @@ class Automaton(NamedTuple):
 class NgramModel:
     vocabulary: Vocabulary
     automaton: Automaton
+    order: int | None = None
 
     @classmethod
     def build(cls, vocabulary: Vocabulary, orders: list[Ngrams]) -> "NgramModel":
         """The model of these n-grams, lowest order first, which list each word and each prefix."""
         sizes = [len(ngrams.words) for ngrams in orders]
-        return cls(vocabulary, build_automaton(sizes, orders))
+        return cls(vocabulary, build_automaton(sizes, orders), len(sizes))
 
     def score(self, sentences: Ragged, edges: bool = True) -> Array:
         """The score of each row of word ids: as a sentence, or with `edges` off as a fragment."""
@@ -74,6 +75,21 @@ def build_automaton(sizes: Sequence[int], parts: Iterable[Ngrams]) -> Automaton:
         count = _add_ngrams(automaton, ngrams, count, ngrams.words.shape[1] == len(sizes))
     _skip_idle_states(automaton)
     return automaton
+
+
+@kernel
+def arc_table(sizes: Array, words: Array, following: Array, scores: Array) -> Array:
+    """The hash table of some arcs, of which each state in turn has so many."""
+    arcs = np.zeros(table_size(len(words)), ARC)
+    row = 0
+    for state, size in enumerate(sizes):
+        for _ in range(size):
+            slot, key = _slot(arcs, state, words[row])
+            arcs[slot]["key"] = key
+            arcs[slot]["score"] = scores[row]
+            arcs[slot]["state"] = following[row]
+            row += 1
+    return arcs
 
 
 @inline_kernel
@@ -147,12 +163,12 @@ def _add_ngrams(model: Automaton, ngrams: Ngrams, count: int, is_highest: bool) 
         lower, shorter = advance(model, context["shorter"], words[last]) if last else (0.0, 0)
         slot, key = _slot(model.arcs, path[last], words[last])
         arc = model.arcs[slot]
-        score = ngrams.scores[row] * _LN_10
+        score = ngrams.scores[row] * LN_10
         arc["key"] = key
         arc["state"] = shorter if is_highest else count
         arc["score"] = context["backoff"] + lower if math.isnan(score) else score
         if not is_highest:
-            model.states[count]["backoff"] = ngrams.backoffs[row] * _LN_10
+            model.states[count]["backoff"] = ngrams.backoffs[row] * LN_10
             model.states[count]["shorter"] = shorter
             count += 1
     return count

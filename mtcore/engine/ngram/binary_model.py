@@ -1,37 +1,63 @@
-"""An ARPA file's automaton, stored beside it so that a decoder starts at once."""
+"""An n-gram model as a small file of arrays, from which a decoder starts at once."""
 
-from itertools import chain
 from pathlib import Path
 
+import numpy as np
+
 from mtcore.engine.ngram.arpa import load_arpa
-from mtcore.engine.ngram.automaton import (
-    ARC,
-    STATE,
-    UNKNOWN,
-    Automaton,
-    NgramModel,
-    build_automaton,
-)
-from mtcore.engine.ngram.kneser_ney import KneserNey
-from mtcore.io.binary_copy import BinaryCopy
+from mtcore.engine.ngram.automaton import STATE, UNKNOWN, Automaton, NgramModel, arc_table
+from mtcore.io.binary_copy import binary_form
+from mtcore.io.model_file import ModelFile
+from mtcore.kernels.arrays import Array
+from mtcore.kernels.quantisation import coded, narrowest
 from mtcore.text.vocabulary import Vocabulary
 
-
-def save_automaton(arpa: Path, model: KneserNey) -> None:
-    parts = chain.from_iterable(map(model.ngrams, range(1, len(model.sizes) + 1)))
-    automaton = build_automaton(model.sizes, parts)
-    save_binary_model(arpa, NgramModel(model.vocabulary, automaton))
+AUTOMATON = "automaton"
 
 
-def save_binary_model(arpa: Path, model: NgramModel) -> None:
-    with BinaryCopy.written(arpa) as copy:
-        copy.save_words(model.vocabulary.words)
-        copy.append("arcs", model.automaton.arcs)
-        copy.append("states", model.automaton.states)
+def packed(model: NgramModel) -> ModelFile:
+    """The arcs in the order of their states, with only the states that an arc can reach."""
+    arcs, states, _ = model.automaton
+    arcs = arcs[arcs["key"] != 0]
+    arcs = arcs[np.argsort(arcs["key"])]
+    origins = arcs["key"] >> 32
+    is_used = _with_shorter_states(np.concatenate([origins, arcs["state"]]), states)
+    numbers = np.cumsum(is_used) - 1
+    arrays = {
+        "sizes": narrowest(np.bincount(numbers[origins], minlength=numbers[-1] + 1)),
+        "words": narrowest((arcs["key"] & 0xFFFFFFFF) - 1),
+        "following": narrowest(numbers[arcs["state"]]),
+        "shorter": narrowest(numbers[states["shorter"][is_used]]),
+    }
+    arrays["score levels"], arrays["scores"] = coded(arcs["score"])
+    arrays["backoff levels"], arrays["backoffs"] = coded(states["backoff"][is_used])
+    return ModelFile(AUTOMATON, {"words": model.vocabulary.words, "order": model.order}, arrays)
 
 
-def load_language_model(arpa: Path) -> NgramModel:
-    if not (copy := BinaryCopy.find(arpa)):
-        return load_arpa(arpa)
-    automaton = Automaton(copy.read("arcs", ARC), copy.read("states", STATE))
-    return NgramModel(Vocabulary(copy.words(), UNKNOWN), automaton)
+def unpacked(file: ModelFile) -> NgramModel:
+    arrays = file.arrays
+    states = np.empty(len(arrays["shorter"]), STATE)
+    states["shorter"] = arrays["shorter"]
+    states["backoff"] = arrays["backoff levels"][arrays["backoffs"]]
+    scores = arrays["score levels"][arrays["scores"]]
+    sizes, words, following = (
+        arrays[name].astype(np.int32) for name in ("sizes", "words", "following")
+    )
+    automaton = Automaton(arc_table(sizes, words, following, scores), states)
+    return NgramModel(Vocabulary(file.header["words"], UNKNOWN), automaton, file.header["order"])
+
+
+def load_language_model(path: Path) -> NgramModel:
+    """The model in an ARPA file, or in its binary form."""
+    file = binary_form([path], AUTOMATON)
+    return unpacked(file) if file else load_arpa(path)
+
+
+def _with_shorter_states(reached: Array, states: Array) -> Array:
+    """For each state, whether it is one of these, or one that they back off to."""
+    is_used = np.zeros(len(states), bool)
+    while len(reached):
+        is_used[reached] = True
+        reached = states["shorter"][reached]
+        reached = reached[~is_used[reached]]
+    return is_used

@@ -30,6 +30,7 @@ _NGRAM = np.dtype(
         ("context", "i4"),  # the number of all its words but the last, within the part
         ("suffix", "i4"),  # the row of all but the first, in the order below
         ("score", "f4"),
+        ("is_pruned", "?"),
     ]
 )
 
@@ -42,9 +43,14 @@ def estimate(sentences: Sequence[Sentence], order: int = 5) -> tuple[Vocabulary,
 
 
 class KneserNey:
-    """A model whose n-grams wait in the job's folder. A literal `<s>` or `</s>` is unknown."""
+    """A model whose n-grams wait in the job's folder. A literal `<s>` or `</s>` is unknown.
 
-    def __init__(self, sentences: Sequence[Sentence], order: int, job: Job) -> None:
+    From the order `pruned_from` up, an n-gram that occurs once leaves its share to the back-off.
+    """
+
+    def __init__(
+        self, sentences: Sequence[Sentence], order: int, job: Job, pruned_from: int | None = None
+    ) -> None:
         if not any(sentences):
             raise LopsideError(
                 "There is no text to estimate a language model from. Check the corpus."
@@ -54,11 +60,12 @@ class KneserNey:
         self._folder = job.folder
         self._parts = math.ceil(len(self._text) * _WORKING_BYTES_PER_TOKEN / (job.memory_mb << 20))
         self._orders = range(2, order + 1)
-        words, counts_of_counts = self._count()
-        self.sizes = [len(words), *counts_of_counts[1:].sum(axis=1).tolist()]
+        self.sizes = [len(self.vocabulary), *[0] * len(self._orders)]
+        words, counts_of_counts = self._count(pruned_from or order + 1)
         discounts = [_discounts(seen[1:5], n) for n, seen in enumerate(counts_of_counts, 1)]
         uniform = np.array(1 / (len(words) - 1))  # over all words but <s>
-        self._unigrams, _ = _interpolate(words, np.zeros_like(words), discounts[0], uniform)
+        taken = discounts[0][np.minimum(words, 3)]
+        self._unigrams, _ = _interpolate(words, np.zeros_like(words), taken, uniform)
         # A unigram's back-off weight is kept by its word, and a longer one's by its end.
         sizes = [len(words), *[len(self._text)] * (order - 1)]
         self._backoffs = [np.zeros(size, np.float32) for size in sizes]
@@ -74,13 +81,14 @@ class KneserNey:
             return
         for part in range(self._parts):
             rows = np.load(self._file(part, order))
+            rows = rows[~rows["is_pruned"]]
             words = self._text[rows["end"][:, None] + np.arange(1 - order, 1)]
             yield Ngrams(words, rows["score"].copy(), self._backoffs[order - 1][rows["end"]])
 
     def _file(self, part: int, order: int) -> Path:
         return self._folder / f"{order}-grams.{part}.npy"
 
-    def _count(self) -> tuple[Array, Array]:
+    def _count(self, pruned_from: int) -> tuple[Array, Array]:
         """Each word's count, and how many n-grams of each order have each count up to 5."""
         text = self._text
         size = len(self.vocabulary)
@@ -89,6 +97,8 @@ class KneserNey:
         for part in progress(range(self._parts), "Counting n-grams", self._parts):
             ends = np.flatnonzero((text[:-1] % self._parts == part) & (text[1:] != BEGIN)) + 1
             for order, rows in enumerate(_count_ngrams(text, ends, self._orders), 2):
+                rows["is_pruned"] &= order >= pruned_from
+                self.sizes[order - 1] += int((~rows["is_pruned"]).sum())
                 np.save(self._file(part, order), rows)
                 counts_of_counts[order - 1] += _counts_of(rows["count"])
                 if order == 2:
@@ -101,9 +111,9 @@ class KneserNey:
         lower = self._unigrams
         for order in self._orders:
             rows = np.load(self._file(part, order))
-            lower, backoffs = _interpolate(
-                rows["count"], rows["context"], discounts[order - 1], lower[rows["suffix"]]
-            )
+            counts = rows["count"]
+            taken = np.where(rows["is_pruned"], counts, discounts[order - 1][np.minimum(counts, 3)])
+            lower, backoffs = _interpolate(counts, rows["context"], taken, lower[rows["suffix"]])
             rows["score"] = np.log10(lower)
             contexts = rows["end"] - 1
             self._backoffs[order - 2][self._text[contexts] if order == 2 else contexts] = np.log10(
@@ -136,6 +146,7 @@ def _count_ngrams(text: Array, ends: Array, orders: range) -> list[Array]:
         rows = np.zeros(len(firsts), _NGRAM)
         rows["end"] = ends[firsts]
         rows["count"] = np.bincount(ngrams)
+        rows["is_pruned"] = rows["count"] == 1
         rows["context"] = contexts[firsts]
         rows["suffix"] = suffixes[firsts]
         if levels:
@@ -150,11 +161,8 @@ def _counts_of(counts: Array) -> Array:
     return np.bincount(np.minimum(counts, 5), minlength=6)
 
 
-def _interpolate(
-    counts: Array, contexts: Array, discounts: Array, lower: Array
-) -> tuple[Array, Array]:
+def _interpolate(counts: Array, contexts: Array, taken: Array, lower: Array) -> tuple[Array, Array]:
     """Each n-gram's probability, given its suffix's, and the back-off weight of its context."""
-    taken = discounts[np.minimum(counts, 3)]
     totals = np.bincount(contexts, counts)[contexts]
     backoffs = np.bincount(contexts, taken)[contexts] / totals
     return (counts - taken) / totals + backoffs * lower, backoffs

@@ -1,62 +1,87 @@
-"""The phrase and reordering tables as one array, sorted by the hash of the source phrase."""
+"""The phrase and reordering tables as a few arrays, sorted by the hash of the source phrase."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple, Self
 
 import numpy as np
 
-from mtcore.formats.phrase_table import LOWEST_SCORE, Entries
-from mtcore.io.binary_copy import BinaryCopy
-from mtcore.kernels.arrays import Array, Ragged
+from mtcore.formats.phrase_table import Entries
+from mtcore.io.model_file import ModelFile
+from mtcore.kernels.arrays import Array, Ragged, offsets_of, ranges
 from mtcore.kernels.hashing import Index, hash_rows
-from mtcore.text.vocabulary import Vocabulary
+from mtcore.kernels.quantisation import narrowest
+from mtcore.text.vocabulary import spellings_of
 
+PHRASES = "phrases"
 TRANSLATION_SCORES = 4
 ORIENTATION_SCORES = 6
 
-_ENTRY = np.dtype(
-    [
-        ("target_at", "u4"),  # where the target phrase is in the corpus
-        ("target_length", "u4"),
-        ("probabilities", "f4", TRANSLATION_SCORES + ORIENTATION_SCORES),
-    ]
-)
+
+class Rows(NamedTuple):
+    """Some entries of a table, by rising hash."""
+
+    sources: Array
+    targets: Ragged  # word ids
+    codes: Array  # [entry, score]: the number of its level
 
 
-def save_target(copy: BinaryCopy, corpus: Array, vocabulary: Vocabulary) -> None:
-    copy.append("target", corpus.astype(np.int32))
-    copy.save_words(vocabulary.words)
-
-
-def append_entries(copy: BinaryCopy, pairs: Array, probabilities: Array) -> None:
-    """Add `PAIR`s whose source hashes go on rising."""
-    entries = np.empty(len(pairs), _ENTRY)
-    entries["target_at"] = pairs["target_at"]
-    entries["target_length"] = pairs["target_length"]
-    entries["probabilities"] = probabilities
-    copy.append("sources", pairs["source"])
-    copy.append("entries", entries)
-
-
+@dataclass(frozen=True)
 class BinaryTable:
-    def __init__(self, copy: BinaryCopy) -> None:
-        self._copy = copy
-        self._vocabulary = Vocabulary(copy.words())
-        self._hashes = hash_rows(self._vocabulary.spellings())
+    vocabulary: list[str]
+    sources: Array  # the hash of each distinct source phrase
+    sizes: Array  # its number of entries
+    lengths: Array  # of each entry's target phrase
+    words: Array
+    codes: Array  # [entry, score]: the translation scores, and then those of the orientations
+    levels: Array  # the natural log that each code stands for
+
+    @classmethod
+    def of(cls, vocabulary: list[str], parts: Sequence[Rows], levels: Array) -> Self:
+        sources, sizes = np.unique(np.concatenate([p.sources for p in parts]), return_counts=True)
+        targets = Ragged.join(part.targets for part in parts)
+        codes = np.concatenate([part.codes for part in parts])
+        sizes, lengths, words = map(narrowest, (sizes, targets.lengths, targets.values))
+        return cls(vocabulary, sources, sizes, lengths, words, codes, levels)
+
+    @classmethod
+    def load(cls, file: ModelFile) -> Self:
+        return cls(file.header["words"], **file.arrays)
+
+    def as_file(self) -> ModelFile:
+        names = ("sources", "sizes", "lengths", "words", "codes", "levels")
+        arrays = {name: getattr(self, name) for name in names}
+        return ModelFile(PHRASES, {"words": self.vocabulary}, arrays)
 
     def entries(self, wanted: Index) -> tuple[Entries, Array]:
         """What `read_table` finds in the phrase table, and each entry's orientation scores."""
-        keys = self._copy.map("sources", np.int64)
-        starts, ends = (np.searchsorted(keys, wanted.keys, side) for side in ("left", "right"))
-        found = np.flatnonzero(ends > starts)
-        entries = self._copy.read_runs("entries", _ENTRY, starts[found], ends[found])
-        sources = np.repeat(found, (ends - starts)[found]).astype(np.int32)
+        order = np.argsort(wanted.keys)  # which is far kinder to the cache
+        places = np.searchsorted(self.sources, wanted.keys[order]).clip(max=len(self.sources) - 1)
+        is_found = self.sources[places] == wanted.keys[order]
+        rows = ranges(self._first_entries[places[is_found]], self.sizes[places[is_found]])
+        targets = ranges(self._first_words[rows.values], self.lengths[rows.values])
+        words = self.words[targets.values]
+        used = np.flatnonzero(np.bincount(words)).tolist()
+        spellings = dict(
+            zip(self._hashes[used].tolist(), map(self.vocabulary.__getitem__, used), strict=True)
+        )
+        scores, orientations = np.hsplit(
+            self.levels[self.codes[rows.values]], [-ORIENTATION_SCORES]
+        )
+        sources = np.repeat(order[is_found], rows.lengths).astype(np.int32)
+        return Entries(
+            sources, targets.with_values(self._hashes[words]), scores, spellings
+        ), orientations
 
-        lengths = entries["target_length"]
-        targets = Ragged.from_lengths(np.repeat(entries["target_at"], lengths), lengths)
-        words = self._copy.map("target", np.int32)[targets.values + targets.positions()]
-        hashes = self._hashes
-        used = np.flatnonzero(np.bincount(words))
-        spellings = {hashes.item(word): self._vocabulary.words[word] for word in used.tolist()}
+    @cached_property
+    def _first_entries(self) -> Array:
+        return narrowest(offsets_of(self.sizes))
 
-        with np.errstate(divide="ignore"):
-            scores = np.maximum(np.log(entries["probabilities"]), np.float32(LOWEST_SCORE))
-        phrase, orientation = np.split(scores, [TRANSLATION_SCORES], axis=1)
-        return Entries(sources, targets.with_values(hashes[words]), phrase, spellings), orientation
+    @cached_property
+    def _first_words(self) -> Array:
+        return narrowest(offsets_of(self.lengths))
+
+    @cached_property
+    def _hashes(self) -> Array:
+        return hash_rows(spellings_of(self.vocabulary))

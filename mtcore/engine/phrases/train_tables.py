@@ -14,24 +14,31 @@ from threading import Lock
 import numpy as np
 from isal import igzip
 
-from mtcore.engine.phrases import binary_table, score_pairs
+from mtcore.engine.engine_protocol import LARGE_CORPUS
+from mtcore.engine.phrases import score_pairs
+from mtcore.engine.phrases.binary_table import TRANSLATION_SCORES, BinaryTable, Rows
 from mtcore.engine.phrases.count_pairs import PAIR, count_pairs
 from mtcore.engine.phrases.extract_pairs import OCCURRENCE, AlignedCorpus, extract
+from mtcore.engine.phrases.pruning import Pruning, best_translations, number_sums
 from mtcore.engine.phrases.score_pairs import COUNTS_OF_COUNTS, Side, format_tables
 from mtcore.errors import LopsideError
-from mtcore.io.binary_copy import BinaryCopy
+from mtcore.io.binary_copy import save_copy
 from mtcore.io.writing import staged
-from mtcore.kernels.arrays import Array, Ragged
+from mtcore.kernels.arrays import Array, Ragged, ranges
 from mtcore.kernels.hashing import hash_rows, number
 from mtcore.kernels.jit import kernel
+from mtcore.kernels.quantisation import LEVELS, nearest_levels
 from mtcore.kernels.threads import slices, thread_map
 from mtcore.progress import progress
+from mtcore.protection.numbers import spells_small_numbers
 from mtcore.text.tokens import Sentence
 from mtcore.text.vocabulary import encode
 
 _WORKING_BYTES_PER_TOKEN = 4000  # about 4 pairs for each token, and the text that they become
 _LARGEST_BUCKET = 1 << 26  # small buckets stay in cache
 _SENTENCES_AT_ONCE = 2000
+_PROBABILITIES = np.exp(LEVELS.astype(np.float64))
+_TINY = 1e-300
 
 
 class _Buckets:
@@ -66,10 +73,11 @@ def train_tables(
     reordering_table: Path | None,
     memory_mb: int = 2048,
     threads: int = 1,
+    prune: bool = False,
 ) -> None:
     """Write the gzipped phrase table and, if it is named, the msd-bidirectional-fe table.
 
-    A binary copy of them lies beside the first.
+    With `prune` they are small and have coarse scores, and a binary copy lies beside the first.
     """
     if not len(links.values):
         raise LopsideError("The training corpus has no links, so no phrases. Check the alignment.")
@@ -81,26 +89,50 @@ def train_tables(
     e_side = Side(e.values, e_words.spellings(), e_lexicon)
     bucket_bytes = min(_LARGEST_BUCKET, (memory_mb << 20) // (2 * threads + 1))
     bits = max(1, (len(e.values) * _WORKING_BYTES_PER_TOKEN // bucket_bytes).bit_length())
+    tables = [path for path in (phrase_table, reordering_table) if path]
+    pruning = None
+    if prune:
+        small_are_free = spells_small_numbers(source, target)
+        pruning = Pruning(
+            number_sums(f.values, f_words, small_are_free),
+            number_sums(e.values, e_words, small_are_free),
+            f.size if len(e.values) >= LARGE_CORPUS else None,
+        )
+    parts = []
     with ExitStack() as stack:
-        tables = [path for path in (phrase_table, reordering_table) if path]
-        copy = stack.enter_context(BinaryCopy.written(*tables))
-        binary_table.save_target(copy, e.values, e_words)
         drafts = [stack.enter_context(staged(path)) for path in tables]
         files = [stack.enter_context(draft.open("wb")) for draft in drafts]
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory(dir=phrase_table.parent)))
         pairs, discounts = _count(corpus, folder, bits, threads)
 
-        def score_bucket(path: Path) -> tuple[Array, Array, list[bytes]]:
+        def score_bucket(path: Path) -> tuple[Rows | None, list[bytes]]:
             bucket, counts = _by_source(pairs.pop(path))
+            if pruning:
+                is_kept = pruning.candidates(bucket, counts)
+                bucket, counts = bucket.compress(is_kept), counts[is_kept]
             scores = score_pairs.probabilities_of(bucket, counts, f_side, e_side, discounts)
+            rows = None
+            if pruning:
+                best, rows = _best_rows(bucket, scores, e.values)
+                bucket, counts, scores = bucket.take(best), counts[best], _PROBABILITIES[rows.codes]
             texts = format_tables(bucket, counts, scores, f_side, e_side, len(files) > 1)
-            return bucket, scores, [igzip.compress(text.data, 1, mtime=0) for text in texts]
+            return rows, [igzip.compress(text.data, 1, mtime=0) for text in texts]
 
         paths = progress(pairs.paths, "Scoring phrases", len(pairs.paths))
-        for bucket, scores, members in thread_map(score_bucket, paths, threads):
-            binary_table.append_entries(copy, bucket, scores)
+        for rows, members in thread_map(score_bucket, paths, threads):
+            parts += [rows] if rows else []
             for file, member in zip(files, members, strict=False):
                 file.write(member)  # gzip members in a row are one gzip file
+    if pruning:
+        save_copy(BinaryTable.of(e_words.words, parts, LEVELS).as_file(), tables)
+
+
+def _best_rows(pairs: Array, probabilities: Array, corpus: Array) -> tuple[Array, Rows]:
+    """Which pairs are among their source's best, and those as entries of a binary table."""
+    codes = nearest_levels(np.log(probabilities + _TINY))
+    best = best_translations(pairs["source"], LEVELS[codes[:, :TRANSLATION_SCORES]])
+    words = ranges(pairs["target_at"][best], pairs["target_length"][best])
+    return best, Rows(pairs["source"][best], words.with_values(corpus[words.values]), codes[best])
 
 
 def _count(corpus: AlignedCorpus, folder: Path, bits: int, threads: int) -> tuple[_Buckets, Array]:

@@ -6,6 +6,7 @@ from mtcore.align.aligner_protocol import Aligner
 from mtcore.errors import LopsideError
 from mtcore.text.corpus import Cleaning
 from pipeline.experiments.full.corpus_files import CorpusFiles
+from pipeline.experiments.full.findings import is_end_to_end
 from pipeline.experiments.full.options import Corpus, Linking
 from pipeline.experiments.shared_options import Running
 from reorder.scorers.scorer_table import SCORERS
@@ -14,7 +15,7 @@ from tasks.framework.stage import Stage
 from tasks.stages.links import AddDevLinks, Align, DropMismatched, LinkPieces
 from tasks.stages.monolingual import PrepareMonolingual
 from tasks.stages.reordering import MoveLinks, Reorder, Tag, TrainReorderer
-from tasks.stages.text import LearnPreprocessing, Prepare, Preprocess, ResemblingDev
+from tasks.stages.text import DevShare, LearnPreprocessing, Prepare, Preprocess, ResemblingDev
 from third_party.aligners.aligner_table import ALIGNERS
 from third_party.preparation import Hints
 from third_party.pretrained_models import spacy_model
@@ -33,7 +34,7 @@ class CorpusStages:
         files: CorpusFiles,
         subwords: int,
         is_little: bool,
-        with_dev: bool = False,
+        with_dev: DevShare = "",
     ) -> None:
         running: Running = options.settings(Running)
         self._options = options
@@ -50,7 +51,13 @@ class CorpusStages:
         cleaning = options.settings(Cleaning)
         changes = files.dictionary, self._text.little_data, self._text.respell
         self.corpus = Prepare(
-            self._space, files.splits, hints, running.encoding, cleaning, *changes
+            self._space,
+            files.splits,
+            hints,
+            running.encoding,
+            cleaning,
+            *changes,
+            not is_end_to_end(options),
         )
         self.preprocessing = self._preprocessing(self._text.casing, subwords)
         self.monolingual = None
@@ -58,9 +65,9 @@ class CorpusStages:
             given = files.monolingual, hints[1], running.encoding
             self.monolingual = PrepareMonolingual(self._space, *given, self.sides()[1])
 
-    def with_dev(self) -> "CorpusStages":
+    def with_dev(self, share: DevShare) -> "CorpusStages":
         pieces = self.preprocessing.pieces
-        return CorpusStages(self._options, self._files, pieces, self.is_little, with_dev=True)
+        return CorpusStages(self._options, self._files, pieces, self.is_little, share)
 
     @property
     def second_text(self) -> Stage | None:
@@ -104,7 +111,7 @@ class CorpusStages:
         if not self._with_dev:
             return train
         dev = self._links(reordered, is_given and self._has_dev_links)
-        return AddDevLinks(self._space, self.corpus, train, dev)
+        return AddDevLinks(self._space, self.corpus, train, dev, self._with_dev)
 
     def _links(self, reordered: bool, is_given: bool) -> Stage:
         """The links of train and dev. The user's own move with the words, so systems share them."""

@@ -10,6 +10,7 @@ from rescoring.models.model_table import feature_names
 from tasks.framework.stage import File, Stage
 from tasks.stages.decoding import Decode, DecodeNextOrders, DecodeOrders, DecodeOrdersAgain
 from tasks.stages.rescoring import Choose, ChooseAgain, Expand, PoolLists
+from tasks.stages.text import RULES
 from tasks.stages.translation import DecoderSystem
 from third_party.engines.engine_table import ENGINES
 
@@ -28,6 +29,7 @@ def export_recipe(name: str, system: DecoderSystem, last: Stage) -> dict[str, An
         text = decoder.parts.tables.source.preprocessing
         if not folder or text != source.preprocessing:
             files |= {folder + file: text / file for file in text.files}
+    files[names.RULES] = source.preprocessing.corpus / RULES[bool(source.with_dev)]
     if reorderer := system.parts.ordering or (source.orders and source.orders.model):
         files[names.REORDERER] = reorderer / "model"
     engine = ENGINES.name_of(system.parts.tables.engine)

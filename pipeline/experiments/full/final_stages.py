@@ -15,6 +15,7 @@ from pipeline.experiments.rescoring_plan import rescoring_again
 from tasks.framework.options import Options
 from tasks.framework.stage import File
 from tasks.stages.decoding import DecodeOrders, DecodeOrdersAgain
+from tasks.stages.final_length import HoldLength
 from tasks.stages.rescoring import Choose
 from tasks.stages.translation import DecoderSystem, KeepWeights
 from tasks.stages.word_models import OUTPUT
@@ -23,16 +24,20 @@ from tasks.stages.word_models import OUTPUT
 class FinalStages(PhraseBasedStages):
     """New tables and models, with the `first` systems' preparation, reorderer and weights.
 
-    Dev is in their training text, so they never translate it, and nothing is tuned again.
+    Dev is in their training text, so nothing is tuned again. Only the word penalty moves, so that
+    the output stays as long as the first system's.
     """
 
     def __init__(self, options: Options, first: SystemStages) -> None:
         rivals = [FinalStages(options, rival) for rival in first.rivals]
-        super().__init__(options, first.shared.with_dev(), first.metric, rivals)
+        super().__init__(options, first.shared.with_dev("all"), first.metric, rivals)
+        self._rehearsal = PhraseBasedStages(options, first.shared.with_dev("most"), first.metric)
         self._first = first
 
     def decoder(self, design: SystemDesign, seed: int) -> DecoderSystem:
-        return KeepWeights(self._space, self._parts(design), self._first.decoder(design, seed))
+        first = self._first.decoder(design, seed)
+        held = HoldLength(self._space, self._rehearsal._parts(design), first)
+        return KeepWeights(self._space, self._parts(design), held)
 
     def output(self, design: SystemDesign, seed: int, split: str) -> File:
         first = self._first.output(design, seed, split).stage

@@ -76,7 +76,9 @@ class Translation(Settings):
     )
     lm_order: int = setting(5, "order of the language model", low=2, high=6)
     distortion_limit: int = setting(6, "longest jump of the decoder", high=62)
-    pop_limit: int = setting(400, "hypotheses scored for each stack", low=1, high=100_000)
+    pop_limit: int | None = setting(
+        None, "hypotheses scored for each stack", low=1, high=100_000, auto=True
+    )
     source_orders: int = setting(1, "orders of each sentence to translate", low=1, high=100)
     rescore_nbest: int = setting(48, "hypotheses to rescore, from all the pool", low=1, high=10_000)
     rescore_pool: tuple[str, ...] = setting(

@@ -30,6 +30,7 @@ from tasks.stages.translation import (
 )
 from tasks.stages.word_models import OUTPUT
 
+_WIDE_POP_LIMIT = 400
 _STEPS_OF_CURVE = (4, 2)
 _ORDERS_TO_POOL = 5
 """Of each sentence, unless `source_orders` says otherwise."""
@@ -45,7 +46,9 @@ class PhraseBasedStages(SystemStages):
     def decoder(self, design: SystemDesign, seed: int) -> DecoderSystem:
         optimiser = self._options.given(Tuning, "optimiser") or self._engine.default_optimiser
         tuning = self._options.settings(Tuning, optimiser=optimiser, seed=seed)
-        return Tune(self._space, self._parts(design), tuning, self.metric)
+        return Tune(
+            self._space, self._parts(design), tuning, self.metric, not self._settings.pop_limit
+        )
 
     def learning_curve(self, seed: int) -> dict[float, File]:
         tuned = self.decoder(self.baseline, seed)
@@ -67,7 +70,7 @@ class PhraseBasedStages(SystemStages):
             TrainTables(self._space, self._engine, source, target, links),
             self._ngrams,
             self._settings.distortion_limit,
-            self._settings.pop_limit,
+            self._settings.pop_limit or _WIDE_POP_LIMIT,
             design.msd,
             self.shared.reorderer if design.lop_feature else None,
         )

@@ -4,7 +4,7 @@ Making one runs no stage, and reads nothing from the work directory. Earlier sta
 as `Findings`. Until those are known, a plan is open: its goal is the stage that finds them.
 """
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from functools import partial
 from typing import NamedTuple
 
@@ -127,8 +127,9 @@ def make_plan(options: Options, files: CorpusFiles, findings: Findings) -> Plan:
     )
 
     def system(stages: SystemStages, design: SystemDesign) -> System:
-        runs = (score(stages.output(design, seed, "test")) for seed in all_seeds(options))
-        return System(design, tuple(runs), stages.decoder(design, running.seed))
+        decoder = stages.decoder(design, running.seed)
+        outputs = (stages.output(design, seed, "test") for seed in all_seeds(options))
+        return System(design, tuple(score(file, decoder=decoder) for file in outputs), decoder)
 
     def on_dev(rivals: Iterable[tuple[str, SystemStages, SystemDesign]]) -> ScoreOnDev:
         outputs = tuple(
@@ -151,7 +152,7 @@ def make_plan(options: Options, files: CorpusFiles, findings: Findings) -> Plan:
         _compare(systems, running),
         on_dev((design.name, stages, design) for design in designs),
         _reordering_study(options, shared, files) if reorders else None,
-        _rescoring_study(options, stages, rescored, score) if rescored else None,
+        _rescoring_study(options, stages, rescored) if rescored else None,
     )
     _refuse_idle_options(options, shared, plan)
     if figures.is_little and (curve := stages.learning_curve(running.seed)):
@@ -210,11 +211,14 @@ def _rescoring_study(
     options: Options,
     stages: SystemStages,
     systems: Sequence[System],
-    score: Callable[[File], Score],
 ) -> RescoringStudy:
     """The study of the rescored systems. The ablation is that of the last."""
     running: Running = options.settings(Running)
     source, target = stages.shared.sides()
+
+    def score(output: File) -> Score:
+        return systems[-1].runs[0].clone(output_file=output)
+
     runs = [stages.rescoring(systems[-1].design, seed) for seed in all_seeds(options)]
     steps = ablation(runs, References((target / "test",)), score, running.trials)
     alone = None

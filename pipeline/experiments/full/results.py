@@ -18,6 +18,7 @@ from tasks.stages.evaluation import Compare
 from tasks.stages.links import DropMismatched
 from tasks.stages.reordering import LARGEST_SHOWN
 from tasks.stages.rescoring import PoolLists
+from tasks.stages.text import LINES
 from third_party.aligners.aligner_table import ALIGNERS
 
 
@@ -89,7 +90,7 @@ def _last_row(comparison: Compare | None) -> dict[str, Any] | None:
 def _reordering(study: ReorderingStudy) -> dict[str, Any]:
     reorderer = study.orders.model
     links = read_links(study.test_links.folder / "test.links")
-    orders = read_orders(study.orders.folder / "test")
+    orders = read_orders(study.orders.folder / LINES)
     return {
         **reorderer.read_json("record.json"),
         **(study.by_gold.read_json("gold.json") if study.by_gold else {}),
@@ -103,8 +104,8 @@ def _reordering(study: ReorderingStudy) -> dict[str, Any]:
 
 def _test_set(plan: Plan, study: ReorderingStudy) -> dict[str, Any]:
     """The files from which the report shows single sentences."""
-    files = {name: plan.corpus / f"test.{name}" for name in ("source", "target", "reference")}
-    files["orders"] = study.orders / "test"
+    files = {name: plan.corpus / f"{LINES}.{name}" for name in ("source", "target", "reference")}
+    files["orders"] = study.orders / LINES
     files["links"] = study.test_links / "test.links"
     files["matrices"] = study.matrices / "matrices.npy"
     paths = {name: file.in_work_dir for name, file in files.items()}

@@ -15,6 +15,7 @@ from torch.optim import AdamW
 from mtcore.io.checkpoint import Checkpoint
 from mtcore.io.model_file import History, ModelFile
 from mtcore.kernels.arrays import Array, Ragged
+from mtcore.kernels.quantisation import halved
 from mtcore.text.tokens import Sentence
 from mtcore.training import tensors
 from mtcore.training.loop import Schedule
@@ -62,6 +63,8 @@ class TrainedModel(NeuralWordModel):
         model = cls._untrained(trainer, symbols, [])
         with model.network.in_training(symbols["target"]):
             model._fit(model._encode(text), model._encode(dev), checkpoint)
+        for weights in model.network.parameters():  # so that its file is half as large
+            weights.data = weights.data.half().float()
         return model
 
     @classmethod
@@ -85,7 +88,7 @@ class TrainedModel(NeuralWordModel):
         self.as_file().save(Path(path))
 
     def as_file(self) -> ModelFile:
-        arrays = tensors.weights_of(self.network)
+        arrays = {name: halved(array) for name, array in tensors.weights_of(self.network).items()}
         words = {}
         for side, symbols in self.symbols.items():
             arrays |= symbols.dump(side)

@@ -223,7 +223,7 @@ def test_a_callback_can_stand_in_for_the_language_model(toy):
     model = load_arpa(system.language_model)
     callback = StepCallback(lambda state, word: advance(model.automaton, state, word))
     empty = Automaton(np.zeros(1, ARC), np.zeros(1, STATE), callback.address)
-    models = DecoderModels(system, lambda _: NgramModel(model.vocabulary, empty))
+    models = DecoderModels.of(system, lambda _: NgramModel(model.vocabulary, empty))
     system = replace(system, weights={k: v for k, v in system.weights.items() if "Linear" not in k})
     expected = list(Decoder(system, sentences).nbest(5))
     assert list(Decoder(system, sentences, 2, models=models).nbest(5)) == expected

@@ -120,7 +120,7 @@ def test_a_memory_budget_changes_only_the_order_of_the_lines(files, tmp_path):
     for megabytes in (1, 2048):
         BuiltinEngine().train_language_model(files / "train.en", 5, Job(tmp_path, 1, megabytes))
         models.append(read_lines(tmp_path / "lm.arpa.gz"))
-        copies = ["lm.arpa.gz.bin"] * (megabytes > 1)
+        copies = ["lm.arpa.gz.lop"] * (megabytes > 1)
         assert sorted(file.name for file in tmp_path.iterdir()) == ["lm.arpa.gz", *copies]
     assert models[0] != models[1]
     assert sorted(models[0]) == sorted(models[1])

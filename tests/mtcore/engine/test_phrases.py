@@ -30,7 +30,7 @@ def plain_extraction(source, target, links):
 @pytest.mark.parametrize("name", [engine.PHRASE_TABLE, engine.REORDERING_TABLE])
 def test_tables_equal_those_of_moses(reference, tmp_path, name):
     names = "train.de", "train.en", "grow-diag-final-and.links"
-    BuiltinEngine().train_tables(
+    BuiltinEngine(prune=False).train_tables(
         engine.AlignedFiles(*(reference / n for n in names)), True, Job(tmp_path)
     )
     ours, theirs = rows(tmp_path / name), rows(reference / name)
@@ -60,7 +60,7 @@ def test_counts_equal_brute_force(random, tmp_path):
 
 
 def test_the_budget_and_the_threads_change_nothing(corpus, tmp_path):
-    train_tables(*corpus, tmp_path / "roomy.gz", None)
-    train_tables(*corpus, tmp_path / "tight.gz", None, memory_mb=4, threads=3)
+    train_tables(*corpus, tmp_path / "roomy.gz", None, prune=True)
+    train_tables(*corpus, tmp_path / "tight.gz", None, memory_mb=4, threads=3, prune=True)
     assert read_lines(tmp_path / "roomy.gz") == read_lines(tmp_path / "tight.gz")
     assert len(list(tmp_path.iterdir())) == 4  # each has its binary copy, and nothing else is left

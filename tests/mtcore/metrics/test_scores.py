@@ -195,3 +195,17 @@ def test_tuning_gains_nothing_by_padding():
     totals = np.array([rows.sum(axis=0) for rows in both], float)
     held = [merit(CHRF, row) for row in totals]
     assert np.diff(metric_scores(CHRF, totals)) > 0 > np.diff(held)
+
+
+def test_mert_finds_no_false_optimum_where_all_lines_meet(lines, random):
+    """Along the only weight that is not 0, every list's lines cross in one point."""
+    vocabulary = Vocabulary(["a", "bb", "Cc"])
+    output, reference = (vocabulary.encode([s.split() for s in lines(n)]) for n in (4000, 200))
+    statistics = bleu_statistics(output, np.arange(4000) // 20, [reference])
+    for _ in range(30):
+        values = (30 * random.normal(size=(4000, 1))).astype(np.float32)
+        candidates = Candidates(values, statistics, np.arange(0, 4001, 20))
+        (weight,) = mert(candidates, np.ones(1), random, restarts=0)
+        assert candidates.merit(np.array([weight])) == max(
+            map(candidates.merit, np.array([[1.0], [-1.0]]))
+        )

@@ -61,15 +61,28 @@ def test_a_moved_export_gives_the_scored_lines(build, work, raw_corpus, lopside,
     assert translator.translate([]) == []
 
 
-def test_tables_with_no_binary_copy_are_indexed(work, raw_corpus, lopside, tmp_path):
+@pytest.mark.parametrize("flag", ["", "--moses"])
+def test_tables_with_no_binary_copy_are_exported(work, raw_corpus, lopside, tmp_path, flag):
     shutil.copytree(work, tmp_path / "work")
-    for copy in tmp_path.glob("work/stages/*/*.bin"):  # as format 1 left them
-        shutil.rmtree(copy)
+    for copy in tmp_path.glob("work/stages/*/*.gz.lop"):
+        copy.unlink()
         (copy.parent / "stage.json").write_text("{}")
-    lopside("export work --system reordered-msd -o system")
-    assert len([*tmp_path.glob("system/*.keys.npy"), *tmp_path.glob("system/lm*.bin")]) == 3
+    lopside(f"export work --system reordered-msd -o system {flag}")
+    assert len([*tmp_path.glob("system/*.keys.npy")]) == 2 * bool(flag)
     translator, source = Translator("system"), read_lines(raw_corpus / "test.de")
     assert [translator.translate([line])[0] for line in source] == scored(work)["reordered-msd"]
+
+
+def test_the_files_for_moses_translate_prepared_input(work, raw_corpus, lopside, tmp_path):
+    shutil.copytree(work, tmp_path / "work")
+    assert "Moses lacks" in lopside("export work --system lop-feature --moses -o system", status=1)
+    lopside("export work --system reordered-msd --moses -o system")
+    lopside(f"translate --system system --prepare -i {raw_corpus}/test.de -o prepared")
+    for copy in tmp_path.glob("system/*.gz.lop"):
+        copy.unlink()
+    lines = lopside("translate -f system/moses.ini -i prepared").splitlines()
+    for line, expected in list(zip(lines, scored(work)["reordered-msd"], strict=True))[2:]:
+        assert line.replace(" ", "").lower() == expected.replace(" ", "").lower()
 
 
 def test_the_reports_commands_export_the_best_on_dev_which_answers_at_once(

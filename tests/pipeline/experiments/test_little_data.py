@@ -5,6 +5,7 @@ import pytest
 from lopside import LopsideError, Translator
 from mtcore.io.reading import read_lines
 from mtcore.io.writing import write_lines
+from tasks.stages.final_length import falling_root
 from third_party.moses_tokenizer import detokenize
 
 pytestmark = pytest.mark.slow
@@ -89,3 +90,8 @@ def test_a_dictionary_with_no_entry_is_named(build, tmp_path):
     write_lines(tmp_path / "words.en", ["", "rhino"])
     with pytest.raises(LopsideError, match=r"words\.de has no entry with both sides"):
         build(tmp_path / "work", dictionary=str(tmp_path / "words"))
+
+
+@pytest.mark.parametrize("root", [-0.1, 0.0, 0.013, 0.25])
+def test_the_search_for_a_word_penalty_finds_the_root(root):
+    assert falling_root(lambda x: 2 * (root - x)) == pytest.approx(root, abs=0.011)
