@@ -5,17 +5,19 @@ aligned with the corpus. The default aligner was tuned on the even lines, counti
 """
 
 import argparse
+import tempfile
 from pathlib import Path
 
 import numpy as np
 from measure import show, timed
 
-from mtcore.align.aligner_protocol import align
+from mtcore.align.aligner_protocol import Aligner, align, find_alignment
 from mtcore.formats.links import read_links, write_links
 from mtcore.io.reading import read_lines
 from mtcore.kernels.arrays import Ragged
 from mtcore.text.tokens import Sentence, normal_form, read_sentences
 from mtcore.text.vocabulary import encode
+from mtcore.variants import Job
 from reorder.examples import Examples, Text
 from reorder.link_quality import link_quality, parse_gold
 from reorder.quality import order_bleu, order_quality
@@ -50,6 +52,16 @@ def measure_by_gold(
     return figures
 
 
+def shuffled_share(source: list[Sentence], target: list[Sentence], aligner: Aligner) -> float:
+    """With a fifth of the targets shuffled, the percentage of them in the worst fifth."""
+    rows = np.random.default_rng(1).permutation(len(target))[: len(target) // 5]
+    moved = dict(zip(rows.tolist(), np.roll(rows, 1).tolist(), strict=True))
+    noisy = [target[moved.get(row, row)] for row in range(len(target))]
+    with tempfile.TemporaryDirectory() as scratch:
+        scores = find_alignment(source, noisy, aligner, Job(Path(scratch))).scores
+    return 100 * np.isin(rows, np.argsort(scores)[: len(rows)]).mean()
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("source", type=Path)
@@ -59,6 +71,7 @@ def main() -> None:
     parser.add_argument("--gold", nargs=3, type=Path, metavar=("SOURCE", "TARGET", "LINKS"))
     parser.add_argument("--learn", type=int, default=0, help="pairs for `linear` to learn from")
     parser.add_argument("--keep", type=Path, help="a folder for each aligner's links")
+    parser.add_argument("--shuffle", action="store_true", help="also test the pairs' scores")
     options = parser.parse_args()
     sides = [read_sentences(path)[: options.pairs] for path in (options.source, options.target)]
     size = len(sides[0])
@@ -76,6 +89,8 @@ def main() -> None:
         figures = {"F_against_the_first": 200 * len(found & first) / (len(found) + len(first))}
         if options.gold:
             figures |= measure_by_gold(links, sides[0], options.gold[2], options.learn)
+        if options.shuffle:
+            figures["shuffled_found"] = shuffled_share(*sides, aligner)
         show(name, seconds=seconds, **figures)
         if options.keep:
             write_links(options.keep / f"{name}.links", links.take(np.arange(links.size)[-size:]))

@@ -50,6 +50,7 @@ def main() -> None:
     parser.add_argument("sides", nargs=2, type=Path)
     parser.add_argument("--copies", type=int, default=10)
     parser.add_argument("--aligner", default="hmm")
+    parser.add_argument("--only-align", action="store_true")
     options = parser.parse_args()
     lopside = {
         "align": f"align f e --aligner {options.aligner} --threads 1 -o links",
@@ -58,6 +59,8 @@ def main() -> None:
     }
     steps = {name: ["-m", "pipeline", *line.split()] for name, line in lopside.items()}
     steps["tables"] = ["-c", BUILD_TABLES]
+    if options.only_align:
+        steps = {"align": steps["align"]}
     for count, lines in ((1, 300), (1, sys.maxsize), (options.copies, sys.maxsize)):
         with tempfile.TemporaryDirectory() as work:
             for name, path in zip("fe", options.sides, strict=True):
@@ -66,8 +69,8 @@ def main() -> None:
                 seconds, gigabytes = run_measured([sys.executable, *arguments], Path(work))
                 if lines == sys.maxsize:  # the short first round only compiles the kernels
                     show(f"{name}, {count} copies", seconds=seconds, gigabytes=gigabytes)
-            size = Path(work, "phrase-table.gz").stat().st_size
-            show("phrase table", megabytes=size / 2**20)
+            for table in Path(work).glob("phrase-table.gz"):
+                show("phrase table", megabytes=table.stat().st_size / 2**20)
 
 
 if __name__ == "__main__":

@@ -23,8 +23,10 @@ with explain_hidden_packages(ImportError):
     from reorder.reorderer import Reorderer
     from rescoring.rescorer import Rescorer
     from rescoring.wordmodel import Prefixes, Traits, WordModel
+    from third_party.aligners.text_aligner import Aligner
 
 __all__ = [
+    "Aligner",
     "LopsideError",
     "Prefixes",
     "Reorderer",

@@ -170,10 +170,16 @@ def tune_search(
     )
 
 
-def pool(files: Sequence[str | Path], output: str | Path, *, lone_score: LoneScore = None) -> None:
+def pool(
+    files: Sequence[str | Path],
+    output: str | Path,
+    *,
+    per_source: int = 1,
+    lone_score: LoneScore = None,
+) -> None:
     """Write one list for each sentence from several systems' outputs or lists."""
     protect_inputs(Path(output), paths := list(map(Path, files)))
-    write_nbest(Path(output), pooling.pool(paths, lone_score=lone_score))
+    write_nbest(Path(output), pooling.pool(paths, lone_score=lone_score, per_source=per_source))
 
 
 @takes_settings(Reranking)
@@ -227,7 +233,7 @@ def compare(
     match_lengths(*((name, lines) for name, texts in named for lines in texts))
     rules = ScoringRules.for_text(references[0], lowercase, tokenizer, target_lang)
     scoring = Scoring(references, rules)
-    statistics = [(name, list(map(scoring.statistics, texts))) for name, texts in runs.items()]
+    statistics = compare_systems.all_statistics(scoring, list(runs.items()))
     return compare_systems.compare(statistics, trials, seed)
 
 

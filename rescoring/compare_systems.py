@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from mtcore.errors import match_lengths
+from mtcore.errors import log, match_lengths
 from mtcore.formats.bitext import read_side, read_translations
-from mtcore.metrics.corpus_scores import METRICS, TER, metric_scores
+from mtcore.metrics.corpus_scores import CHRF, METRICS, TER, metric_scores
 from mtcore.metrics.significance import (
     bootstrap_scores,
     holm,
@@ -17,9 +17,16 @@ from mtcore.metrics.significance import (
     permutation_test,
     welch_test,
 )
-from third_party.sacrebleu_scoring import Scoring, ScoringRules, Statistics
+from third_party.sacrebleu_scoring import (
+    CHRF_PLUS,
+    MAX_TER_TOKENS,
+    Scoring,
+    ScoringRules,
+    Statistics,
+)
 
 Row = dict[str, Any]
+NO_TER = f"TER is left out: the segments are too long for it, at over {MAX_TER_TOKENS:,} tokens."
 
 
 def compare(
@@ -37,7 +44,7 @@ def compare(
     """
     rows: list[Row] = [{"name": s[0], "untuned": k in untuned} for k, s in enumerate(systems)]
     for key in systems[0][1][0]:
-        metric = METRICS.index(key)
+        metric = CHRF if key == CHRF_PLUS else METRICS.index(key)
         tables = [np.stack([run[key] for run in runs]) for _, runs in systems]
         resampled = bootstrap_scores(metric, tables, seed)
         tests = [permutation_test(metric, tables[0], other, trials, seed) for other in tables[1:]]
@@ -81,5 +88,16 @@ def read_comparison(
     texts = [column.lines for column in columns]
     match_lengths(*((references[0], lines) for lines in texts), *outputs.items())
     scoring = Scoring(texts, ScoringRules.for_text(texts[0], lowercase, tokenizer, language))
-    statistics = ([scoring.statistics(outputs[path]) for path in runs] for runs in paths)
-    return scoring, list(zip(systems, statistics, strict=True))
+    lines = ([outputs[path] for path in runs] for runs in paths)
+    return scoring, all_statistics(scoring, list(zip(systems, lines, strict=True)))
+
+
+def all_statistics(
+    scoring: Scoring, systems: Sequence[tuple[str, Sequence[Sequence[str]]]]
+) -> list[tuple[str, list[Statistics]]]:
+    """Those of each named system's runs, by every metric that can score them."""
+    metrics = [*METRICS, CHRF_PLUS]
+    if not scoring.fits_ter(run for _, runs in systems for run in runs):
+        log.info(NO_TER)
+        metrics.remove("ter")
+    return [(name, [scoring.statistics(run, metrics) for run in runs]) for name, runs in systems]

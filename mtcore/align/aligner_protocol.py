@@ -12,8 +12,9 @@ from mtcore.errors import LopsideError, log, require_same_length
 from mtcore.io.locations import Location
 from mtcore.kernels.arrays import Array, Ragged
 from mtcore.settings import setting
+from mtcore.text.compact_text import CompactText
 from mtcore.text.tokens import MAX_TOKENS, Sentence, normal_form
-from mtcore.text.vocabulary import Vocabulary, encode
+from mtcore.text.vocabulary import Vocabulary
 from mtcore.variants import Job, Variant
 
 MAX_ALIGNED_TOKENS = 4 * MAX_TOKENS
@@ -28,7 +29,7 @@ class Encoded(NamedTuple):
 
     @classmethod
     def of(cls, sentences: Sequence[Sentence]) -> "Encoded":
-        return cls(*encode(sentences, normal_form), sentences)
+        return cls(*CompactText.of(sentences).encoded(normal_form), sentences)
 
 
 class AlignmentModel(Protocol):
@@ -59,10 +60,17 @@ class Aligner(Variant):
         raise NotImplementedError
 
     def train(self, source: Encoded, target: Encoded, job: Job) -> AlignmentModel:
-        raise _not_reusable()
+        raise not_reusable()
 
     def load(self, path: Path) -> AlignmentModel:
-        raise _not_reusable()
+        raise not_reusable()
+
+
+class Alignment(NamedTuple):
+    links: Ragged
+    scores: Array
+    """For each pair, the share of its words that both directions link alike."""
+    model: AlignmentModel | None
 
 
 def align(
@@ -75,38 +83,59 @@ def align(
     save_as: Path | None = None,
     checkpoint: Path | None = None,
     sample: Array | None = None,
-    notes: Mapping[str, Any] = {},
 ) -> Ragged:
+    """The links of `find_alignment`. A reusable aligner can save the model that it trains."""
+    if save_as and not aligner.is_reusable:
+        raise not_reusable()
+    with tempfile.TemporaryDirectory() as scratch:
+        job = Job(log_folder or Path(scratch), threads, checkpoint=checkpoint)
+        found = find_alignment(source, target, aligner, job, model, sample)
+    if save_as:
+        trained(found).save(save_as, {})
+    return found.links
+
+
+def find_alignment(
+    source: Sequence[Sentence],
+    target: Sequence[Sentence],
+    aligner: Aligner,
+    job: Job,
+    model: AlignmentModel | None = None,
+    sample: Array | None = None,
+) -> Alignment:
     """Symmetrised links for each pair, whatever its letter case.
 
-    A reusable aligner takes its `model` in place of training one, or can save the one it trains,
-    with `notes`. A pair with an empty or enormous side gets no links, and never reaches the
-    aligner. Nor does one that is not among the rows of a `sample`.
+    A reusable aligner takes its `model` in place of training one. A pair with an empty or enormous
+    side gets no links, and never reaches the aligner. Nor does one that is not in a `sample`.
     """
     require_same_length(("the source", len(source)), ("the target", len(target)))
-    lengths = np.array([list(map(len, side)) for side in (source, target)], int)
-    usable = np.flatnonzero(((lengths > 0) & (lengths <= MAX_ALIGNED_TOKENS)).all(axis=0)).tolist()
+    sides = CompactText.of(source), CompactText.of(target)
+    lengths = np.array([side.rows.lengths for side in sides])
+    usable = np.flatnonzero(((lengths > 0) & (lengths <= MAX_ALIGNED_TOKENS)).all(axis=0))
     if len(usable) < len(source):
         message = "%d pairs get no links: a side is empty or has over %d tokens"
         log.warning(message, len(source) - len(usable), MAX_ALIGNED_TOKENS)
     if sample is not None:
-        usable = np.intersect1d(usable, sample).tolist()
+        usable = np.intersect1d(usable, sample)
     counts = np.zeros(len(source), np.int64)
-    if not usable:
-        if save_as:
-            raise LopsideError("There is no pair to train the aligner on. Check the files.")
-        return Ragged.from_lengths(np.empty((0, 2), np.int32), counts)
-    f, e = (Encoded.of([side[k] for k in usable]) for side in (source, target))
-    with tempfile.TemporaryDirectory() as scratch:
-        job = Job(log_folder or Path(scratch), threads, checkpoint=checkpoint)
-        if (aligner.is_reusable or save_as) and not model:
-            model = aligner.train(f, e, job)
-            if save_as:
-                model.save(save_as, notes)
-        directions = model.align(f, e, job) if model else aligner.align(f.rows, e.rows, job)
-    links = symmetrize(*directions, aligner.symmetrize)
+    scores = np.zeros(len(source))
+    if not len(usable):
+        return Alignment(Ragged.from_lengths(np.empty((0, 2), np.int32), counts), scores, model)
+    f, e = (Encoded.of(side if len(usable) == len(side) else side.take(usable)) for side in sides)
+    if aligner.is_reusable and not model:
+        model = aligner.train(f, e, job)
+    forward, reverse = model.align(f, e, job) if model else aligner.align(f.rows, e.rows, job)
+    agreed = symmetrize(forward, reverse, "intersect").lengths
+    scores[usable] = 2 * agreed / lengths[:, usable].sum(axis=0)
+    links = symmetrize(forward, reverse, aligner.symmetrize)
     counts[usable] = links.lengths
-    return Ragged.from_lengths(links.values, counts)
+    return Alignment(Ragged.from_lengths(links.values, counts), scores, model)
+
+
+def trained(alignment: Alignment) -> AlignmentModel:
+    if alignment.model is None:
+        raise LopsideError("There is no pair to train the aligner on. Check the files.")
+    return alignment.model
 
 
 def spread_sample(size: int, count: int) -> Array:
@@ -115,5 +144,5 @@ def spread_sample(size: int, count: int) -> Array:
     return np.arange(count) * size // max(count, 1)
 
 
-def _not_reusable() -> LopsideError:
+def not_reusable() -> LopsideError:
     return LopsideError("This aligner has no model to save or load. Use the default --aligner.")

@@ -15,6 +15,7 @@ from mtcore.kernels.jit import inline_kernel, kernel
 
 _BUCKET = 4
 _SMALLEST_COSINE = 2e-4
+_MOST_PAIRS = 14_000_000
 _HALF = np.uint64(32)
 _PENDING_PAIRS = 1 << 21
 
@@ -99,42 +100,67 @@ class PairCounts:
         return Pairs((keys >> 32).astype(np.int32), keys.astype(np.int32), counts)
 
 
-def cooccurrences(source: Ragged, target: Ragged) -> Pairs:
-    """Expected links under a uniform model, of the pairs that meet often for their frequencies."""
-    most = (sizes := source.lengths * target.lengths).sum()  # only the pages used take memory
+def cooccurrences(source: Ragged, target: Ragged, least_cosine: float = _SMALLEST_COSINE) -> Pairs:
+    """Expected links under a uniform model, of the pairs that meet often for their frequencies.
+
+    In a large corpus they must meet more often, so that there are at most `_MOST_PAIRS`.
+    """
+    sizes = source.lengths * target.lengths
+    most = min(sizes.sum(), _MOST_PAIRS)  # only the pages used take memory
     out = Pairs(np.empty(most, np.int32), np.empty(most, np.int32), np.empty(most, np.float32))
-    by_word = np.argsort(source.values, kind="stable")
-    words = source.values[by_word]
-    sentences = source.row_numbers()[by_word]
-    count = _list_cooccurrences(
-        words, sentences, target, sizes**-0.5, np.bincount(target.values), out
-    )
+    sentences = sentences_by_word(source)
+    frequencies = np.bincount(target.values)
+    while (
+        count := _list_pairs(sentences, target, sizes**-0.5, frequencies, least_cosine, out)
+    ) < 0:
+        least_cosine *= 2
     return Pairs(*(column[:count] for column in out))
 
 
 @kernel
-def _list_cooccurrences(
-    words: Array, sentences: Array, target: Ragged, shares: Array, frequencies: Array, out: Pairs
+def sentences_by_word(text: Ragged) -> Ragged:
+    """For each word, the sentence of each of its tokens."""
+    ends = np.zeros(text.values.max() + 2, np.int64)
+    for word in text.values:
+        ends[word + 1] += 1
+    offsets = np.cumsum(ends)
+    ends = offsets.copy()
+    sentences = np.empty(len(text.values), np.int32)
+    for sentence in range(len(text.offsets) - 1):
+        for word in text.values[text.offsets[sentence] : text.offsets[sentence + 1]]:
+            sentences[ends[word]] = sentence
+            ends[word] += 1
+    return Ragged(sentences, offsets)
+
+
+@kernel
+def _list_pairs(
+    sentences: Ragged, target: Ragged, shares: Array, frequencies: Array, least: float, out: Pairs
 ) -> int:
-    """One source word at a time, so that a plain array can stand for a hash table."""
+    """One source word at a time, so that a plain array can stand for a hash table.
+
+    Returns how many there are, or -1 if they do not fit.
+    """
     values, offsets = target
     sums = np.zeros(len(frequencies))
     met = np.empty_like(frequencies)
-    count = partners = first = 0
-    for k, sentence in enumerate(sentences):
-        for token in range(offsets[sentence], offsets[sentence + 1]):
-            if not sums[values[token]]:
-                met[partners] = values[token]
-                partners = partners + 1
-            sums[values[token]] += shares[sentence]
-        if k + 1 == len(words) or words[k + 1] != words[k]:
-            for word in met[:partners]:
-                if sums[word] > _SMALLEST_COSINE * math.sqrt((k + 1 - first) * frequencies[word]):
-                    out.sources[count] = words[k]
-                    out.targets[count] = word
-                    out.values[count] = sums[word]
-                    count = count + 1
-                sums[word] = 0
-            partners = 0
-            first = k + 1
+    count = 0
+    for source in range(len(sentences.offsets) - 1):
+        own = sentences.values[sentences.offsets[source] : sentences.offsets[source + 1]]
+        partners = 0
+        for sentence in own:
+            for token in range(offsets[sentence], offsets[sentence + 1]):
+                if not sums[values[token]]:
+                    met[partners] = values[token]
+                    partners = partners + 1
+                sums[values[token]] += shares[sentence]
+        for word in met[:partners]:
+            if sums[word] > least * math.sqrt(len(own) * frequencies[word]):
+                if count == len(out.sources):
+                    return -1
+                out.sources[count] = source
+                out.targets[count] = word
+                out.values[count] = sums[word]
+                count = count + 1
+            sums[word] = 0
     return count

@@ -5,7 +5,7 @@ plain text may have tabs.
 """
 
 from collections.abc import Iterator, Sequence
-from itertools import chain, islice
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,9 +13,17 @@ from mtcore.errors import LopsideError, log, match_lengths
 from mtcore.formats import treebank
 from mtcore.formats.corpora.columns import Column, Side, choose_columns
 from mtcore.formats.corpora.delimited import read_delimited
+from mtcore.formats.corpora.foreign import refuse_foreign
+from mtcore.formats.corpora.gettext import is_po, read_po
 from mtcore.formats.corpora.giza import giza_columns, is_giza
-from mtcore.formats.corpora.json_lines import is_json_lines, read_json_lines
-from mtcore.formats.corpora.xml_corpora import read_markup, root_of
+from mtcore.formats.corpora.json_lines import (
+    is_json_array,
+    is_json_lines,
+    read_json_array,
+    read_json_lines,
+)
+from mtcore.formats.corpora.spreadsheets import is_spreadsheet, read_spreadsheet
+from mtcore.formats.corpora.xml_corpora import read_markup, root_of, system_output
 from mtcore.io.locations import COMPRESSIONS
 from mtcore.io.reading import is_piped, name_of, read_batches, read_lines
 from mtcore.text.languages import language_of_file
@@ -23,6 +31,7 @@ from mtcore.text.languages import language_of_file
 Languages = tuple[str | None, str | None]
 
 _LINES_TO_TELL_BY = 50
+_LINES_BEFORE_ROOT = 2000
 
 
 class Bitext(NamedTuple):
@@ -38,7 +47,7 @@ def read_bitext(
     if target is None:
         return _both_sides(source, encoding, languages)
     first = read_column(source, "source", encoding, languages[0])
-    others = _all_of_side(read_lines(target, encoding), target, "target", languages[1])
+    others = _read_side(target, "target", encoding, languages[1])
     match_lengths((source, first.lines), *((target, column.lines) for column in others))
     return Bitext(first, others)
 
@@ -53,7 +62,7 @@ def read_column(
     path: Path, side: Side, encoding: str = "utf-8", language: str | None = None
 ) -> Column:
     """A plain file's lines, or one side of any other, with any language that the file shows."""
-    return _all_of_side(read_lines(path, encoding), path, side, language)[0]
+    return _read_side(path, side, encoding, language)[0]
 
 
 def read_side(
@@ -69,7 +78,7 @@ def side_of_lines(
 
 
 def is_plain(path: Path, encoding: str = "utf-8") -> bool:
-    return not any(_has_columns(first, path) for first in islice(read_batches(path, encoding), 1))
+    return not (is_spreadsheet(path) or _has_columns(next(read_batches(path, encoding), []), path))
 
 
 def read_translations(
@@ -81,7 +90,7 @@ def read_translations(
     found = [
         (path, column)
         for path in paths
-        for column in _all_of_side(read_lines(path, encoding), path, "target", language)
+        for column in _read_side(path, "target", encoding, language)
     ]
     match_lengths(*((path, column.lines) for path, column in found))
     return [column for _, column in found]
@@ -95,6 +104,9 @@ def side_in_batches(
     path: Path | None, side: Side, encoding: str = "utf-8", language: str | None = None
 ) -> Iterator[list[str]]:
     """One side's lines in batches: plain text as it arrives, and any other format whole."""
+    if path and is_spreadsheet(path):
+        yield read_side(path, side, encoding, language)
+        return
     batches = read_batches(path, encoding)
     name = Path(name_of(path))
     for number, lines in enumerate(batches):
@@ -114,7 +126,7 @@ def lines_to_translate(
 
 
 def is_tab_separated(path: Path, encoding: str) -> bool:
-    first = next(read_batches(path, encoding), [])
+    first = [] if is_spreadsheet(path) else next(read_batches(path, encoding), [])
     is_other = _is_structured(first) or _root(first) or _table_suffix(first, path) == ".csv"
     return not is_other and any(first)
 
@@ -124,6 +136,8 @@ def require_sentences(first_lines: list[str], name: str, is_raw: bool) -> None:
 
     For a filter, which could not write such a corpus back. SGML is markup to it, unless raw.
     """
+    if not _root(first_lines):
+        refuse_foreign(first_lines, name)
     is_table = _table_suffix(first_lines, Path(name))
     if _is_structured(first_lines) or is_table or (is_raw and _root(first_lines)):
         problem = f"{name} is a structured corpus, and not a sentence on each line"
@@ -131,12 +145,16 @@ def require_sentences(first_lines: list[str], name: str, is_raw: bool) -> None:
 
 
 def _has_columns(lines: list[str], path: Path) -> bool:
-    return bool(_is_structured(lines) or _root(lines) or _table_suffix(lines, path))
+    if _is_structured(lines) or _root(lines) or _table_suffix(lines, path):
+        return True
+    refuse_foreign(lines, path)
+    return False
 
 
 def _is_structured(lines: list[str]) -> bool:
-    is_corpus = is_json_lines(lines) or is_giza(_first(lines)) or treebank.is_treebank(lines)
-    return is_corpus or _root(lines) in ("tmx", "dataset")
+    tests = is_json_lines, is_json_array, is_po, treebank.is_treebank
+    is_corpus = any(test(lines) for test in tests) or is_giza(_first(lines))
+    return is_corpus or _root(lines) in ("tmx", "xliff", "dataset")
 
 
 def _both_sides(path: Path, encoding: str, languages: Languages) -> Bitext:
@@ -159,12 +177,26 @@ def _both_sides(path: Path, encoding: str, languages: Languages) -> Bitext:
 
 
 def _all_columns(path: Path, encoding: str, languages: list[str]) -> list[Column]:
+    if is_spreadsheet(path):
+        return read_spreadsheet(path, languages)
     lines = read_lines(path, encoding)
     return _columns(lines, path, languages) or read_delimited(lines, path, languages)
 
 
+def _read_side(path: Path, side: Side, encoding: str, language: str | None) -> list[Column]:
+    if is_spreadsheet(path):
+        return _chosen(read_spreadsheet(path, [language] if language else []), path, side, language)
+    return _all_of_side(read_lines(path, encoding), path, side, language)
+
+
 def _all_of_side(lines: list[str], path: Path, side: Side, language: str | None) -> list[Column]:
     columns = _columns(lines, path, [language] if language else []) or [Column(lines)]
+    if side == "output" and _root(lines) == "dataset":
+        return [system_output(columns, path)]
+    return _chosen(columns, path, side, language)
+
+
+def _chosen(columns: list[Column], path: Path, side: Side, language: str | None) -> list[Column]:
     chosen = choose_columns(columns, side, language, path)
     by_suffix = language_of_file(path) if len(columns) == len(chosen) else None
     return [column._replace(language=column.language or by_suffix) for column in chosen]
@@ -176,12 +208,17 @@ def _columns(lines: list[str], path: Path, languages: list[str]) -> list[Column]
         return read_markup(lines, root, path)
     if is_json_lines(lines):
         return read_json_lines(lines, path)
+    if is_json_array(lines):
+        return read_json_array(lines, path)
+    if is_po(lines):
+        return read_po(lines, path)
     if is_giza(_first(lines)):
         return giza_columns(lines, path)
     if treebank.is_treebank(lines):
         return [Column([" ".join(tree.forms) for tree in treebank.read_trees(lines, path)])]
     if suffix := _table_suffix(lines, path):
         return read_delimited(lines, path, languages, is_csv=suffix == ".csv")
+    refuse_foreign(lines, path)
     return None
 
 
@@ -193,9 +230,13 @@ def _table_suffix(lines: list[str], path: Path) -> str | None:
     return suffix if marks.intersection({".tsv": "\t", ".csv": ",;"}.get(suffix, "")) else None
 
 
-def _first(lines: list[str]) -> str:
+def _first(lines: Sequence[str]) -> str:
     return next(filter(str.strip, lines), "")
 
 
 def _root(lines: Sequence[str]) -> str | None:
-    return root_of("\n".join([*lines[:_LINES_TO_TELL_BY], ""]))
+    return (
+        root_of("\n".join([*lines[:_LINES_BEFORE_ROOT], ""]))
+        if "<" in _first(lines)[:100]
+        else None
+    )

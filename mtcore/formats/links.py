@@ -5,24 +5,29 @@ In memory they are a `Ragged` whose values have two columns, source and target.
 
 import re
 from collections.abc import Iterator, Sequence, Sized
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
 
 from mtcore.errors import LopsideError, line_error, log, require_same_length
 from mtcore.formats.corpora.giza import AlignedPair, is_giza, read_giza
+from mtcore.formats.naacl_links import from_naacl, is_naacl
 from mtcore.io.reading import name_of, read_lines
 from mtcore.io.writing import write_lines
+from mtcore.kernels import hashing
 from mtcore.kernels.arrays import Ragged
+from mtcore.kernels.threads import slices
 from mtcore.text.tokens import split_tokens
 
 _LINK = r"[0-9]{1,6}[-?p][0-9]{1,6}"
 _LINE = re.compile(rf"[ \t]*(?:{_LINK}(?:[ \t]+|$))*")
-_PARTS = re.compile(r"([0-9]+)([-?p])([0-9]+)")
+_PARTS = re.compile(r"(?<![0-9])([0-9]+)([-?p])([0-9]+)")
 _INDEX = re.compile(r"(?<![0-9])[0-9]{1,6}(?![0-9])")
 _ZERO = re.compile(r"(?<![0-9])0+(?![0-9])")
 _LINES_THAT_NEED_A_ZERO = 10
-_POSSIBLE = re.compile(r"[0-9]+[?p][0-9]+")
+_LINES_AT_ONCE = 10_000
+_POSSIBLE = re.compile(r"(?<![0-9])[0-9]+[?p][0-9]+")
 
 
 def read_links(path: Path) -> Ragged:
@@ -36,7 +41,7 @@ def read_user_links(
     one_based: bool | None = None,
     sides: Sequence[Sequence[Sized]] = (),
 ) -> list[str]:
-    """Pharaoh lines, counted from 0, from a file that may count from 1 or be GIZA++'s A3.
+    """Pharaoh lines, counted from 0, from a file that may count from 1, or be in another form.
 
     `sides` are the source's tokens, and perhaps the target's. Their lengths can show where the
     links count from, and that an A3 file is of the other direction.
@@ -45,7 +50,22 @@ def read_user_links(
     name = name_of(path)
     if lines and is_giza(lines[0]):
         return _from_giza(read_giza(lines, name), sides[0] if sides else ())
-    return counted_from_zero(lines, name, one_based, sides)
+    if is_naacl(lines):
+        return from_naacl(lines, name)
+    return counted_from_zero(_last_fields(lines), name, one_based, sides)
+
+
+def _last_fields(lines: list[str]) -> list[str]:
+    """The links of lines that have an id or the two sides before them."""
+    linked = next((line for line in lines if _PARTS.search(line[-100:])), "")
+    if _LINE.fullmatch(linked):
+        return lines
+    separator = next((mark for mark in ("\t", "|||") if mark in linked.strip()), " ")
+    fields = linked.strip().split(separator)
+    count = max((k for k, field in enumerate(fields, 1) if not _LINE.fullmatch(field)), default=0)
+    if count == len(fields) or (separator == " " and (count > 1 or not fields[0].isdecimal())):
+        return lines
+    return [" ".join(line.strip(" ").split(separator)[count:]) for line in lines]
 
 
 def counted_from_zero(
@@ -146,7 +166,15 @@ def check_links(
 def format_links(links: Ragged) -> Iterator[str]:
     if links.values.shape[1] > 2:
         return (" ".join([f"{i}{mark:c}{j}" for i, j, mark in row]) for row in links.rows())
-    return (" ".join([f"{i}-{j}" for i, j in row]) for row in links.rows())
+    parts = (links.take(np.arange(p.start, p.stop)) for p in slices(links.size, _LINES_AT_ONCE))
+    return chain.from_iterable(map(_pharaoh_lines, parts))
+
+
+def _pharaoh_lines(links: Ragged) -> Iterator[str]:
+    """Each distinct link is printed once."""
+    numbers, firsts = hashing.number(links.values[:, 0].astype(np.int64) << 32 | links.values[:, 1])
+    texts = np.array([f"{i}-{j}" for i, j in links.values[firsts].tolist()], object)
+    return map(" ".join, links.with_values(texts[numbers]).rows())
 
 
 def write_links(path: Path | None, links: Ragged) -> None:

@@ -9,7 +9,14 @@ from typing import Literal
 
 from mtcore.errors import LopsideError, line_error, log
 from mtcore.formats.nbest import Hypothesis, NbestList
-from mtcore.formats.nbest_lines import BARS, UNLABELLED, format_line, parse_line, parse_number
+from mtcore.formats.nbest_lines import (
+    BARS,
+    UNLABELLED,
+    format_line,
+    parse_line,
+    parse_number,
+    parse_sockeye,
+)
 from mtcore.io.reading import name_of, stream_lines
 from mtcore.io.writing import write_batches
 
@@ -18,7 +25,7 @@ LoneScore = Literal["cost", "score"] | None
 
 _MAX_ID_GAP = 1_000_000
 _LINES_TO_INFER_FROM = 1000
-_LIST_LINE = re.compile(r"\s*([0-9]+ *\|\|\|.*\|\|\||\{.*\"id\".*\}\s*$)")
+_LIST_LINE = re.compile(r'\s*([0-9]+ *\|\|\|.*\|\|\||\{(?=(?>.*\})\s*+$).*"(sentence_)?id")')
 _FAIRSEQ = re.compile(r"([HDP])-([0-9]{1,7})\t(.*)")
 
 
@@ -61,17 +68,18 @@ def _entries(lines: Iterable[str], name: object) -> Iterator[Hypothesis]:
     previous = None
     for number, line in numbered:
         try:
-            entry = parse_line(line)
+            found = parse_sockeye(line) or [parse_line(line)]
         except ValueError as error:
             if previous is None and (found := _fairseq(chain([(number, line)], numbered), name)):
                 yield from found
                 return
             raise line_error(name, number, str(error)) from None
+        entry = found[0]
         if not 0 <= entry.sentence - (previous or 0) <= _MAX_ID_GAP:
             problem = f"id {entry.sentence} follows id {previous or 0}"
             raise line_error(name, number, f"{problem}. Sort the list with: sort -s -n -k1,1")
         previous = entry.sentence
-        yield entry
+        yield from found
 
 
 def _fairseq(lines: Iterable[tuple[int, str]], name: object) -> list[Hypothesis]:

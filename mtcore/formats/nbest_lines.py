@@ -19,14 +19,32 @@ UNLABELLED = "Unlabelled"
 _SYSTEMS = "pooled:"
 _LARGEST = 1e38  # tuning holds values in 32 bits
 _MARIAN_SCORES = re.compile(r" *F0= ")
-_PAIR = re.compile(r"=[^ \t]*[^ \t=:](?![^ \t])")
+_PAIR = re.compile(r"=[^ \t=]*[^ \t=:](?![^ \t])")
 _COLON_LABEL = re.compile(r":(?![^ \t])")
-_SPAN = re.compile(r"[ \t]*(?<![^ \t])\|([0-9]+-[0-9]+)(?:,[^|]*)?\|")  # after a phrase
+_SPAN = re.compile(r"(?<![ \t])[ \t]*+(?<![^ \t])\|([0-9]+-[0-9]+)(?:,[^|]*)?\|")  # after a phrase
 
 
 def parse_line(line: str) -> Hypothesis:
     """The hypothesis on a line. Raises ValueError, with the remedy."""
     return _parse_json(line) if line.lstrip().startswith("{") else _parse_fields(line)
+
+
+def parse_sockeye(line: str) -> list[Hypothesis] | None:
+    """The list on a line of Sockeye's JSON, whose ids count from 1 and whose scores are costs."""
+    record = _json_record(line) if '"sentence_id"' in line else {}
+    if "sentence_id" not in record or "text" in record:
+        return None
+    texts = record.get("translations") or [record.get("translation")]
+    costs = record.get("scores") or [record.get("score", 0)]
+    is_whole = isinstance(texts, list) and isinstance(costs, list) and len(texts) == len(costs)
+    has_texts = is_whole and all(isinstance(text, str) and "\n" not in text for text in texts)
+    if not (has_texts and isinstance(record["sentence_id"], int) and record["sentence_id"] > 0):
+        raise ValueError("expected Sockeye's sentence_id, translations and scores. Fix the line.")
+    firsts = (cost[0] if isinstance(cost, list) and cost else cost for cost in costs)
+    return [
+        Hypothesis.of_text(record["sentence_id"] - 1, text, {}, 0.0 - parse_number(cost))
+        for text, cost in zip(texts, firsts, strict=True)
+    ]
 
 
 def format_line(hypothesis: Hypothesis) -> str:
@@ -103,12 +121,17 @@ def _parse_features(field: str) -> Features:
     return features
 
 
-def _parse_json(line: str) -> Hypothesis:
+def _json_record(line: str) -> dict[str, Any]:
     try:
         record = json.loads(line)
         json.dumps(record, ensure_ascii=False).encode()  # an escape may be half a character
     except (ValueError, RecursionError):
-        record = {}
+        return {}
+    return record if isinstance(record, dict) else {}
+
+
+def _parse_json(line: str) -> Hypothesis:
+    record = _json_record(line)
     kinds = type(record.get("id")), type(record.get("text")), type(record.get("features", {}))
     if kinds != (int, str, dict) or "\n" in record["text"]:
         example = '{"id": 0, "text": "one line", "score": -1.5}'

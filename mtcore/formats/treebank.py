@@ -1,4 +1,4 @@
-"""CoNLL-U treebanks, and a tree with its words in a new order.
+"""CoNLL-U and CoNLL-U Plus treebanks, and a tree with its words in a new order.
 
 Fields stay the text that they were, so that only what depends on the order can change.
 """
@@ -8,16 +8,18 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import chain, groupby, pairwise
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from mtcore.errors import line_error
 from mtcore.io.reading import read_batches
 from mtcore.text.tokens import Sentence, split_lines, split_words
 
 OLD_ID = "OldId"
+COLUMNS = ("ID", "FORM", "LEMMA", "UPOS", "XPOS", "FEATS", "HEAD", "DEPREL", "DEPS", "MISC")
 
 _ID = re.compile(r"[0-9]{1,6}(?:[-.][0-9]{1,6})?")
 _STARTS = re.compile(r"# *(sent_id *=|newdoc( id *=|$)|global\.columns *=)")
+_COLUMNS = re.compile(r"# *global\.columns *=(.*)")
 _FIRST_ROW = re.compile(r"(1|1-[0-9]+|0\.1)\t")
 _TEXT = re.compile(r"# *text *=")
 _NO_SPACE = "SpaceAfter=No"
@@ -34,6 +36,19 @@ class Row(NamedTuple):
     deprel: str
     deps: str
     misc: str
+    others: tuple[tuple[str, str], ...] = ()  # any further columns, by name
+
+    @classmethod
+    def of(cls, fields: Sequence[str], columns: Sequence[str]) -> "Row":
+        named: dict[str, Any] = dict.fromkeys(COLUMNS, "_") | dict(
+            zip(columns, fields, strict=True)
+        )
+        standard = [named.pop(name) for name in COLUMNS]
+        return cls._make([*standard, tuple(named.items())])
+
+    def line(self, columns: Sequence[str]) -> str:
+        named = dict((*zip(COLUMNS, map(str, self), strict=False), *self.others))
+        return "\t".join(named[name] for name in columns)
 
     @property
     def notes(self) -> list[str]:
@@ -48,6 +63,7 @@ class Tree:
     """A sentence's dependency tree. Words are counted from 0, and the root's head is -1."""
 
     line: int
+    columns: Sequence[str] = COLUMNS
     comments: list[str] = field(default_factory=list)
     words: list[Row] = field(default_factory=list)
     multiwords: dict[range, Row] = field(default_factory=dict)
@@ -82,7 +98,7 @@ class Tree:
                 rows += [_renumbered(row, ids) for row in (word, *self.empty_nodes.get(old, ()))]
         text = "".join(t.form + " " * (_NO_SPACE not in t.notes) for t in tokens.values()).rstrip()
         comments = [f"# text = {text}" if _TEXT.match(line) else line for line in self.comments]
-        return [*comments, *map("\t".join, rows), ""]
+        return [*comments, *(row.line(self.columns) for row in rows), ""]
 
     def _tokens(self, order: Sequence[int]) -> dict[range, Row]:
         """The written tokens. One touches the next only if it touched that same token before."""
@@ -100,7 +116,7 @@ class Tree:
 def is_treebank(lines: Sequence[str]) -> bool:
     """Whether a file is CoNLL-U, by its first lines. A pipe may have sent only comments so far."""
     first = next((line for line in lines if line.strip() and line[0] != "#"), None)
-    if first is None:
+    if first is None or _COLUMNS.match(lines[0]):
         return any(map(_STARTS.match, lines))
     return bool(_FIRST_ROW.match(first)) and (
         first.count("\t") == 9 or any(map(_STARTS.match, lines[:50]))
@@ -119,24 +135,36 @@ def stream_tags(path: Path | None, encoding: str = "utf-8") -> Iterator[str]:
     yield from (" ".join(t.tags) for t in read_trees(lines, path)) if is_treebank(first) else lines
 
 
-def read_trees(lines: Iterable[str], name: object, first_line: int = 1) -> Iterator[Tree]:
+def read_trees(
+    lines: Iterable[str], name: object, first_line: int = 1, columns: Sequence[str] = COLUMNS
+) -> Iterator[Tree]:
+    """The trees, which have these `columns` until a `global.columns` comment names others."""
     for is_blank, group in groupby(enumerate(lines, first_line), lambda pair: not pair[1].strip()):
         if not is_blank:
-            yield _tree([(number, line.rstrip(" ")) for number, line in group], name)
+            own = [(number, line.rstrip(" ")) for number, line in group]
+            if declared := _COLUMNS.match(own[0][1]):
+                columns = declared[1].split()
+                if not {"ID", "FORM"} <= set(columns):
+                    problem = "global.columns lacks ID or FORM. Add both columns."
+                    raise line_error(name, own[0][0], problem)
+            yield _tree(own, name, columns)
 
 
-def _tree(lines: list[tuple[int, str]], name: object) -> Tree:
-    tree = Tree(lines[0][0])
+def _tree(lines: list[tuple[int, str]], name: object, columns: Sequence[str]) -> Tree:
+    tree = Tree(lines[0][0], columns)
     rows = dict[int, Row]()
     for number, line in lines:
         fields = line.split("\t")
         if line.startswith("#"):
             tree.comments.append(line)
-        elif len(fields) != len(Row._fields) or not _ID.fullmatch(fields[0]) or not fields[1]:
-            problem = "expected CoNLL-U: an ID and nine more fields, with tabs between"
+            continue
+        row = Row.of(fields, columns) if len(fields) == len(columns) else None
+        if not (row and _ID.fullmatch(row.id) and row.form):
+            more = "nine" if columns == COLUMNS else len(columns) - 1
+            problem = f"expected CoNLL-U: an ID and {more} more fields, with tabs between"
             raise line_error(name, number, f"{problem}. Fix the line.")
-        elif not _add(tree, rows.setdefault(number, Row(*fields))):
-            problem = f"ID {fields[0]} follows word {len(tree.words)}"
+        if not _add(tree, rows.setdefault(number, row)):
+            problem = f"ID {row.id} follows word {len(tree.words)}"
             remedy = "Number the words from 1, and end each sentence with an empty line"
             raise line_error(name, number, f"{problem}. {remedy}.")
     words = {"_", "0", *(word.id for word in tree.words)}
@@ -157,7 +185,7 @@ def _add(tree: Tree, row: Row) -> bool:
         tree.empty_nodes.setdefault(size - 1, []).append(row)
         return first == size
     if rest:
-        is_free = not any(size in span for span in tree.multiwords)
+        is_free = size not in next(reversed(tree.multiwords), ())
         tree.multiwords[range(size, rest[0])] = row
         return is_free and first == size + 1 < rest[0]
     if is_next := row.id == str(size + 1):

@@ -6,12 +6,13 @@ Only LF ends a line, or CR in a file that has no LF.
 
 import codecs
 import os
+import re
 import stat
 import sys
 from collections.abc import Iterator
 from contextlib import nullcontext
 from functools import partial
-from itertools import chain
+from itertools import chain, islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -19,8 +20,13 @@ import webencodings
 from xopen import xopen
 
 from mtcore.errors import LopsideError, line_error
+from mtcore.io.file_kinds import why_not_text
 
-_MAX_LINE_LENGTH = 1 << 20
+MAX_LINE_LENGTH = 1 << 20
+_MAX_DOCUMENT_LINE = 1 << 28
+_DOCUMENT = re.compile(r"\s*(?:<\?xml|<(?:tmx|xliff|dataset)\b|\[\s*[\[{]\s*\")")
+"""The start of XML or of a JSON array, which programs often write as one line."""
+_MAX_LINES = 50_000_000
 _BLOCK_BYTES = 1 << 18
 
 
@@ -54,7 +60,11 @@ def regular_file(path: Path) -> Path:
 
 def read_lines(path: Path | None, encoding: str = "utf-8") -> list[str]:
     """All the lines of a file, or of standard input, without their ends."""
-    return list(stream_lines(path, encoding))
+    lines = list(islice(stream_lines(path, encoding), _MAX_LINES + 1))
+    if len(lines) > _MAX_LINES:
+        problem = f"{name_of(path)} has over {_MAX_LINES:,} lines, which are too many to hold"
+        raise LopsideError(f"{problem}. Give a part of it.")
+    return lines
 
 
 def check_start(path: Path | None, encoding: str = "utf-8") -> None:
@@ -90,17 +100,20 @@ def _whole_lines(path: Path | None, encoding: str, errors: str) -> Iterator[tupl
     """Runs of lines that end in LF, each with the number of its first line."""
     line = 1
     rest = ""
+    limit = 0
     try:
         for text in _with_line_feeds(_decode(_chunks(path), encoding, errors)):
-            rest += text
-            end = rest.rfind("\n") + 1
-            if (rest.find("\n") if end else len(rest)) > _MAX_LINE_LENGTH:
-                problem = "the line is over 1 MB. Give one sentence, or XML element, on each line."
-                raise line_error(name_of(path), line, problem)
+            if text and not limit:
+                limit = _MAX_DOCUMENT_LINE if _DOCUMENT.match(text) else MAX_LINE_LENGTH
+            end = text.rfind("\n") + 1
+            if len(rest) + (text.find("\n") if end else len(text)) > limit:
+                problem = f"the line is over {limit >> 20} MB"
+                remedy = "Give one sentence, or XML element, on each line"
+                raise line_error(name_of(path), line, f"{problem}. {remedy}.")
             if end:
-                yield rest[:end], line
-                line = line + rest.count("\n")
-                rest = rest[end:]
+                yield rest + text[:end], line
+                line, rest = line + text.count("\n"), ""
+            rest += text[end:]
     except UnicodeError as error:
         problem = str(error)
         if isinstance(error, UnicodeDecodeError):
@@ -123,7 +136,12 @@ def _chunks(path: Path | None) -> Iterator[bytes]:
             open(file.fileno(), "rb", closefd=False) as nameless,
             xopen(nameless, "rb", threads=0) as stream,
         ):
-            yield from iter(partial(stream.read1, _BLOCK_BYTES), b"")  # type: ignore[attr-defined]
+            read = partial(stream.read1, _BLOCK_BYTES)  # type: ignore[attr-defined]
+            if problem := why_not_text(first := read(), path):
+                raise LopsideError(f"{name_of(path)} is {problem}")
+            yield from chain([first], iter(read, b"")) if first else ()
+    except (LopsideError, MemoryError):
+        raise
     except (FileNotFoundError, IsADirectoryError, PermissionError) as error:
         raise LopsideError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
     except Exception as error:  # each decompressor has an error type of its own
@@ -154,7 +172,7 @@ def _with_line_feeds(texts: Iterator[str]) -> Iterator[str]:
     start = ""
     for text in texts:
         start += text
-        if "\n" in text or len(start) > _MAX_LINE_LENGTH:
+        if "\n" in text or len(start) > MAX_LINE_LENGTH:
             break
     if "\n" in start or "\r" not in start:
         return chain([start], texts)

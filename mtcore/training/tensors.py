@@ -2,6 +2,7 @@
 
 from contextlib import AbstractContextManager
 from functools import cache
+from typing import Any
 
 import numpy as np
 import torch
@@ -30,6 +31,16 @@ def mixed_precision() -> AbstractContextManager[object]:
     else:
         is_native = torch.cpu._is_avx512_bf16_supported() or torch.cpu._is_amx_tile_supported()
     return torch.autocast(device().type, torch.bfloat16, enabled=is_native)
+
+
+class LSTM(torch.nn.LSTM):
+    """Under autocast, cuDNN would run it in float16, whose small gradients vanish."""
+
+    def forward(self, inputs: Any, state: Any = None) -> Any:
+        if not inputs.is_cuda:
+            return super().forward(inputs, state)
+        with torch.autocast("cuda", enabled=False):
+            return super().forward(inputs.float(), state)
 
 
 def tensor(array: Array) -> torch.Tensor:

@@ -96,5 +96,7 @@ def main() -> None:
         end_status()
         print(f"Error: {error}", file=sys.stderr)
         sys.exit(1)
+    except MemoryError:
+        sys.exit("Error: out of memory. Give less text at once, or fewer --threads.")
     finally:
         end_status()

@@ -25,7 +25,7 @@ def compare(
     encoding: flags.Encoding = "utf-8",
     output: flags.Output = None,
 ) -> None:
-    """BLEU, TER and chrF of translations, with paired permutation tests against a baseline.
+    """BLEU, TER, chrF and chrF++ of translations, with paired tests against a baseline.
 
     Example: lopside compare test.en base.1,base.2,base.3 new.1,new.2,new.3
     """
@@ -38,11 +38,13 @@ def compare(
         references, [baseline, *systems], encoding, lowercase, bleu_tokenizer, target_lang
     )
     rows = compare_systems.compare(statistics, trials, seed)
+    signatures = scoring.signatures(list(statistics[0][1][0]))
     if json or format == "json":
-        write_json(output, {"systems": rows, "signatures": scoring.signatures()})
+        write_json(output, {"systems": rows, "signatures": signatures})
     else:
-        signatures = (f"{name}: {text}" for name, text in scoring.signatures().items())
-        notes = ["", legend(rows), *signatures] if format == "text" else []
+        lines = [f"{name}: {text}" for name, text in signatures.items()]
+        lines += [] if "ter" in signatures else [compare_systems.NO_TER]
+        notes = ["", legend(rows), *lines] if format == "text" else []
         write_lines(output, [*FORMATS[format](systems_table(rows)), *notes])
 
 

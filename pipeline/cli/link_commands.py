@@ -19,6 +19,9 @@ def align(
     target_lang: flags.TargetLang = None,
     model: Annotated[Path | None, Option(help="A saved aligner, to use and not train.")] = None,
     save_model: Annotated[Path | None, Option(help="Where to save the trained aligner.")] = None,
+    scores: Annotated[Path | None, Option(help="Write a score for each pair, from 0 to 1.")] = None,
+    lexicon: Annotated[Path | None, Option(help="Write each word's translations.")] = None,
+    tokens: Annotated[Path | None, Option(help="Write the tokens that the links count.")] = None,
     threads: flags.Threads = flags.CORES,
     encoding: flags.Encoding = "utf-8",
     output: flags.Output = None,
@@ -28,39 +31,20 @@ def align(
 
     Example: lopside align train.de train.en -o train.links
     """
-    from mtcore.align import aligner_protocol
     from mtcore.errors import LopsideError
-    from mtcore.formats.links import write_links
-    from mtcore.io.checkpoint import checkpoint_beside
     from mtcore.io.writing import check_writable, protect_inputs
-    from third_party.aligners.aligner_table import ALIGNERS
-    from third_party.aligners.saved_aligner import SavedAligner
-    from third_party.corpus_sides import read_sides
-    from third_party.learn_preparation import learn_preparation
+    from third_party.aligners.align_files import Corpus, Outputs, align_files
     from third_party.preparation import Hints
 
-    saved = SavedAligner.read(model) if model else None
-    aligner = saved.aligner(settings) if saved else ALIGNERS.chosen(settings)
-    if save_model:
-        if model or (output and output.resolve() == save_model.resolve()):
-            raise LopsideError("Give --save-model a file of its own, and leave out --model.")
-        protect_inputs(save_model, filter(None, (source, target)))
-    for path in filter(None, (output, save_model)):
+    outputs = Outputs(output, scores, tokens, lexicon, save_model)
+    named = list(filter(None, outputs))
+    if (model and save_model) or len({path.resolve() for path in named}) < len(named):
+        raise LopsideError("Give each output a file of its own, and no --save-model with --model.")
+    for path in named:
+        protect_inputs(path, (source, target, model))
         check_writable(path)
-    trained = aligner.load(model) if model else None
     hints = Hints.of(tokenize, source_lang), Hints.of(tokenize_target, target_lang)
-    if saved:
-        saved = saved.with_hints(hints)
-        sides = read_sides(source, target, saved.hints, encoding)
-    else:
-        sides = read_sides(source, target, hints, encoding)
-        saved = SavedAligner.of(aligner, *map(learn_preparation, sides))
-    words = sides[0].words(saved.source), sides[1].words(saved.target)
-    with checkpoint_beside(output) as checkpoint:
-        links = aligner_protocol.align(
-            *words, aligner, threads, None, trained, save_model, checkpoint, notes=saved.notes
-        )
-        write_links(output, links)
+    align_files(Corpus(source, target, hints, encoding), model, settings, outputs, threads)
 
 
 @takes(SCORER)

@@ -80,6 +80,9 @@ def apply(
 
 def pool(
     files: list[Path],
+    per_source: Annotated[
+        int, Option(min=1, max=10_000, help="Lines for each source, in plain files.")
+    ] = 1,
     tokenize: flags.Tokenize = None,
     lone_score: flags.LoneScore = None,
     encoding: flags.Encoding = "utf-8",
@@ -94,7 +97,7 @@ def pool(
     from mtcore.formats.nbest_files import write_nbest
     from rescoring.lists import pooling
 
-    write_nbest(output, pooling.pool(files, encoding, lone_score))
+    write_nbest(output, pooling.pool(files, encoding, lone_score, per_source))
 
 
 @text_filter

@@ -53,6 +53,11 @@ class Experiment(UserTask):
     def report(self, results: dict[str, Any], folder: Path) -> Report:
         """The report on the results, whose files' paths start at the folder."""
 
+    def __getstate__(self) -> Any:
+        """A worker that is spawned takes a lock of its own."""
+        attributes, set_up = super().__getstate__()
+        return attributes | {"_lock": None}, set_up
+
     def warm_up(self) -> None:
         """Load what many stages need, once, before the process of each is forked."""
         table_size(0)  # sets Numba up

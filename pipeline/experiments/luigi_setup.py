@@ -1,6 +1,7 @@
 """Make `luigi --module pipeline` behave, with or without a `luigi.cfg`. The user's settings win."""
 
 import logging
+import multiprocessing
 import os
 import signal
 import sys
@@ -15,6 +16,7 @@ from mtcore.kernels.threads import core_count, default_threads
 from pipeline.console import Display, show_progress
 from pipeline.experiments.experiment import Experiment
 from tasks.framework.luigi_options import tidy_section
+from tasks.framework.plain_errors import PlainErrors
 
 _REMEDIES = {
     luigi.Event.PROCESS_FAILURE: "If it ran out of memory, run again with fewer --workers.",
@@ -41,6 +43,7 @@ def configure_luigi() -> None:
             if not config.has_option(section, option):
                 config.set(section, option, str(value))
     _stop_quietly()
+    PlainErrors.set_up_worker = configure_luigi
     Experiment.uses_luigid = not is_local
 
 
@@ -63,20 +66,20 @@ def _defaults(is_local: bool) -> dict[str, dict[str, object]]:
 
 
 def _machine() -> dict[str, object]:
-    memory = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES") >> 20
-    has_gpu = Path("/dev/nvidiactl").exists()
-    return {"cores": core_count(), "memory_mb": memory, **({"gpus": 1} if has_gpu else {})}
+    resources: dict[str, object] = {"cores": core_count()}
+    if hasattr(os, "sysconf"):
+        resources["memory_mb"] = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES") >> 20
+    return resources | ({"gpus": 1} if Path("/dev/nvidiactl").exists() else {})
 
 
 def _stop_quietly() -> None:
     """On Ctrl-C or SIGTERM, each process cleans up after itself and prints no traceback."""
-    leader = os.getpid()
     report = sys.excepthook
 
     def stop(*_: object) -> None:
         signal.signal(signal.SIGTERM, lambda *_: None)  # Luigi sends it to stopping workers
         # Luigi goes on after SystemExit, and a forked worker would print a KeyboardInterrupt.
-        raise KeyboardInterrupt if os.getpid() == leader else SystemExit(130)
+        raise KeyboardInterrupt if multiprocessing.parent_process() is None else SystemExit(130)
 
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, stop)

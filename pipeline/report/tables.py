@@ -10,7 +10,7 @@ from mtcore.metrics.significance import is_significant
 
 Rows = Sequence[Sequence[str]]
 
-METRIC_NAMES = {"bleu": "BLEU", "ter": "TER", "chrf": "chrF"}
+METRIC_NAMES = {"bleu": "BLEU", "ter": "TER", "chrf": "chrF", "chrf++": "chrF++"}
 
 _LATEX = {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
 _LATEX |= {
@@ -27,7 +27,7 @@ _LATEX |= {character: f"{{{character}}}" for character in "[*"}  # which a row's
 def systems_table(systems: Sequence[dict[str, Any]], lead: str = "bleu") -> list[list[str]]:
     """Each metric with its test. The `lead` comes first, with its interval."""
     p = "p / p_runs" if _has_runs(systems) else "p"
-    keys = list(dict.fromkeys([lead, *METRIC_NAMES]))
+    keys = [key for key in dict.fromkeys([lead, *METRIC_NAMES]) if key in systems[0]]
     rows = [["System", *(cell for key in keys for cell in (METRIC_NAMES[key], p))]]
     rows[0].insert(2, "Interval")
     for system in systems:

@@ -9,7 +9,7 @@ from mtcore.engine.decoder.decoder import Decoder
 from mtcore.engine.decoder.decoder_models import DecoderModels
 from mtcore.engine.ngram.automaton import NgramModel
 from mtcore.engine.ngram.binary_model import load_language_model
-from mtcore.formats.bitext import stream_side
+from mtcore.formats.bitext import lines_to_translate
 from mtcore.formats.moses_ini import System
 from mtcore.formats.nbest import Hypothesis
 from mtcore.formats.treebank import read_tags
@@ -27,7 +27,7 @@ from third_party.preparation import Hints, Preparation
 def read_source(path: Path | None, tags: Path | None, hints: Hints, encoding: str) -> Text:
     """The user's tokens. All of them are needed at once, to filter the tables."""
     preparation = Preparation(language_of_file(name_of(path))).with_hints(hints)
-    lines = list(stream_side(path, "source", encoding))
+    lines = list(chain.from_iterable(lines_to_translate(path, encoding, None)))
     if tags is None:
         return Text(list(map(preparation.tokens, lines)))
     text = Text.of_tagged(lines, read_tags(tags, encoding), preparation, (name_of(path), tags))
@@ -62,6 +62,7 @@ def _as_in_table(sentences: Sequence[Sentence], models: DecoderModels) -> list[S
 
 
 def _spellings(token: str) -> list[str]:
-    """The spellings under which a table may have a token, escaped as the tables are."""
+    """The spellings under which a table may have a token: escaped as most tables are, or not."""
     forms = [standard_token(token), *respellings(token), lower(plain_form(token), "tr")]
-    return list(dict.fromkeys(escape(unescape(form)) for form in forms if form))
+    plain = [unescape(form) for form in forms if form]
+    return list(dict.fromkeys(spelling for form in plain for spelling in (escape(form), form)))

@@ -12,6 +12,7 @@ from mtcore.io.model_file import History
 from mtcore.kernels.arrays import Array, Ragged
 from mtcore.training import tensors
 from mtcore.training.loop import Arrays, Schedule
+from mtcore.training.tensors import LSTM
 from mtcore.training.torch_learner import TorchLearner
 from reorder.examples import Examples
 from reorder.scorers.lstm_inference import LAYERS
@@ -34,7 +35,7 @@ class Network(nn.Module):
         super().__init__()
         self.vectors = nn.EmbeddingBag(vectors, _WIDTH, mode="sum")
         self.onward, self.backward = (
-            nn.ModuleList(nn.LSTM(_WIDTH, _WIDTH // 2, batch_first=True) for _ in range(LAYERS))
+            nn.ModuleList(LSTM(_WIDTH, _WIDTH // 2, batch_first=True) for _ in range(LAYERS))
             for _ in range(2)
         )
         self.head = PairHead(_WIDTH)

@@ -1,11 +1,11 @@
 """The reordering stage on CoNLL-U: each tree is written as soon as its empty line has come."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from mtcore.errors import line_error, log
 from mtcore.formats.parallel_reader import ParallelReader
-from mtcore.formats.treebank import Tree, read_trees
+from mtcore.formats.treebank import COLUMNS, Tree, read_trees
 from mtcore.text.tokens import MAX_TOKENS, Sentence
 from reorder.examples import Text
 from reorder.reorderer import Reorderer
@@ -35,13 +35,17 @@ class TreebankFilter:
     def _trees(self, batches: Iterable[list[str]]) -> Iterator[list[Tree]]:
         pending = list[str]()
         first_line = 1
+        columns: Sequence[str] = COLUMNS
         for lines in batches:
+            ends = (k for k, line in enumerate(lines, len(pending) + 1) if not line.strip())
+            end = max(ends, default=0)
             pending += lines
-            end = max((k for k, line in enumerate(pending, 1) if not line.strip()), default=0)
-            yield list(read_trees(pending[:end], self.name, first_line))
-            pending = pending[end:]
+            trees = list(read_trees(pending[:end], self.name, first_line, columns))
+            yield trees
+            columns = trees[-1].columns if trees else columns
+            del pending[:end]
             first_line = first_line + end
-        yield list(read_trees(pending, self.name, first_line))
+        yield list(read_trees(pending, self.name, first_line, columns))
 
     def _orders(self, trees: list[Tree], tags: list[Sentence] | None) -> list[list[int]]:
         text = Text([tree.forms for tree in trees], tags)

@@ -22,16 +22,20 @@ _Scored = list[tuple[str, float]]
 
 
 def pool(
-    paths: Sequence[Path], encoding: str = "utf-8", lone_score: LoneScore = None
+    paths: Sequence[Path],
+    encoding: str = "utf-8",
+    lone_score: LoneScore = None,
+    per_source: int = 1,
 ) -> Iterator[NbestList]:
     """A list for each sentence, in which feature `SystemK` is 1 for the hypotheses of file K.
 
     Systems' scores are not comparable, so a hypothesis' total is its distance from its own list's
     best. For a file of lists, that distance is also the feature's second value. The first
     hypothesis of each list names the systems, so that weights can find them in any order.
+    A file of plain lines has `per_source` candidates for each sentence.
     """
     are_lists, systems = zip(
-        *(_read_system(path, encoding, lone_score) for path in paths), strict=True
+        *(_read_system(path, encoding, lone_score, per_source) for path in paths), strict=True
     )
     names = _system_names(paths)
     zeros = {f"System{k}": [0.0] * (1 + has_lists) for k, has_lists in enumerate(are_lists)}
@@ -120,7 +124,7 @@ def _has_text(part: _Scored | None) -> bool:
 
 
 def _read_system(
-    path: Path, encoding: str, lone_score: LoneScore
+    path: Path, encoding: str, lone_score: LoneScore, per_source: int
 ) -> tuple[bool, Iterator[_Scored]]:
     """Whether the file has lists, and its texts."""
     has_lists, lines = peek_for_lists(stream_lines(path, encoding))
@@ -128,7 +132,11 @@ def _read_system(
         return True, map(_with_gaps, parse_nbest(lines, path, lone_score))
     if not (texts := side_of_lines(list(lines), path, "output")):
         raise LopsideError(f"{path} is empty. Give a line or a list for each sentence.")
-    return False, ([(text.strip(" \t"), 0.0)] for text in texts)
+    if any(map(str.strip, texts[len(texts) - len(texts) % per_source :])):
+        problem = f"{path} has {len(texts)} lines, which is no multiple of {per_source}"
+        raise LopsideError(f"{problem}. Give that many lines for each source.")
+    groups = zip(*[iter(texts)] * per_source, strict=False)
+    return False, ([(text.strip(" \t"), 0.0) for text in group] for group in groups)
 
 
 def _with_gaps(entries: NbestList) -> _Scored:

@@ -1,6 +1,8 @@
 """Make a failure of our tasks one line and a non-zero exit status, in any DAG."""
 
 import logging
+from collections.abc import Callable
+from typing import Any, ClassVar
 
 import luigi.retcodes
 
@@ -14,6 +16,19 @@ class PlainErrors(luigi.Task):
 
     Luigi is set up only once such a task is scheduled, so that importing changes nothing.
     """
+
+    set_up_worker: ClassVar[Callable[[], None] | None] = None
+    """What a worker must repeat of the first process' set-up, if it is not forked from that."""
+
+    def __getstate__(self) -> tuple[dict[str, Any], Callable[[], None] | None]:
+        return self.__dict__, PlainErrors.set_up_worker
+
+    def __setstate__(self, state: tuple[dict[str, Any], Callable[[], None] | None]) -> None:
+        attributes, set_up = state
+        self.__dict__.update(attributes)
+        logging.getLogger("luigi-interface").addFilter(_without_traceback)
+        if set_up and not PlainErrors.set_up_worker:
+            set_up()
 
     def deps(self) -> list[luigi.Task]:
         logging.getLogger("luigi-interface").addFilter(_without_traceback)

@@ -3,7 +3,6 @@
 import logging
 import multiprocessing
 import os
-import resource
 import sys
 import threading
 import time
@@ -58,6 +57,14 @@ def supervised(task: luigi.Task, threads: int) -> Iterator[dict[str, float]]:
         limit_torch(threads_before)
         os.environ.clear()
         os.environ.update(environment)
-    usages = map(resource.getrusage, (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN))
     cost["seconds"] = round(time.monotonic() - start, 1)
-    cost["megabytes"] = max(usage.ru_maxrss for usage in usages) * _BYTES_PER_UNIT >> 20
+    cost["megabytes"] = _peak_megabytes()
+
+
+def _peak_megabytes() -> int:
+    try:
+        import resource
+    except ImportError:  # on Windows
+        return 0
+    usages = map(resource.getrusage, (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN))
+    return max(usage.ru_maxrss for usage in usages) * _BYTES_PER_UNIT >> 20

@@ -54,7 +54,7 @@ class Scored(Stage):
     ) -> None:
         write_lines(folder / TRANSLATION, lines)
         statistics = scoring.statistics(lines, metrics)
-        np.savez(folder / _STATISTICS, allow_pickle=False, **statistics)
+        np.savez(folder / _STATISTICS, **statistics)  # type: ignore[arg-type]
         signatures = scoring.signatures()
         write_json(folder / "signatures.json", {name: signatures[name] for name in metrics})
 

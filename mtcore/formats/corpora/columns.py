@@ -20,6 +20,7 @@ class Column(NamedTuple):
     lines: list[str]
     language: str | None = None  # as the file spells it
     side: Side | None = None
+    system: str | None = None  # whose output it is
 
     @classmethod
     def labelled(cls, lines: list[str], label: str) -> "Column":
@@ -45,6 +46,8 @@ def choose_columns(
     if language and languages:
         if found := _in_language(columns, language):
             return _of_side(found, side) or found[:1]
+        if unnamed := [c for c in columns if c.side == side and not c.language]:
+            return unnamed
     elif found := _of_side(columns, side):
         return found
     elif len(columns) == 1:

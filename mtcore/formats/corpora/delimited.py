@@ -9,12 +9,13 @@ from statistics import correlation
 
 from mtcore.errors import LopsideError, line_error, log
 from mtcore.formats.corpora.columns import Column, one_line, side_of
+from mtcore.io.reading import MAX_LINE_LENGTH
 from mtcore.text.languages import find_language, is_same_language
 
 _BARS = re.compile(r"(?:^|(?<=[ \t]))\|\|\|(?=[ \t]|$)")
 _TAB = re.compile("\t")
 _QUOTED = r'"(?:[^"]|"")*+"'
-_NO_TEXT = re.compile(r"\s*(\S*([0-9]|\w[./]\w+[./])\S*)?\s*")  # an id, a score or a URL
+_ID_OR_ADDRESS = re.compile(r"[0-9]|\w[./]\w++[./]")
 _LONG_HEADING = re.compile(r"([^\W\d_]{4,})[ _](\(.*\)|[^\W\d_]+)")  # German (Austria)
 _PARTS_OF_HEADING = re.compile(r"[\s_.:/()-]+")
 _COLUMN_WORD = re.compile(
@@ -23,7 +24,7 @@ _COLUMN_WORD = re.compile(
 )
 _ROWS_TO_TELL_BY = 100
 
-_Row = tuple[int, list[str]]
+Row = tuple[int, list[str]]
 """The number of its first line, and its cells."""
 
 
@@ -34,16 +35,30 @@ def read_delimited(
 
     With no header, the two sides are the first two columns that hold parallel text.
     """
-    if sum(1 for line in lines if _BARS.search(line)) > sum("\t" in line for line in lines):
-        return list(map(Column, _cells(_split(lines, _BARS), [0, 1], 2, name)))
+    if has_bars(lines):
+        return read_bars(lines, name)
     is_csv = is_csv or _is_csv(lines)
     is_quoted = is_csv or _is_quoted(lines)
     delimiter = max(",;", key=lines[0].count) if is_csv else "\t"
     rows = _unquoted(lines, name, delimiter) if is_quoted else _split(lines, _TAB)
+    return table_columns(rows, name, languages, is_quoted)
+
+
+def has_bars(lines: Sequence[str]) -> bool:
+    return sum(1 for line in lines if _BARS.search(line)) > sum("\t" in line for line in lines)
+
+
+def read_bars(lines: Sequence[str], name: object, first_line: int = 1) -> list[Column]:
+    return list(map(Column, _cells(_split(lines, _BARS, first_line), [0, 1], 2, name)))
+
+
+def table_columns(
+    rows: list[Row], name: object, languages: Sequence[str], is_spreadsheet: bool
+) -> list[Column]:
     width = max([2, *(size for size, _ in Counter(len(r) for _, r in rows if r).most_common(1))])
     labels, rows = _without_header(rows, name, languages)
     places = list(labels) or _text_columns(rows, width, name)
-    if labels or is_quoted:  # a spreadsheet's empty rows are no sentences
+    if labels or is_spreadsheet:  # a spreadsheet's empty rows are no sentences
         rows = [
             row for row in rows if any(cell.strip() for k, cell in enumerate(row[1]) if k in places)
         ]
@@ -61,19 +76,19 @@ def _is_csv(lines: Sequence[str]) -> bool:
     return len(set(counts)) == 1 and counts[0] > 0
 
 
-def _split(lines: Sequence[str], separator: re.Pattern[str]) -> list[_Row]:
+def _split(lines: Sequence[str], separator: re.Pattern[str], first_line: int = 1) -> list[Row]:
     return [
-        (k, separator.split(line) if line.strip(" ") else []) for k, line in enumerate(lines, 1)
+        (k, separator.split(line) if line.strip(" ") else [])
+        for k, line in enumerate(lines, first_line)
     ]
 
 
-def _cells(rows: list[_Row], places: list[int], width: int, name: object) -> list[list[str]]:
+def _cells(rows: list[Row], places: list[int], width: int, name: object) -> list[list[str]]:
     for number, cells in rows:
         if cells and not places[-1] < len(cells) <= width:
             problem = f"expected {width} fields, with a source and a target, but found {len(cells)}"
             remedy = (
-                "Separate them by one tab or one ' ||| ', name a CSV file .csv, "
-                "give JSON as one record on each line, or give two files"
+                "Separate them by one tab or one ' ||| ', name a CSV file .csv, or give two files"
             )
             raise line_error(name, number, f"{problem}. {remedy}.")
     return [[cells[place] if cells else "" for _, cells in rows] for place in places]
@@ -95,9 +110,10 @@ def _is_quoted(lines: Sequence[str]) -> bool:
     )
 
 
-def _unquoted(lines: Sequence[str], name: object, delimiter: str) -> list[_Row]:
+def _unquoted(lines: Sequence[str], name: object, delimiter: str) -> list[Row]:
+    csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE_LENGTH))
     reader = csv.reader((f"{line}\n" for line in lines), delimiter=delimiter, strict=True)
-    rows = list[_Row]()
+    rows = list[Row]()
     start = 1
     try:
         for cells in reader:
@@ -109,8 +125,8 @@ def _unquoted(lines: Sequence[str], name: object, delimiter: str) -> list[_Row]:
 
 
 def _without_header(
-    rows: list[_Row], name: object, languages: Sequence[str]
-) -> tuple[dict[int, str], list[_Row]]:
+    rows: list[Row], name: object, languages: Sequence[str]
+) -> tuple[dict[int, str], list[Row]]:
     """Any headings by their places, and the rows below them. Titles may stand above them."""
     filled = (sum(bool(cell.strip()) for cell in cells) for _, cells in rows)
     start = next((k for k, count in enumerate(filled) if count > 1), 0)
@@ -136,7 +152,7 @@ def _are_headings(cells: list[str]) -> bool:
     return is_short and (named > 1 or (is_lettered and parts[0][:-1] == parts[1][:-1]))
 
 
-def _could_be_headings(cells: list[str], below: list[_Row]) -> bool:
+def _could_be_headings(cells: list[str], below: list[Row]) -> bool:
     """Whether single words stand above sentences that never use them."""
     texts = [" ".join(row).lower() for _, row in below[:_ROWS_TO_TELL_BY]]
     phrases = [" " in "".join(row).strip() for _, row in below[:_ROWS_TO_TELL_BY]]
@@ -157,7 +173,7 @@ def _name_in(heading: str) -> str:
     return match[1] if (match := _LONG_HEADING.fullmatch(heading)) else heading
 
 
-def _labels(cells: list[str], below: list[_Row], languages: Sequence[str]) -> dict[int, str]:
+def _labels(cells: list[str], below: list[Row], languages: Sequence[str]) -> dict[int, str]:
     """The cells that name a language or a side, if they make the row a header."""
 
     def is_expected(label: str) -> bool:
@@ -180,18 +196,20 @@ def _labels(cells: list[str], below: list[_Row], languages: Sequence[str]) -> di
     return labels if is_header and len(meanings) > 1 else {}
 
 
-def _has_text(rows: Sequence[_Row], place: int) -> bool:
+def _has_text(rows: Sequence[Row], place: int) -> bool:
     """Whether a column holds neither ids, scores and URLs, nor one label over and over."""
     cells = [row[place] for _, row in rows[:1000] if place < len(row) and row[place].strip()]
     is_label = len(cells) > 1 and len(set(cells)) == 1 and " " not in cells[0]
     starts = {tuple(cell.split()[:2]) for cell in cells}
     is_label |= len(cells) > 1 and len(starts) == 1 and place > 1  # a credit
-    return not is_label and 2 * sum(not _NO_TEXT.fullmatch(cell) for cell in cells) >= max(
-        len(cells), 1
-    )
+    return not is_label and 2 * sum(map(_is_text, cells)) >= max(len(cells), 1)
 
 
-def _text_columns(rows: Sequence[_Row], width: int, name: object) -> list[int]:
+def _is_text(cell: str) -> bool:
+    return len(cell.split(maxsplit=1)) > 1 or not _ID_OR_ADDRESS.search(cell)
+
+
+def _text_columns(rows: Sequence[Row], width: int, name: object) -> list[int]:
     places = [place for place in range(width) if width > 2 and _has_text(rows, place)]
     if len(places) < 3:
         return places if len(places) == 2 else [0, 1]
@@ -204,7 +222,7 @@ def _text_columns(rows: Sequence[_Row], width: int, name: object) -> list[int]:
     return list(parallel)
 
 
-def _are_parallel(rows: Sequence[_Row], first: int, second: int) -> bool:
+def _are_parallel(rows: Sequence[Row], first: int, second: int) -> bool:
     """A sentence's length follows its translation's, and not that of a credit or a note."""
     sample = [cells for _, cells in rows[:: len(rows) // 1000 + 1] if len(cells) > second]
     lengths = [[len(cells[place]) for cells in sample] for place in (first, second)]

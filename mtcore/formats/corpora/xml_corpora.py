@@ -1,4 +1,4 @@
-"""TMX, and WMT's test sets in XML and in SGML. No external entity is ever fetched."""
+"""TMX, XLIFF, and WMT's test sets in XML and in SGML. No external entity is ever fetched."""
 
 import html
 import re
@@ -10,17 +10,20 @@ from xml.parsers.expat import ErrorString
 
 from mtcore.errors import LopsideError, line_error, log
 from mtcore.formats.corpora.columns import Column, Side, one_line
+from mtcore.formats.corpora.xliff import xliff_columns
 from mtcore.text.languages import find_language
 
 _ROOT = re.compile(
-    r"\s*+(?:<[?!][^\[>]*+(?:\[.*?\]\s*)?>\s*+)*+<(tmx|dataset|mteval|(?:src|ref|tst)set)"
-    r"(?:\s[^<>]*)?>\s*(?:<|$)",
+    r"\s*+(?:(?:<!--.*?-->|<\?[^>]*+>|<![^\[>]*+(?:\[.*?\]\s*)?>)\s*+)*+"
+    r"<(?:\w+:)?(tmx|xliff|dataset|mteval|(?:src|ref|tst)set)(?:\s[^<>]*+)?>\s*+(?:<|$)",
     re.DOTALL | re.IGNORECASE,
 )
 _SGML = re.compile(
-    r"<(doc|(?:src|ref|tst)set)\b([^>]*)>|<seg\b[^>]*?(?:/>|>(.*?)</seg>)", re.S | re.I
+    r"<(doc|(?:src|ref|tst)set)\b([^<>]*+)>"
+    r"|<seg\b[^<>]*?(?:/>|>((?:[^<]++|<(?!/?seg[\s>]))*+)(</seg>)?)",
+    re.IGNORECASE,
 )
-_ATTRIBUTE = re.compile(r"""(\w+)\s*=\s*("[^"]*"|'[^']*'|[^\s>]*)""")
+_DOCUMENT_ID = re.compile(r"""\bdocid\s*=\s*("[^"]*"|'[^']*'|[^\s>]*)""")
 _ENTITY = re.compile(r"&#?\w+;")
 _LANGUAGE = "{http://www.w3.org/XML/1998/namespace}lang"
 _SIDES: dict[str, Side] = {"src": "source", "ref": "target", "hyp": "output"}
@@ -35,12 +38,13 @@ def root_of(start: str) -> str | None:
 
 def read_markup(lines: Sequence[str], root: str, name: object) -> list[Column]:
     text = "\n".join(lines).lstrip()
-    if root in ("tmx", "dataset"):
-        columns = (_tmx if root == "tmx" else _wmt_xml)(_parse(text, name), name)
-    else:
-        columns = _sgml(text, name)
+    readers = {"tmx": _tmx, "dataset": _wmt_xml, "xliff": xliff_columns}
+    try:
+        columns = readers[root](_parse(text, name), name) if root in readers else _sgml(text, name)
+    except RecursionError:
+        raise LopsideError(f"{name} has markup nested too deeply. Export it again.") from None
     if not columns:
-        raise LopsideError(f"{name} has no <seg> of text. Check that it is the right file.")
+        raise LopsideError(f"{name} has no segment of text. Check that it is the right file.")
     return columns
 
 
@@ -69,11 +73,12 @@ def _tmx(root: Element, name: object) -> list[Column]:
     ]
     labels = _labels({tuple(unit) for unit in units})
     units = [{labels[code]: segment for code, segment in unit.items()} for unit in units]
-    source = [labels.get(header.get("srclang", "")) for header in root.iter("header")]
+    named = (header.get("srclang", "") for header in root.iter("header"))
+    source = [form for code in named for form in (code.lower(), find_language(code))]
     found = dict.fromkeys(label for unit in units for label in unit)
     return [
         Column([one_line("".join(_words(unit.get(label)))) for unit in units], label)
-        for label in sorted(found, key=lambda label: label not in source)
+        for label in sorted(found, key=lambda label: label.lower() not in source)
     ]
 
 
@@ -102,17 +107,32 @@ def _wmt_xml(root: Element, name: object) -> list[Column]:
         log.warning(
             "%s: leaving out %d documents with no <%s>", name, len(documents) - len(kept), kind
         )
-    columns = defaultdict[tuple[str | None, Side, int], list[str]](list)
+    columns = defaultdict[tuple[str | None, Side, str], list[str]](list)
+    size = 0
     for document in kept:
         ids = [seg.get("id") for seg in next(iter(document.findall("src") or document)).iter("seg")]
         for tag, side in _SIDES.items():
-            for rank, part in enumerate(document.findall(tag)):
+            for rank, part in enumerate(document.findall(tag), 1):
                 texts = {
                     seg.get("id"): one_line("".join(seg.itertext())) for seg in part.iter("seg")
                 }
-                columns[part.get("lang"), side, rank] += [texts.get(key, "") for key in ids]
-    size = max(map(len, columns.values()), default=0)
-    return [Column(lines, *key[:2]) for key, lines in columns.items() if len(lines) == size]
+                lines = columns[part.get("lang"), side, part.get("system", str(rank))]
+                lines[size:] = [""] * (size - len(lines)) + [texts.get(key, "") for key in ids]
+        size += len(ids)
+    return [Column(lines + [""] * (size - len(lines)), *key) for key, lines in columns.items()]
+
+
+def system_output(columns: Sequence[Column], name: object) -> Column:
+    """The one system's output in a file of WMT's XML. A reference never stands in for it."""
+    outputs = [column for column in columns if column.side == "output"]
+    if not outputs:
+        raise LopsideError(f"{name} has no <hyp>, and so no system's output. Give a file with one.")
+    if len(outputs) > 1:
+        systems = ", ".join(str(column.system) for column in outputs)
+        raise LopsideError(
+            f"{name} has the outputs of {systems}. Give each system in its own file."
+        )
+    return outputs[0]
 
 
 def _sgml(text: str, name: object) -> list[Column]:
@@ -128,17 +148,18 @@ def _sgml(text: str, name: object) -> list[Column]:
             side = _SETS[match[1].lower()]
             segments = None
         elif match[1]:
-            name_in_file = dict(_ATTRIBUTE.findall(match[2].lower())).get("docid", match.start())
-            versions = documents[name_in_file]
+            named = _DOCUMENT_ID.search(match[2].lower())
+            versions = documents[named[1] if named else match.start()]
             segments = []
             versions[side, sum(other == side for other, _ in versions)] = segments
-        elif "<seg " in (segment := match[3] or ""):
+        elif match[3] is not None and not match[4]:
             line = text.count("\n", 0, match.start()) + 1
             raise line_error(name, line, "a <seg> is never closed. Add its </seg>.")
         else:
             if segments is None:  # a set with no <doc>
                 segments = documents[match.start()][side, 0] = []
-            segments.append(one_line(_ENTITY.sub(lambda found: html.unescape(found[0]), segment)))
+            segment = _ENTITY.sub(lambda found: html.unescape(found[0]), match[3] or "")
+            segments.append(one_line(segment))
     columns = defaultdict[tuple[Side, int], list[str]](list)
     for versions in documents.values():
         for key, lines in versions.items():

@@ -13,6 +13,7 @@ from torch import Tensor, nn
 
 from mtcore.engine.ngram.automaton import BEGIN, END
 from mtcore.kernels.arrays import Array
+from mtcore.training.tensors import LSTM
 from rescoring.models.bag2seq.lookahead import Lookahead, successor_loss
 from rescoring.models.neural.network import EXCLUDED, Parallel, lstm_step, shift_right
 from rescoring.models.neural.settings import NeuralSettings
@@ -48,7 +49,7 @@ class PointerBag2seq(Embedded, Parallel):
         # With no positions, self-attention cannot tell one order of the bag from another.
         layer = partial(nn.TransformerEncoderLayer, dropout=0.0, batch_first=True, norm_first=True)
         self.encoder = nn.ModuleList(layer(width, _HEADS, 2 * width) for _ in range(depth))
-        self.decoder = nn.LSTM(width, width, batch_first=True)
+        self.decoder = LSTM(width, width, batch_first=True)
         self.probe = nn.Linear(width, width)
         self.key = nn.Linear(width, width)
         self.readout = nn.Linear(2 * width, width)

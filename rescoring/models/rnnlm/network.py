@@ -3,6 +3,7 @@
 from torch import Tensor, nn
 
 from mtcore.kernels.arrays import Array
+from mtcore.training.tensors import LSTM
 from rescoring.models.neural.network import Tensors, lstm_step
 from rescoring.models.neural.settings import NeuralSettings
 from rescoring.models.neural.word_vectors import Generator, LstmState
@@ -14,7 +15,7 @@ class Rnnlm(Generator):
         width = settings.width
         embedding = settings.embedding
         between = settings.dropout if layers > 1 else 0.0
-        self.lstm = nn.LSTM(embedding, width, layers, batch_first=True, dropout=between)
+        self.lstm = LSTM(embedding, width, layers, batch_first=True, dropout=between)
         self.query = nn.Identity() if width == embedding else nn.Linear(width, embedding)
 
     def initial_state(self, memory: Tensors) -> LstmState:

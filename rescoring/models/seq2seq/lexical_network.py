@@ -15,6 +15,7 @@ from torch.nn import functional
 
 from mtcore.engine.ngram.automaton import BEGIN, END
 from mtcore.kernels.arrays import Array
+from mtcore.training.tensors import LSTM
 from rescoring.models.neural.network import (
     EXCLUDED,
     Memory,
@@ -85,13 +86,13 @@ class LexicalSeq2seq(Embedded, Parallel):
         source = nn.Embedding(source_words, width)
         nn.init.normal_(source.weight, std=0.1)
         self.source: nn.Module = source
-        self.onward = nn.LSTM(width, width // 2, batch_first=True)
-        self.backward = nn.LSTM(width, width // 2, batch_first=True)
+        self.onward = LSTM(width, width // 2, batch_first=True)
+        self.backward = LSTM(width, width // 2, batch_first=True)
         self.norm = nn.LayerNorm(width)
         self.refine: nn.Module = nn.Identity()
         self.key = nn.Linear(width, width)
         self.sense = nn.Linear(width, width)
-        self.decoder = nn.LSTM(width, width, batch_first=True)
+        self.decoder = LSTM(width, width, batch_first=True)
         self.nearness = nn.Parameter(-0.25 * torch.arange(-MAX_OFFSET, MAX_OFFSET + 1).abs())
         self.readout = nn.Linear(2 * width, width)
 

@@ -3,6 +3,7 @@
 from torch import Tensor, nn
 
 from mtcore.kernels.arrays import Array
+from mtcore.training.tensors import LSTM
 from rescoring.models.neural.network import bidirectional
 from rescoring.models.neural.published_attention import Attentional
 from rescoring.models.neural.settings import NeuralSettings
@@ -13,8 +14,8 @@ class PublishedSeq2seq(Attentional):
         super().__init__(settings, unigrams)
         self.source = nn.Embedding(source_words, settings.embedding)
         nn.init.normal_(self.source.weight, std=0.3)
-        self.onward = nn.LSTM(settings.embedding, settings.width // 2, batch_first=True)
-        self.backward = nn.LSTM(settings.embedding, settings.width // 2, batch_first=True)
+        self.onward = LSTM(settings.embedding, settings.width // 2, batch_first=True)
+        self.backward = LSTM(settings.embedding, settings.width // 2, batch_first=True)
         self.norm = nn.LayerNorm(settings.width)
 
     def annotate(self, contexts: Tensor) -> Tensor:

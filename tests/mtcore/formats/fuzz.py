@@ -13,13 +13,14 @@ import numpy as np
 
 from mtcore.engine.ngram.arpa import load_arpa
 from mtcore.errors import LopsideError
-from mtcore.formats.links import check_links, read_links
+from mtcore.formats.links import check_links, parse_links, read_links, read_user_links
 from mtcore.formats.moses_ini import read_ini
 from mtcore.formats.nbest_files import read_nbest
 from mtcore.formats.phrase_table import read_table
 from mtcore.formats.treebank import read_trees
 from mtcore.io.reading import read_lines
 from mtcore.kernels.hashing import SEED, build_index, hash_span, mix
+from mtcore.protection.glossary import Glossary
 from reorder.lop.matrix_files import read_matrix
 from reorder.lop.problem import Problem
 from reorder.oracle import oracle_orders
@@ -28,6 +29,7 @@ from reorder.stream.tree_orders import TreeOrders
 from rescoring.lists.feature_matrix import Table
 from rescoring.models.model_files import load_model
 from tests.helpers import read_bitext, read_translations
+from tests.mtcore.formats.test_translators_files import TEXTS
 
 WORDS = ["a", "b", "c", "a"]
 MODELS = Path(__file__).parents[2] / "compatibility/format_1/models"
@@ -45,6 +47,10 @@ def links(path):
     given = read_links(path)
     check_links(given, path, "text", [WORDS] * 2)
     oracle_orders(np.array([4, 4]), given, "neighbour")
+
+
+def user_links(path):
+    parse_links(read_user_links(path), path)
 
 
 def lists(path):
@@ -83,6 +89,12 @@ SAMPLES = {
     **{name: (lists, case(name)) for name in ("fairseq.out", "cdec.nbest", "nematus.nbest")},
     **{name: (corpus, case(name)) for name in ("pairs.tmx", "pairs.jsonl", "pairs.A3.final")},
     **{name: (corpus, case(name)) for name in ("pairs-spreadsheet.tsv", "reference.xml")},
+    **{name: (corpus, text.encode()) for name, text in TEXTS.items()},
+    "Sockeye": (lists, b'{"sentence_id": 1, "translations": ["a", "b"], "scores": [[1], [2]]}\n'),
+    "NAACL": (user_links, b"7 1 1\n7 2 3 P\n9 1 1 S 0.5\n"),
+    "links with ids": (user_links, b"0\t0-0 1-2\n1\t2-1 3p3\n"),
+    "CoNLL-U Plus": (treebank, b"# global.columns = ID FORM HEAD X\n1\ta\t2\t_\n2\tb\t0\t_\n"),
+    "glossary": (lambda path: Glossary.of(path, ("de", "en")), b"de\ten\na b\tc\nd\te\n"),
     "SGML": (lambda path: read_translations([path]), case("reference.sgm")),
     "CSV": (read_matrix, case("blank-cells.csv")),
     "CoNLL-U": (treebank, case("sentences.conllu")),
