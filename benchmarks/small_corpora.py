@@ -15,7 +15,7 @@ from pathlib import Path
 
 import numpy as np
 import sacrebleu
-from measure import data_file, show
+from measure import cpu_seconds, data_file, show
 
 from mtcore.io.reading import read_lines
 
@@ -25,9 +25,10 @@ def run_experiment(data: Path, work: Path) -> None:
     luigi = [sys.executable, "-m", "luigi", "--module", "pipeline", "FullExperiment", *splits]
     luigi += ["--source-lang=es", f"--target-lang={data.name}", f"--work-dir={work}"]
     luigi += [f"--monolingual={data_file(data, f'monolingual.{data.name}')}"]
-    start = time.monotonic()
+    start, used = time.monotonic(), cpu_seconds()
     subprocess.run(luigi, check=True, stdout=sys.stderr)
-    show(f"{data.name}: the experiment", minutes=(time.monotonic() - start) / 60)
+    minutes, cpu_minutes = (time.monotonic() - start) / 60, (cpu_seconds() - used) / 60
+    show(f"{data.name}: the experiment", minutes=minutes, cpu_minutes=cpu_minutes)
 
 
 def translate(system: str, source: Path, work: Path) -> list[str]:

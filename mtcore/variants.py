@@ -55,6 +55,13 @@ class Variants(Generic[Kind]):
         self.names = tuple(paths)
         self._choice = Option(self.names[0], help, choices=self.names)
 
+    def __eq__(self, other: object) -> bool:
+        """A table equals its copy in a spawned worker."""
+        return isinstance(other, Variants) and self._paths == other._paths
+
+    def __hash__(self) -> int:
+        return hash(self.names)
+
     def __getitem__(self, name: str) -> type[Kind]:
         self._choice.check(self.selector, name)
         return pkgutil.resolve_name(self._paths[name])

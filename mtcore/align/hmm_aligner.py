@@ -62,8 +62,8 @@ class HmmAligner(Aligner):
                 jumps = jumps + batch.jump_counts
                 product = links["forward"] * links["reverse"]
                 shares = np.sqrt(product) if number < _IBM1_PASSES else product**_AGREEMENT_POWER
-                f = batch.source.values[links["source"]]
-                e = batch.target.values[links["target"]]
+                f = batch.source.values.take(links["source"])  # far quicker than [] for records
+                e = batch.target.values.take(links["target"])
                 for level, pairs in zip(_LEVELS, counts, strict=True):
                     pairs.add(f[level], e[level], shares)
             model.maximise([pairs.sums() for pairs in counts], _DISCOUNT * (number >= _IBM1_PASSES))
@@ -175,7 +175,7 @@ class HmmModel:
         def infer(rows: slice) -> _Batch:
             numbers = np.arange(rows.start, rows.stop)
             parts = (text.take(numbers) for text, _ in sides)
-            f, e = (p.with_values(t[p.values]) for p, (_, t) in zip(parts, sides, strict=True))
+            f, e = (p.with_values(t.take(p.values)) for p, (_, t) in zip(parts, sides, strict=True))
             jump_counts = np.zeros(self.parameters.jumps.shape, np.float32)
             share = evidence._replace(log_odds=evidence.log_odds.take(numbers))
             links = link_posteriors(self.parameters, f, e, share, jump_counts)
@@ -244,8 +244,8 @@ def _decode(batch: _Batch) -> tuple[Ragged, Ragged]:
     """In each direction, each word's likeliest link, if its posterior is high enough."""
     directions = []
     for name, words, partners in (("forward", "target", "source"), ("reverse", "source", "target")):
-        links = batch.links[batch.links[name] > _THRESHOLD]
-        links = links[np.argsort(links[name], kind="stable")]  # the best is written last
+        links = batch.links.compress(batch.links[name] > _THRESHOLD)
+        links = links.take(np.argsort(links[name], kind="stable"))  # the best is written last
         choices = np.full(len(getattr(batch, words).values), -1)
         choices[links[words]] = getattr(batch, partners).positions()[links[partners]]
         directions.append(links_from_choices(getattr(batch, words).with_values(choices)))

@@ -46,7 +46,7 @@ _PRUNED_FROM = 3
 class BuiltinEngine(PhraseBasedEngine):
     prune: bool = setting(True, "make the built-in engine's tables and language model small")
 
-    has_lop_feature = True
+    has_lop_feature = has_early_distortion = True
 
     def train_language_model(self, text: Path, order: int, job: Job) -> None:
         sentences = read_sentences(text)

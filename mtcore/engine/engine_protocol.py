@@ -77,6 +77,8 @@ class PhraseBasedEngine(Engine):
     """An engine whose steps Lopside runs one by one, so that systems can share them."""
 
     default_optimiser: ClassVar[str] = Tuning.optimiser
+    has_early_distortion: ClassVar[bool] = False
+    """Whether its systems are to search with `System.early_distortion`."""
 
     @abstractmethod
     def train_language_model(self, text: Path, order: int, job: Job) -> None:

@@ -4,6 +4,7 @@ import os
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 from mtcore.errors import LopsideError, line_error
 from mtcore.formats.weights import Weights, format_weights, read_weights, sectioned_lines
@@ -59,6 +60,7 @@ _LIMITS = {
     "cube-pruning-pop-limit": "pop_limit",
 }
 _IGNORED_SECTIONS = {"threads", "v", "verbose"}
+_EARLY = "early-distortion-cost"
 _MAX_BEAM = 100_000
 
 
@@ -77,6 +79,8 @@ class System:
     """The user's own names for features."""
     second_model: Path | None = None
     """Another language model, with a weight of its own."""
+    early_distortion: bool = False
+    """Whether the search charges a hypothesis at once for the jump back to a gap."""
 
     @property
     def language_models(self) -> dict[str, Path]:
@@ -110,6 +114,8 @@ def write_ini(system: System, path: Path, relative: bool = True) -> None:
     }
     if system.pop_limit:
         sections |= {"search-algorithm": ["1"], "cube-pruning-pop-limit": [str(system.pop_limit)]}
+    if system.early_distortion:
+        sections[_EARLY] = ["1"]
     sections["feature"] = [
         f"{kind} name={name} {arguments.get(name, '')}".rstrip()
         for name, kind in _KINDS.items()
@@ -123,7 +129,7 @@ def write_ini(system: System, path: Path, relative: bool = True) -> None:
 def read_ini(path: Path) -> System:
     """Read a system, and report any feature or setting that the built-in decoder lacks."""
     features: dict[str, dict[str, str]] = {}
-    limits: dict[str, int] = {"distortion_limit": -1}
+    limits: dict[str, Any] = {"distortion_limit": -1}
     for section, number, line in sectioned_lines(read_lines(path)):
         try:
             if section == "feature" and line:
@@ -131,6 +137,8 @@ def read_ini(path: Path) -> System:
             elif section in _LIMITS and line:
                 lowest = -1 if section == "distortion-limit" else 1
                 limits[_LIMITS[section]] = _parse_limit(section, line, lowest)
+            elif section == _EARLY:
+                limits |= {"early_distortion": line.lower() in ("1", "true")} if line else {}
             elif section not in ("feature", "weight", *_LIMITS, *_IGNORED_SECTIONS):
                 _check_setting(section, line)
             if section == "search-algorithm" and line == "1":

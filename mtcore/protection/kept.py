@@ -27,6 +27,11 @@ class Kept:
         words = join_pieces(tokens) if self.has_pieces else tokens
         return self._fixed(words) == self._wanted and not self._lost_words(words)
 
+    def needs(self, unit: str) -> bool:
+        """Whether a word, which may be in pieces with spaces between, is or holds a part of it."""
+        word = "".join(join_pieces(unit.split(" "))) if self.has_pieces else unit
+        return bool(self._items(word)) or unescape(word) in self.unknown
+
     def without_foreign(self, tokens: Sentence) -> Sentence:
         """The tokens, but for those with a number that the source lacks."""
         return [t for t in tokens if all(item in self._wanted for item in self._items(t))]

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from mtcore.protection.word_links import Links
 
-_FOREIGN = -0.45
+_FOREIGN = -0.75
 _UNLINKED = -0.01  # so that a word with no link is taken in only between two that have one
 
 

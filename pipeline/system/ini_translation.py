@@ -1,6 +1,6 @@
 """Translate with the built-in decoder and anyone's `moses.ini`."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from itertools import chain
 from pathlib import Path
@@ -52,7 +52,8 @@ def _open_model(path: Path) -> NgramModel:
 
 def _as_in_table(sentences: Sequence[Sentence], models: DecoderModels) -> list[Sentence]:
     """Each token in the first of its spellings that the table has, or else in its standard one."""
-    spellings = {token: _spellings(token) for token in set(chain.from_iterable(sentences))}
+    spell = escape if _is_escaped(sentences, models) else str
+    spellings = {token: _spellings(token, spell) for token in set(chain.from_iterable(sentences))}
     doubtful = {form for forms in spellings.values() if len(forms) > 1 for form in forms}
     known = models.known_words(sorted(doubtful)) if doubtful else set()
     chosen = {
@@ -61,8 +62,18 @@ def _as_in_table(sentences: Sequence[Sentence], models: DecoderModels) -> list[S
     return [[chosen[token] for token in sentence] for sentence in sentences]
 
 
-def _spellings(token: str) -> list[str]:
-    """The spellings under which a table may have a token: escaped as most tables are, or not."""
+def _is_escaped(sentences: Sequence[Sentence], models: DecoderModels) -> bool:
+    """Whether the table has Moses' escapes. It has, unless it knows more of the text without."""
+    plain = [list(map(plain_form, words)) for words in sentences]
+    plain += [list(map(str.lower, words)) for words in plain]
+    escaped = [list(map(escape, words)) for words in plain]
+    if escaped == plain:
+        return True
+    with_escapes, without = models.count_phrases([escaped, plain])
+    return with_escapes >= without
+
+
+def _spellings(token: str, spell: Callable[[str], str]) -> list[str]:
+    """The spellings under which a table may have a token."""
     forms = [standard_token(token), *respellings(token), lower(plain_form(token), "tr")]
-    plain = [unescape(form) for form in forms if form]
-    return list(dict.fromkeys(spelling for form in plain for spelling in (escape(form), form)))
+    return list(dict.fromkeys(spell(unescape(form)) for form in forms if form))

@@ -20,7 +20,7 @@ import numpy as np
 
 from mtcore.formats.nbest import Features, NbestList
 from mtcore.formats.weights import Weights
-from mtcore.kernels.arrays import Array
+from mtcore.kernels.arrays import Array, Ragged
 from mtcore.kernels.threads import slices
 from mtcore.text.subword_marks import whole_words
 from mtcore.text.tokens import MAX_TOKENS, Sentence
@@ -38,6 +38,8 @@ _WIDENING = 3
 """The search holds this many times the `beam` that it returns. More seldom finds a better one."""
 _MOST_IN_GROUP = 25
 """Lists that are searched together. More would differ in length, and waste time on padding."""
+_KEPT_REWARD = 4.0
+"""For a word that must survive. The models hardly know it, and would sooner leave it out."""
 _LIKELY = 0.3
 """The least posterior of a likely word."""
 
@@ -73,6 +75,21 @@ class _Group(NamedTuple):
         return [[word for unit in units for word in unit.split(" ")] for units in kept]
 
 
+class _Rewards(NamedTuple):
+    """`Prefixes` that give each slot a score of its own, wherever it is taken."""
+
+    values: Array  # [bag, 1, slot]
+
+    def next_scores(self) -> Array:
+        return self.values
+
+    def extend(self, parents: Array, slots: Array) -> tuple["_Rewards", float]:
+        return _Rewards(self.values[: len(parents)]), 0.0
+
+    def end_scores(self) -> Array:
+        return np.zeros(self.values.shape[:2])
+
+
 class ListSearch:
     """The search over some lists. It passes over those that are empty or have over-long lines."""
 
@@ -80,6 +97,7 @@ class ListSearch:
         self._lists = lists = batch.lists
         self._sources = batch.sources
         self._allows = batch.allows
+        self._kept = batch.kept
         self._drafts = guides.drafts_for(batch)
         self._guides = guides
         self._beam = beam
@@ -152,6 +170,12 @@ class ListSearch:
         scorers.append((listed.begin(np.array(weights[POSTERIOR] + weights[UNLISTED])), 1.0))
         if drafted:
             scorers.append((drafted.begin(np.pad(weights[DRAFTED], (0, LONGER))), 1.0))
+        if self._kept:
+            needed = [
+                list(map(self._kept[row].needs, units))
+                for row, units in zip(rows, bags.units, strict=True)
+            ]
+            scorers.append((_Rewards(Ragged.from_rows(needed).grid(0)[:, None]), _KEPT_REWARD))
         history = max([LONGER, *(model.traits.history for model in models.values())])
         lengths = [self._lengths[row] for row in rows]
         estimates = self._guides.heuristic * group.expected_rewards(weights)

@@ -59,8 +59,9 @@ class _Pool:
         return [list(entries.values()) for entries in self._built]
 
     def grow(self, weights: Weights) -> list[NbestList]:
-        """Search again, and return what this search found."""
-        found = self._search.build(weights)
+        """Search again, and return what this search found: the decoder's best, if nothing else."""
+        searched = zip(self._search.build(weights), self._batch.lists, strict=True)
+        found = [part or [entry.tokens for entry in entries[:1]] for part, entries in searched]
         built = self._built
         new = [[s for s in part if tuple(s) not in built[k]] for k, part in enumerate(found)]
         scores = model_features(new, self._batch.sources, self._guides.models)

@@ -8,6 +8,7 @@ from itertools import chain, islice, zip_longest
 from pathlib import Path
 from typing import NamedTuple, cast
 
+from mtcore.align.aligner_protocol import spread_sample
 from mtcore.engine.engine_protocol import NBEST
 from mtcore.errors import LopsideError
 from mtcore.formats.nbest_files import read_nbest, write_nbest
@@ -44,6 +45,8 @@ from tasks.stages.text import LearnPreprocessing, Preprocess
 from tasks.stages.word_models import OUTPUT, Model, load_models
 from third_party.preparation import NO_PREPARATIONS, Hints, Preparations
 from third_party.sacrebleu_scoring import Scoring
+
+_LINES_FOR_A_BONUS = 200
 
 
 class Draft(Stage):
@@ -293,8 +296,10 @@ class TranslateAlone(Stage):
         files = self.dev_reference, self.dev_source, self.test_source
         reference, *sources = (read_sentences(file.path) for file in files)
         ratio = sum(map(len, reference)) / max(sum(map(len, sources[0])), 1)
+        rows = spread_sample(len(reference), _LINES_FOR_A_BONUS).tolist()
+        sources[0] = [sources[0][row] for row in rows]
         dev, test = (Table.of(translate(model, side, ratio)) for side in sources)
-        scoring = References((self.dev_reference,)).read()
+        scoring = References((self.dev_reference,)).read().take(rows)
         candidates = dev.candidates(scoring, name_of_metric(self.metric))
         tuning = Reranking(optimiser="mert", samples=0, restarts=0, feature=(LENGTH,))
         _, weights = tune_with_merit(dev, candidates, tuning, {TOTAL: (1.0,)}, 1)

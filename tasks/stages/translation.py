@@ -82,6 +82,7 @@ class DecoderParts(NamedTuple):
             self.distortion_limit,
             pop_limit=self.pop_limit,
             second_model=others[0] if others else None,
+            early_distortion=self.tables.engine.has_early_distortion,
         )
 
     def like(self, other: moses_ini.System) -> moses_ini.System:

@@ -78,7 +78,9 @@ class Decoder:
         options = self._pool.select(weights, system.table_limit)
         distortion = limit if 0 <= limit < MAX_DISTORTION else MAX_DISTORTION
         pops = system.pop_limit or _THOROUGH_POPS_PER_STACK_ENTRY * system.stack_size
-        search = Search(options, *models, weights, distortion, system.stack_size, pops)
+        search = Search(
+            options, *models, weights, distortion, system.stack_size, pops, system.early_distortion
+        )
         size = self._pool.spans.size
         runs = slices(size, max(min(_HYPOTHESES_AT_ONCE // count, size // self._threads), 1))
         found = thread_map(

@@ -13,9 +13,10 @@ from mtcore.engine.phrases.binary_table import ORIENTATION_SCORES, PHRASES, Bina
 from mtcore.engine.phrases.text_table import TextTable
 from mtcore.errors import LopsideError
 from mtcore.formats.moses_ini import TRANSLATION, System
-from mtcore.formats.phrase_table import PhraseTable
+from mtcore.formats.phrase_table import PhraseTable, phrases_in
 from mtcore.io.binary_copy import binary_form
 from mtcore.kernels.hashing import SEED, build_index, find_all, hash_rows, mix_arrays
+from mtcore.text.tokens import Sentence
 from mtcore.text.vocabulary import spellings_of
 
 
@@ -39,6 +40,13 @@ class DecoderModels(NamedTuple):
         cls, system: System, open_model: Callable[[Path], NgramModel] = load_language_model
     ) -> "DecoderModels":
         return cls(open_table(system), list(map(open_model, system.language_models.values())))
+
+    def count_phrases(self, texts: Sequence[Sequence[Sentence]]) -> list[int]:
+        """For each text, how many of its distinct phrases the table has."""
+        phrases = list(map(phrases_in, texts))
+        wanted = build_index(np.unique(np.concatenate(phrases)))
+        known = wanted.keys[self.table.entries(wanted)[0].sources]
+        return [int(np.isin(own, known).sum()) for own in phrases]
 
     def known_words(self, words: Sequence[str]) -> set[str]:
         """Those that have an entry of their own in the phrase table."""

@@ -66,6 +66,7 @@ class Search(NamedTuple):
     distortion_limit: int
     stack_size: int
     pop_limit: int
+    early_distortion: bool
 
 
 class Source(NamedTuple):
@@ -205,7 +206,7 @@ def _score_extension(search: Search, source: Source, chart: _Chart, extension: R
     change = chart.future[left, start] + chart.future[end, right] - chart.future[left, right]
     extension["score"] = score
     extension["future"] = parent["future"] + change
-    extension["owed"] = _owed(search.weights, parent, start, end)
+    extension["owed"] = _owed(search.weights, parent, start, end) if search.early_distortion else 0
 
 
 @inline_kernel

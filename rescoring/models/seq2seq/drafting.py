@@ -76,7 +76,7 @@ def _quantiles(steps: int, count: int) -> Tensor:
 
 
 def _sample(network: LexicalSeq2seq, sources: Tensor, quantiles: Tensor) -> Tensor:
-    """[source, draft, step]: word ids, which go on until every draft has had its `</s>`."""
+    """[source, draft, step]: word ids, which go on until all of a source's drafts have ended."""
     memory = network.encode(sources)
     count = quantiles.shape[1]
     ids, odds = network.shortlists(memory, _SHORTLIST)
@@ -84,16 +84,21 @@ def _sample(network: LexicalSeq2seq, sources: Tensor, quantiles: Tensor) -> Tens
     start = network.start(memory, len(quantiles))
     state = map_tensors(lambda part: part.repeat_interleave(count, dim=1), start)
     has_ended = torch.zeros_like(state.position, dtype=torch.bool)
-    chosen = []
-    for quantile in quantiles:
+    chosen = torch.full((*has_ended.shape, len(quantiles)), END, device=sources.device)
+    rows = torch.arange(len(sources), device=sources.device)
+    for step, quantile in enumerate(quantiles):
         queries, attention, _ = network.predict(memory, state)
         mass = (queries @ vectors).softmax(dim=-1) * (attention @ odds)
-        chosen.append(ids.gather(1, _choose(mass, quantile)))
-        has_ended |= chosen[-1] == END
-        if has_ended.all():
+        chosen[rows, :, step] = words = ids.gather(1, _choose(mass, quantile))
+        has_ended |= words == END
+        if not len(live := (~has_ended.all(dim=1)).nonzero()[:, 0]):
             break
-        state = network.step(memory, state, chosen[-1])
-    return torch.stack(chosen, dim=-1)
+        if 4 * len(live) <= 3 * len(rows):  # now and then, since the copies take time too
+            memory, state = take(memory, live), take(state, live)
+            by_source = rows, ids, odds, vectors, words, has_ended
+            rows, ids, odds, vectors, words, has_ended = take(by_source, live)
+        state = network.step(memory, state, words)
+    return chosen
 
 
 def _choose(mass: Tensor, quantile: Tensor) -> Tensor:

@@ -86,6 +86,7 @@ def test_nbest_lists_equal_brute_force(toy, random, tmp_path, limit, has_second)
     sizes = {name: len(value) for name, value in system.weights.items()} | {LINEAR_ORDERING: 1}
     weights = {name: tuple(random.uniform(-0.3, 1, size)) for name, size in sizes.items()}
     system = replace(system, weights=weights, distortion_limit=limit, stack_size=2000)
+    system = replace(system, early_distortion=limit != 2)
     sentences = random.choice(list("abc"), (4, 5)).tolist()
     matrices = np.triu(random.normal(size=(4, 1, 5, 5)), 1)
     models = {name: load_arpa(path) for name, path in system.language_models.items()}

@@ -74,8 +74,9 @@ def test_ter_and_chrf_equal_sacrebleu_with_several_references(random, words, lon
 
     output, *references = ([line() for _ in range(300 // longest)] for _ in range(3))
     statistics = Scoring(references, ScoringRules(tokenizer="13a")).statistics(output)
+    present = [[line or None for line in lines] for lines in references]
     for name, metric in SACREBLEU.items():
-        assert statistics[name].tolist() == metric._extract_corpus_statistics(output, references)
+        assert statistics[name].tolist() == metric._extract_corpus_statistics(output, present)
 
 
 def test_intervals_agree_with_sacrebleu_and_holm_with_a_worked_example(lines):

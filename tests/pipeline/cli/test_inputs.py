@@ -119,7 +119,7 @@ def test_a_truncated_or_altered_model_is_refused(folder, lopside, command):
         ("apply lop -i /dev/zero", 1, "Error: /dev/zero"),
         ("solve huge", 1, "over 2000 rows"),
         ("order -m lm --beam 1000000000", 2, "4096"),
-        ("compare long long long", 1, "TER takes at most 2000"),
+        ("compare long long long", 0, "TER is left out"),
     ],
 )
 def test_input_past_a_limit_is_refused_under_a_memory_cap(folder, run, command, status, message):

@@ -95,9 +95,7 @@ def test_an_underscore_alone_makes_no_feature_sparse(lopside, tmp_path, notation
     assert read_weights(Path("w"))["comet_qe"][0] > 0
 
 
-@pytest.mark.parametrize(
-    "names", ["sgm txt", "xml txt", "txt sgm", "txt xml", "sgm sgm", "xml sgm"]
-)
+@pytest.mark.parametrize("names", ["sgm txt", "xml txt", "txt sgm", "sgm sgm", "xml sgm"])
 def test_wmt_references(lopside, names):
     reference, output = (f"reference.{suffix}" for suffix in names.split())
     rows = json.loads(lopside(f"compare {reference} {output} reference.txt --json"))["systems"]

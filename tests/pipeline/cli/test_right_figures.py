@@ -57,3 +57,17 @@ def test_wmt_xml_is_an_output_only_with_one_system(lopside, tmp_path, parts, mes
     write_lines(tmp_path / "out.xml", [f"<dataset><doc>{source}{parts}</doc></dataset>"])
     write_lines(tmp_path / "reference", ["yes"])
     assert message in lopside("compare reference out.xml out.xml", status=1)
+
+
+@pytest.mark.parametrize("mark", ["'", "&apos;"])
+def test_a_moses_system_is_read_with_its_own_escapes(lopside, tmp_path, mark):
+    write_lines(tmp_path / "table", [f"s{mark} il ||| if he ||| 1"])
+    write_lines(tmp_path / "text", ["if he"])
+    write_lines(tmp_path / "in", ["s' il", "s&apos; il"])
+    lopside("lm train ngram text -o lm.arpa")
+    features = [
+        "PhraseDictionaryMemory name=T num-features=1 path=table",
+        "KENLM name=L path=lm.arpa",
+    ]
+    write_lines(tmp_path / "moses.ini", ["[feature]", *features, "[weight]", "T= 1", "L= 1"])
+    assert lopside("translate -f moses.ini -i in") == "if he\nif he\n"

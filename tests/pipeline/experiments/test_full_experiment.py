@@ -19,7 +19,7 @@ from mtcore.align.aligner_protocol import align
 from mtcore.formats.links import read_links
 from mtcore.io.reading import read_lines
 from mtcore.io.writing import write_lines
-from mtcore.text.tokens import read_sentences, unescape
+from mtcore.text.tokens import read_sentences
 from pipeline import FullExperiment, ReorderCorpus
 from reorder.link_quality import link_quality, parse_gold
 from reorder.permutations import identity
@@ -113,7 +113,7 @@ def test_hostile_and_empty_lines_come_through_as_text(results, folder):
         lines = read_lines(folder / "my wörk" / system["translations"][0])
         assert (len(lines), sorted(lines[0].split()), lines[1]) == (
             62,
-            sorted(unescape(HOSTILE).split()),
+            sorted(HOSTILE.split()),  # beside tags, an escape stays one
             "",
         )
     report = (folder / "my wörk/report.html").read_text()
