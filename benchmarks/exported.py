@@ -1,62 +1,94 @@
-"""How soon an exported system answers, and whether it gives the lines that its report scored.
+"""The size, speed and memory of exported systems, beside their peers on the same lines.
 
-WORK_DIR is a finished FullExperiment, and SOURCE its test set's source. Times are by the clock.
+Each FOLDER is from `lopside export`. `FOLDER=CHECKOUT` runs it with another checkout's Lopside.
+Times are by the clock. Lines a second leave out the time to the first line.
 """
 
 import argparse
-import json
+import os
 import subprocess
 import sys
 import tempfile
 import time
-from itertools import pairwise
+from collections.abc import Sequence
 from pathlib import Path
-from statistics import median
 
+import sacrebleu
 from measure import show
 
 from mtcore.io.reading import read_lines
+from mtcore.io.writing import write_lines
+from mtcore.text.tokens import unescape
 
-LOPSIDE = [sys.executable, "-m", "pipeline"]
+LOPSIDE = [sys.executable, "-m", "pipeline", "translate"]
+REPEATS = 3
 
 
-def waits(command: list[object], lines: list[str]) -> list[float]:
-    """The seconds until each line's answer, the first of them from the start of the program."""
-    times = [time.monotonic()]
-    pipes = dict(stdin=subprocess.PIPE, stdout=subprocess.PIPE, encoding="utf-8")
-    with subprocess.Popen(command, **pipes) as process:
-        for line in lines:
-            print(line, file=process.stdin, flush=True)
-            process.stdout.readline()
-            times.append(time.monotonic())
-    return [end - start for start, end in pairwise(times)]
+def run(
+    command: Sequence[object], lines: list[str], folder: Path
+) -> tuple[float, float, list[str]]:
+    """The seconds and the peak megabytes of a filter, and its output."""
+    with tempfile.TemporaryDirectory() as scratch:
+        given, written = Path(scratch, "in"), Path(scratch, "out")
+        write_lines(given, lines)
+        with given.open() as stdin, written.open("w") as stdout:
+            start = time.monotonic()
+            streams = dict(stdin=stdin, stdout=stdout, stderr=subprocess.DEVNULL)
+            process = subprocess.Popen(list(map(str, command)), cwd=folder, **streams)
+            _, status, usage = os.wait4(process.pid, 0)
+        if status:
+            raise SystemExit(f"{command} failed")
+        return time.monotonic() - start, usage.ru_maxrss / 1024, read_lines(written)
+
+
+def measure(name: str, command: Sequence[object], lines: list[str], folder: Path) -> list[str]:
+    first = min(run(command, lines[:1], folder)[0] for _ in range(REPEATS))
+    seconds, megabytes, output = run(command, lines, folder)
+    speed = (len(lines) - 1) / (seconds - first)
+    show(name, first_line=first, lines_a_second=speed, peak_megabytes=megabytes)
+    return output
+
+
+def megabytes_in(folder: Path) -> float:
+    return sum(file.stat().st_size for file in folder.rglob("*") if file.is_file()) / 1e6
+
+
+def beside_moses(folder: Path, moses: Path, lines: list[str], references: list[str]) -> None:
+    """Both decoders on the same prepared input. BLEU is on their tokens, in lower case."""
+    prepared = run([*LOPSIDE, "--system", folder, "--prepare"], lines, Path())[2]
+    texts = (file for file in folder.iterdir() if file.suffix == ".gz")
+    show("Moses' files", megabytes=sum(file.stat().st_size for file in texts) / 1e6)
+    outputs = {
+        "Moses": measure("Moses", [moses, "-f", "moses.ini"], prepared, folder),
+        "built-in": run([*LOPSIDE, "-f", "moses.ini", "--tokenize=false"], prepared, folder)[2],
+    }
+    for name, output in outputs.items():
+        plain = list(map(unescape, output))
+        score = sacrebleu.corpus_bleu(
+            plain, [references], lowercase=True, tokenize="none", force=True
+        )
+        show(name, BLEU=score.score)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("work_dir", type=Path)
     parser.add_argument("source", type=Path)
-    parser.add_argument("systems", nargs="+")
+    parser.add_argument("folders", nargs="+", metavar="FOLDER")
     parser.add_argument("--lines", type=int, help="translate only the first lines")
+    parser.add_argument("--threads", type=int, nargs="+", default=[1, 2])
+    parser.add_argument("--moses", nargs=2, type=Path, metavar=("PROGRAM", "REFERENCE"))
     options = parser.parse_args()
-    rows = json.loads((options.work_dir / "results.json").read_bytes())["systems"]
     lines = read_lines(options.source)[: options.lines]
-    for row in (row for row in rows if row["name"] in options.systems):
-        with tempfile.TemporaryDirectory() as scratch:
-            folder = Path(scratch, "system")
-            export = [*LOPSIDE, "export", options.work_dir, "--system", row["name"], "-o", folder]
-            subprocess.run(export, check=True)
-            size = sum(file.stat().st_size for file in folder.rglob("*"))
-            translate = [*LOPSIDE, "translate", "--system", folder, "--threads", "1"]
-            start = time.monotonic()
-            text = "".join(f"{line}\n" for line in lines)
-            output = subprocess.check_output(translate, input=text, encoding="utf-8").split("\n")
-            speed = len(lines) / (time.monotonic() - start)
-            first, *later = waits(translate, lines[:21])
-        scored = read_lines(options.work_dir / row["translations"][0])
-        changed = sum(new != old for new, old in zip(output[:-1], scored, strict=False))
-        show(row["name"], megabytes=size / 2**20, first_line=first, each_later_line=median(later))
-        show("  a whole file", lines_a_second=speed, lines_that_differ=changed)
+    for name, _, checkout in (folder.partition("=") for folder in options.folders):
+        folder = Path(name).resolve()
+        if options.moses:
+            references = read_lines(options.moses[1])[: options.lines]
+            beside_moses(folder, options.moses[0].resolve(), lines, list(map(unescape, references)))
+            continue
+        show(folder.name, megabytes=megabytes_in(folder))
+        for threads in options.threads:
+            command = [*LOPSIDE, "--system", folder, "--threads", threads]
+            measure(f"  on {threads} threads", command, lines, Path(checkout))
 
 
 if __name__ == "__main__":
