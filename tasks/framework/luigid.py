@@ -14,6 +14,8 @@ from mtcore.errors import log
 ATTEMPTS = 3
 FOREVER = 10**9
 """Seconds over which failures add up. With Luigi's hour, a slow stage would never be given up."""
+_LONGEST_PAUSE = 30
+"""Seconds with no running task, after which no other worker is taken to be left."""
 
 
 def join_luigid(top: luigi.Task, stages: Iterable[luigi.Task]) -> None:
@@ -25,13 +27,25 @@ def join_luigid(top: luigi.Task, stages: Iterable[luigi.Task]) -> None:
     url = core.scheduler_url or f"http://{core.scheduler_host}:{core.scheduler_port}/"
     scheduler = luigi.rpc.RemoteScheduler(url)
 
-    def with_status(status: str) -> set[str]:
-        return set(scheduler.task_list(status, "", limit=False))
+    def with_status(status: str, upstream: str = "") -> set[str]:
+        return set(scheduler.task_list(status, upstream, limit=False))
+
+    def wait_for_others() -> None:
+        """A worker may end while another runs `top`, or the later stages that this asks for."""
+        deadline = time.monotonic() + _LONGEST_PAUSE
+        while time.monotonic() < deadline and not top.complete():
+            if top.task_id in with_status("DISABLED") | with_status("PENDING", "UPSTREAM_DISABLED"):
+                return
+            if any(
+                name == top.task_id or name.startswith("lopside.")
+                for name in with_status("RUNNING")
+            ):
+                deadline = time.monotonic() + _LONGEST_PAUSE
+            time.sleep(1)
 
     def exit_with_outcome() -> None:
-        with suppress(luigi.rpc.RPCError):  # a worker may end while another runs the last task
-            while not top.complete() and top.task_id in with_status("RUNNING"):
-                time.sleep(1)
+        with suppress(luigi.rpc.RPCError):
+            wait_for_others()
         if not (is_complete := top.complete()):
             log.error("Error: the experiment is not complete. A worker's log has the cause.")
         sys.stdout.flush()

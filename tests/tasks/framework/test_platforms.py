@@ -24,9 +24,8 @@ def test_the_demo_runs_however_processes_start(run, tmp_path, method):
     command += " --tuning-iterations 1 --pop-limit 20 --final-training false"
     done = run(*command.split(), **options)
     assert "Report:" in done.stdout and "Tuning, iteration 1" in done.stderr
-    failed = run(
-        *command.split(), "--held-out", "9999", "--train", "work/demo/train", status=1, **options
-    )
+    train = next(tmp_path.glob("work/demo*")) / "train"
+    failed = run(*command.split(), "--held-out", 9999, "--train", train, status=1, **options)
     assert "Error: Cannot hold out 9999" in failed.stderr
 
 

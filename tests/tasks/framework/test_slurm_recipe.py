@@ -75,7 +75,7 @@ def test_a_stage_that_was_given_up_runs_in_the_next_job_as_does_a_changed_corpus
     assert (tmp_path / "luigid.state").exists()
     (tmp_path / "bin/failing").write_text("#!/bin/sh\nsed 's/.*/0-0/' \"$2\"")
     done = job(**options, AGAIN="yes")
-    assert done.returncode == 0, done.stderr[-3000:]
+    assert done.returncode == 0, re.sub(".* /api/.*\n", "", done.stderr)[-3000:]
     inputs = json.loads((tmp_path / "work/results.json").read_text())["inputs"]
     assert inputs["test.en"] == inputs["dev.en"]
 
