@@ -6,7 +6,6 @@ minimum risk, which is smooth and stays near the best of a few starts.
 
 import math
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
 from functools import partial
 from itertools import chain, islice
 from typing import NamedTuple
@@ -19,6 +18,7 @@ from mtcore.formats.nbest import Hypothesis, NbestList
 from mtcore.formats.weights import Weights
 from mtcore.kernels.threads import slices, thread_map
 from mtcore.progress import progress
+from mtcore.tuning.mert import best_in_groups
 from mtcore.tuning.minimum_risk import minimum_risk
 from rescoring.expansion.list_guides import Guides
 from rescoring.expansion.list_search import ListSearch
@@ -28,7 +28,6 @@ from rescoring.lists.list_batches import LISTS_AT_ONCE, Batch, model_features
 from rescoring.lists.references import Files, references_for
 from rescoring.search.bag_search import require_sources
 from rescoring.selection.settings import Reranking
-from rescoring.selection.weight_tuning import tune_with_merit
 from third_party.sacrebleu_scoring import Scoring
 
 _ROUNDS = 3
@@ -36,6 +35,8 @@ _BATCHES_FOR_STARTS = 2
 _STIFFNESS = 0.15
 _FOCUS = 1.5
 """The scale of a start's weights, at which their softmax is on the few best sentences."""
+_CHANGES = sorted(np.linspace(-8, 8, 161), key=abs)
+"""Of the word bonus. Among equals, the smallest wins."""
 _MOST_LISTS = 500  # enough for a dozen weights, which the reranker then improves on
 
 
@@ -123,10 +124,16 @@ def tune_search(
 def _with_best_length(
     table: Table, weights: Weights, scoring: Scoring, settings: Reranking
 ) -> _Trial:
-    """The search keeps the best of each length, so another word bonus needs no other search."""
-    mert = replace(settings, optimiser="mert", feature=(LENGTH,), samples=0, restarts=0)
+    """The search keeps the best of each length, so another word bonus needs no other search.
+
+    The other weights stay: with their sign turned, the same choice would make a useless search.
+    """
     candidates = table.candidates(scoring, settings.metric)
-    return _Trial(*tune_with_merit(table, candidates, mert, weights, 1))
+    scores, lengths = table.scores(weights), table.columns[LENGTH][:, 0]
+    choices = (best_in_groups(scores + change * lengths, table.offsets) for change in _CHANGES)
+    merits = list(map(candidates.merit_of, choices))
+    bonus = weights[LENGTH][0] + _CHANGES[np.argmax(merits)]
+    return _Trial(max(merits), {**weights, LENGTH: (float(bonus),)})
 
 
 def _least_risky(table: Table, start: Weights, scoring: Scoring, settings: Reranking) -> Weights:
