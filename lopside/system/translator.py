@@ -20,7 +20,7 @@ from rescoring.lists.list_batches import LISTS_AT_ONCE
 from third_party.finishing import Finisher
 from third_party.segmenting import Passage, Segmenter
 
-_PLAIN_LINES_AT_ONCE = 250
+_PLAIN_LINES_AT_ONCE = 100
 _FEWEST_FOR_A_THREAD = 20
 
 

@@ -144,7 +144,10 @@ def _weights_in(arrays: dict[str, Array]) -> Array:
         return arrays["weights"].copy()  # NumPy's own memory is on huge pages
     is_used = np.unpackbits(arrays["rows"]).view(bool)
     weights = np.zeros(len(is_used), np.int64)
-    weights[is_used] = _packed(arrays["steps"], arrays["step"].item())
+    done = 0
+    for rows in slices(len(weights), 1 << 16):  # so that it needs no more memory than it keeps
+        start, done = done, done + int(np.count_nonzero(is_used[rows]))
+        weights[rows][is_used[rows]] = _packed(arrays["steps"][start:done], arrays["step"].item())
     return weights
 
 

@@ -84,7 +84,7 @@ def arc_table(sizes: Array, words: Array, following: Array, scores: Array) -> Ar
     row = 0
     for state, size in enumerate(sizes):
         for _ in range(size):
-            slot, key = _slot(arcs, state, words[row])
+            slot, key = _slot(arcs, state, int(words[row]))
             arcs[slot]["key"] = key
             arcs[slot]["score"] = scores[row]
             arcs[slot]["state"] = following[row]

@@ -41,7 +41,7 @@ def unpacked(file: ModelFile) -> NgramModel:
     states["backoff"] = arrays["backoff levels"][arrays["backoffs"]]
     scores = arrays["score levels"][arrays["scores"]]
     sizes, words, following = (
-        arrays[name].astype(np.int32) for name in ("sizes", "words", "following")
+        arrays[name].astype(np.uint32, copy=False) for name in ("sizes", "words", "following")
     )
     automaton = Automaton(arc_table(sizes, words, following, scores), states)
     return NgramModel(Vocabulary(file.header["words"], UNKNOWN), automaton, file.header["order"])
