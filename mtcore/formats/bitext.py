@@ -12,7 +12,7 @@ from typing import NamedTuple
 from mtcore.errors import LopsideError, log, match_lengths
 from mtcore.formats import treebank
 from mtcore.formats.corpora.columns import Column, Side, choose_columns
-from mtcore.formats.corpora.delimited import read_delimited
+from mtcore.formats.corpora.delimited import has_bars, read_delimited
 from mtcore.formats.corpora.foreign import refuse_foreign
 from mtcore.formats.corpora.gettext import is_po, read_po
 from mtcore.formats.corpora.giza import giza_columns, is_giza
@@ -125,10 +125,10 @@ def lines_to_translate(
     return side_in_batches(path, "source", encoding, language)
 
 
-def is_tab_separated(path: Path, encoding: str) -> bool:
+def is_table(path: Path, encoding: str) -> bool:
+    """Whether a file that has two sides can only be TSV or CSV."""
     first = [] if is_spreadsheet(path) else next(read_batches(path, encoding), [])
-    is_other = _is_structured(first) or _root(first) or _table_suffix(first, path) == ".csv"
-    return not is_other and any(first)
+    return bool(first) and not (_is_structured(first) or _root(first) or has_bars(first))
 
 
 def require_sentences(first_lines: list[str], name: str, is_raw: bool) -> None:
@@ -138,8 +138,8 @@ def require_sentences(first_lines: list[str], name: str, is_raw: bool) -> None:
     """
     if not _root(first_lines):
         refuse_foreign(first_lines, name)
-    is_table = _table_suffix(first_lines, Path(name))
-    if _is_structured(first_lines) or is_table or (is_raw and _root(first_lines)):
+    has_cells = _table_suffix(first_lines, Path(name))
+    if _is_structured(first_lines) or has_cells or (is_raw and _root(first_lines)):
         problem = f"{name} is a structured corpus, and not a sentence on each line"
         raise LopsideError(f"{problem}. Give the text of one side, or --plain to take it as text.")
 

@@ -7,7 +7,9 @@ from pathlib import Path
 import regex
 
 from mtcore.errors import LopsideError, line_error
-from mtcore.formats.bitext import Languages, is_tab_separated, read_bitext
+from mtcore.formats.bitext import Languages, is_table, read_bitext
+from mtcore.formats.corpora.columns import side_of
+from mtcore.formats.corpora.delimited import Row, table_rows
 from mtcore.io.reading import read_lines
 from mtcore.protection.markup import Span
 from mtcore.text.languages import is_same_language
@@ -17,6 +19,7 @@ from mtcore.text.unicode_forms import standard_form
 Terms = str | Path | Mapping[str, str] | None
 """A glossary as a Python caller gives it: a file, or a translation for each term."""
 
+_ROWS_WITH_HEADER = 5
 _LETTER = r"[[\w\p{Cf}]--[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]]"
 _UNIT = regex.compile(rf"{_LETTER}++(?:-{_LETTER}++)*+|\S\p{{M}}*+", regex.V1)
 """A word or a mark. In a script with no spaces, it is one character."""
@@ -63,30 +66,39 @@ def _folded(unit: str) -> str:
 
 
 def _read(path: Path, languages: Languages, encoding: str) -> dict[str, str]:
-    """The terms of a file with a tab in each line, or of any other corpus format."""
-    if is_tab_separated(path, encoding):
-        rows = [line.rstrip().split("\t") for line in read_lines(path, encoding)]
-        if _is_header(rows[0][::-1], languages) and not _is_header(rows[0], languages):
-            rows = [row[::-1] for row in rows]
+    """The terms of a table, or of any other corpus format."""
+    if is_table(path, encoding):
+        rows, _ = table_rows(read_lines(path, encoding), path, ".csv" in path.suffixes)
+        rows = _below_header(rows, languages)
     else:
         source, (target, *_) = read_bitext(path, None, encoding, languages)
-        rows = list(map(list, zip(source.lines, target.lines, strict=True)))
+        rows = list(enumerate(map(list, zip(source.lines, target.lines, strict=True)), 1))
     terms: dict[str, str] = {}
-    for number, row in enumerate(rows, 1):
-        cells = [cell.strip() for cell in row]
-        if not any(cells) or (number == 1 and _is_header(cells, languages)):
-            continue
-        if len(cells) != 2 or not all(cells):
+    for number, cells in rows:
+        term, translation, *_ = (*map(str.strip, cells), "", "")
+        if bool(term) != bool(translation):
             raise line_error(path, number, "expected a term, a tab and its translation. Fix it.")
-        if terms.setdefault(*cells) != cells[1]:
-            problem = f"{cells[0]!r} is already translated as {terms[cells[0]]!r}"
+        if term and terms.setdefault(term, translation) != translation:
+            problem = f"{term!r} is already translated as {terms[term]!r}"
             raise line_error(path, number, f"{problem}. Keep one of the two.")
     return terms
 
 
-def _is_header(cells: list[str], languages: Languages) -> bool:
-    sides = list(zip(cells, ("source", "target"), languages, strict=False))
-    return len(cells) == 2 and all(
-        cell.lower() == side or bool(language and is_same_language(cell, language))
-        for cell, side, language in sides
-    )
+def _below_header(rows: list[Row], languages: Languages) -> list[Row]:
+    """The two columns that a header names by their languages or sides, or else all the rows.
+
+    Any other first row is a pair, since terms are as short as headings.
+    """
+    for skipped, (_, cells) in enumerate(rows[:_ROWS_WITH_HEADER], 1):
+        places = [
+            next((k for k, cell in enumerate(cells) if _names(cell, side, language)), None)
+            for side, language in zip(("source", "target"), languages, strict=True)
+        ]
+        if None not in places and places[0] != places[1]:
+            below = ((number, dict(enumerate(row))) for number, row in rows[skipped:])
+            return [(number, [row.get(k or 0, "") for k in places]) for number, row in below]
+    return rows
+
+
+def _names(heading: str, side: str, language: str | None) -> bool:
+    return side_of(heading) == side or bool(language and is_same_language(heading, language))

@@ -11,7 +11,7 @@ from mtcore.protection.markup import Span, quotes_in, tags_in
 from mtcore.protection.stand_ins import MASK, PRIVATE
 from mtcore.protection.text_rules import TextRules
 
-_SIGN = regex.compile(rf"""[<"„“«»‚‹›&@#%{{$\\/_{PRIVATE}]|\d[\s.,:-]\d|www\.|mailto:""", regex.I)
+_SIGN = regex.compile(rf"""[<"„“«»‚‹›&@#%+{{$\\/_{PRIVATE}]|\d[\s.,:–-]\d|www\.|mailto:""", regex.I)
 """Every span but a glossary's term has one of these."""
 _FOUND = "\0"  # hides a span from later searches
 _GLUE = regex.compile(r"[/:.,_|=+-]?")

@@ -37,11 +37,16 @@ def read_delimited(
     """
     if has_bars(lines):
         return read_bars(lines, name)
+    rows, is_quoted = table_rows(lines, name, is_csv)
+    return table_columns(rows, name, languages, is_quoted)
+
+
+def table_rows(lines: Sequence[str], name: object, is_csv: bool = False) -> tuple[list[Row], bool]:
+    """The rows of a TSV or CSV file, and whether it is quoted as a spreadsheet would quote it."""
     is_csv = is_csv or _is_csv(lines)
     is_quoted = is_csv or _is_quoted(lines)
     delimiter = max(",;", key=lines[0].count) if is_csv else "\t"
-    rows = _unquoted(lines, name, delimiter) if is_quoted else _split(lines, _TAB)
-    return table_columns(rows, name, languages, is_quoted)
+    return _unquoted(lines, name, delimiter) if is_quoted else _split(lines, _TAB), is_quoted
 
 
 def has_bars(lines: Sequence[str]) -> bool:

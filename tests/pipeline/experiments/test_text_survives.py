@@ -122,7 +122,9 @@ def test_each_sentence_of_a_line_is_translated_alone(translator, sentences):
 def test_json_links_the_users_tokens(plain, lopside, tmp_path):
     (tmp_path / "system").symlink_to(plain)
     write_lines(tmp_path / "in", ["Der Bäcker hat den Zork gekauft. Der Brief."])
-    write_lines(tmp_path / "terms", ["de\ten", "bäcker\tpastry cook", ""])
+    write_lines(
+        tmp_path / "terms", ["Terms", "English\tnote\tde", '"pastry cook"\t"a, b"\tbäcker', ""]
+    )
     found = json.loads(lopside("translate --system system -i in --json --glossary terms"))
     linked = {(found["source"][i], found["target"][j]) for i, j in found["links"]}
     assert {("Bäcker", "pastry cook"), ("gekauft", "bought"), ("Brief", "letter")} <= linked
