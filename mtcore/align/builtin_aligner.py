@@ -2,23 +2,17 @@
 
 Each word pair of each sentence pair is looked up once, and EM then runs over flat arrays. Both
 directions share one table row for a pair, so one cache miss serves the two.
-
-Those arrays grow with the corpus. So a large one has rows only for the pairs that meet often for
-their frequencies, and looks them up anew in each pass, a batch at a time.
 """
 
 import math
-from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
 
 from mtcore.align.aligner_protocol import Aligner
-from mtcore.align.hmm_lexicon import Lexicon, cooccurrences, look_up, table_of
 from mtcore.formats.links import links_from_choices, transpose
 from mtcore.kernels.arrays import Array, Ragged, offsets_of
 from mtcore.kernels.jit import inline_kernel, kernel
-from mtcore.kernels.threads import slices
 from mtcore.progress import progress
 from mtcore.variants import Job
 
@@ -30,16 +24,10 @@ _SCALE = 1e20  # on all probabilities, to keep the smallest within float32's nor
 # Columns of the table. Add 1 for the reverse direction.
 _PROBABILITY = 0
 _COUNT = 2
-_MOST_CELLS = 120_000_000
-_SMALLEST_COSINE = 2e-5
-_LACKING = 1e-3
-_PAIRS_AT_ONCE = 5000
-
-_Batches = Callable[[], Iterable[tuple[int, Ragged]]]
-"""Each batch's first sentence, and for each of its pairs the row of each two tokens."""
 
 
 class _Table(NamedTuple):
+    cells: Ragged  # for each sentence pair, the row of each (source token, target token)
     words: Array  # [row, 2]: the source and the target word
     values: Array  # [row, 4]
 
@@ -56,23 +44,12 @@ class _Direction(NamedTuple):
 
 class BuiltinAligner(Aligner):
     def align(self, source: Ragged, target: Ragged, job: Job) -> tuple[Ragged, Ragged]:
-        is_large = (source.lengths * target.lengths).sum() > _MOST_CELLS
-        table, batches = (_pruned_table if is_large else _whole_table)(source, target)
-
-        def expect() -> Array:
-            return np.sum(
-                [
-                    _expect(table, cells, first, directions[0], directions[1])
-                    for first, cells in batches()
-                ],
-                axis=0,
-            )
-
+        table = _build_table(source, target)
         directions = [_start(target), _start(source)]
         lengths = np.column_stack([source.lengths, target.lengths])
         shapes, counts = np.unique(lengths, axis=0, return_counts=True)
         for iteration in progress(range(_ITERATIONS - 1), "Aligning", _ITERATIONS):
-            distances = expect()
+            distances = _expect(table, directions[0], directions[1])
             for k, direction in enumerate(directions):
                 _maximise(table, k, direction)
                 if iteration > 0:
@@ -81,7 +58,7 @@ class BuiltinAligner(Aligner):
                     ms = shapes[:, 1 - k]
                     tension = _fit_tension(direction.tension, seen, ns, ms, counts)
                     directions[k] = direction._replace(tension=tension)
-        expect()
+        _expect(table, directions[0], directions[1])
         forward, reverse = (links_from_choices(d.side.with_values(d.choices)) for d in directions)
         return forward, transpose(reverse)
 
@@ -92,50 +69,14 @@ def _start(side: Ragged) -> _Direction:
     return _Direction(side, _START_TENSION, np.ones(types), np.zeros(types), choices)
 
 
-def _whole_table(source: Ragged, target: Ragged) -> tuple[_Table, _Batches]:
+def _build_table(source: Ragged, target: Ragged) -> _Table:
     sizes = source.lengths * target.lengths
     cells = Ragged(np.empty(sizes.sum(), np.uint32), offsets_of(sizes))
     by_word = np.argsort(source.values, kind="stable")
     words = _number_pairs(source, target, by_word, source.row_numbers()[by_word], cells)
-    return _new_table(words, len(words)), lambda: [(0, cells)]
-
-
-def _pruned_table(source: Ragged, target: Ragged) -> tuple[_Table, _Batches]:
-    """Its last row stands for all the pairs that it lacks, which are never linked."""
-    pairs = cooccurrences(source, target, _SMALLEST_COSINE)
-    size = len(pairs.sources)
-    numbers = np.arange(size, 0, -1, dtype=np.uint32).view(np.float32)  # from the end, and never 0
-    rows = Lexicon.of(pairs._replace(values=numbers), source.values.max() + 1)
-    table = _new_table(np.column_stack(pairs[:2]), size + 1)
-    table.values[size, :_COUNT] = _LACKING
-
-    def batches() -> Iterator[tuple[int, Ragged]]:
-        for part in slices(source.size, _PAIRS_AT_ONCE):
-            f, e = (side.take(np.arange(part.start, part.stop)) for side in (source, target))
-            yield part.start, _look_up_cells(rows, size, f, e, offsets_of(f.lengths * e.lengths))
-
-    return table, batches
-
-
-def _new_table(words: Array, rows: int) -> _Table:
-    values = np.zeros((rows, 4), np.float32)
+    values = np.zeros((len(words), 4), np.float32)
     values[:, :_COUNT] = 1
-    return _Table(words, values)
-
-
-@kernel
-def _look_up_cells(
-    rows: Lexicon, size: int, source: Ragged, target: Ragged, offsets: Array
-) -> Ragged:
-    cells = np.empty(offsets[-1], np.uint32)
-    cell = 0
-    for sentence in range(len(offsets) - 1):
-        for f in source.values[source.offsets[sentence] : source.offsets[sentence + 1]]:
-            own = table_of(rows, f)
-            for e in target.values[target.offsets[sentence] : target.offsets[sentence + 1]]:
-                cells[cell] = size - np.float32(look_up(rows.slots, own, e)).view(np.uint32)
-                cell += 1
-    return Ragged(cells, offsets)
+    return _Table(cells, words, values)
 
 
 @kernel
@@ -163,14 +104,11 @@ def _number_pairs(
 
 
 @kernel
-def _expect(
-    table: _Table, cells: Ragged, first: int, forward: _Direction, reverse: _Direction
-) -> Array:
+def _expect(table: _Table, forward: _Direction, reverse: _Direction) -> Array:
     """Add up expected counts. Returns each direction's summed distance from the diagonal."""
     distances = np.zeros(2)
-    for k in range(len(cells.offsets) - 1):
-        sentence = first + k
-        rows = cells.values[cells.offsets[k] : cells.offsets[k + 1]]
+    for sentence in range(len(table.cells.offsets) - 1):
+        rows = table.cells.values[table.cells.offsets[sentence] : table.cells.offsets[sentence + 1]]
         m = forward.side.offsets[sentence + 1] - forward.side.offsets[sentence]
         n = len(rows) // m
         ahead = np.empty((n, m))

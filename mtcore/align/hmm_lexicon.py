@@ -100,7 +100,7 @@ class PairCounts:
         return Pairs((keys >> 32).astype(np.int32), keys.astype(np.int32), counts)
 
 
-def cooccurrences(source: Ragged, target: Ragged, least_cosine: float = _SMALLEST_COSINE) -> Pairs:
+def cooccurrences(source: Ragged, target: Ragged) -> Pairs:
     """Expected links under a uniform model, of the pairs that meet often for their frequencies.
 
     In a large corpus they must meet more often, so that there are at most `_MOST_PAIRS`.
@@ -110,6 +110,7 @@ def cooccurrences(source: Ragged, target: Ragged, least_cosine: float = _SMALLES
     out = Pairs(np.empty(most, np.int32), np.empty(most, np.int32), np.empty(most, np.float32))
     sentences = sentences_by_word(source)
     frequencies = np.bincount(target.values)
+    least_cosine = _SMALLEST_COSINE
     while (
         count := _list_pairs(sentences, target, sizes**-0.5, frequencies, least_cosine, out)
     ) < 0:

@@ -17,6 +17,7 @@ from mtcore.io.reading import name_of, read_lines
 from mtcore.io.writing import write_lines
 from mtcore.kernels import hashing
 from mtcore.kernels.arrays import Ragged
+from mtcore.kernels.jit import kernel
 from mtcore.kernels.threads import slices
 from mtcore.text.tokens import split_tokens
 
@@ -185,9 +186,17 @@ def transpose(links: Ragged) -> Ragged:
     return links.with_values(np.ascontiguousarray(links.values[:, ::-1]))
 
 
+@kernel
 def links_from_choices(choices: Ragged) -> Ragged:
     """Links from each target word's one source position, or -1 for none."""
-    linked = choices.values >= 0
-    pairs = np.column_stack([choices.values, choices.positions()])[linked].astype(np.int32)
-    counts = np.bincount(choices.row_numbers()[linked], minlength=choices.size)
-    return Ragged.from_lengths(pairs, counts)
+    links = np.empty((len(choices.values), 2), np.int32)
+    offsets = np.zeros_like(choices.offsets)
+    count = 0
+    for row in range(len(offsets) - 1):
+        for word in range(choices.offsets[row], choices.offsets[row + 1]):
+            if choices.values[word] >= 0:
+                links[count, 0] = choices.values[word]
+                links[count, 1] = word - choices.offsets[row]
+                count += 1
+        offsets[row + 1] = count
+    return Ragged(links[:count], offsets)
