@@ -31,7 +31,8 @@ BATCH = 256
 USEFUL_UNCROSSED = 2.0
 """A model that removes a smaller percentage of the crossings leaves the text much as it was."""
 _SWAP_BIASES = (0.0, 0.25, -0.25, 0.5, -0.5, 0.75, 1.0, -1.0, -2.0)
-_COHESIONS = (0.0, 0.5, 1.0, 2.0)
+_COHESIONS = (0.5, 1.0, 2.0)
+"""None at all can tie in merit, but its orders are less regular, and phrase tables suffer."""
 _STEPS = (1, 3)
 _FUZZY_SHARE = 0.5
 

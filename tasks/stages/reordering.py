@@ -45,6 +45,7 @@ class TrainReorderer(Stage):
     trainer: ScorerTrainer = Value()
     pretrained: Location | None = Value()
 
+    version = 2
     holds_corpus = True
 
     @property
