@@ -75,6 +75,7 @@ def test_ter_and_chrf_equal_sacrebleu_with_several_references(random, words, lon
     output, *references = ([line() for _ in range(300 // longest)] for _ in range(3))
     statistics = Scoring(references, ScoringRules(tokenizer="13a")).statistics(output)
     present = [[line or None for line in lines] for lines in references]
+    present[0] = [a if a or b else "" for a, b in zip(*present, strict=True)]  # one must stay
     for name, metric in SACREBLEU.items():
         assert statistics[name].tolist() == metric._extract_corpus_statistics(output, present)
 

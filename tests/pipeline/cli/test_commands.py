@@ -155,4 +155,5 @@ def test_init_writes_a_configuration_that_makes_a_plan(lopside, files, tmp_path)
 
 def test_a_missing_extra_is_an_error_with_the_install_command(lopside, files, monkeypatch):
     monkeypatch.setitem(sys.modules, "transformers", None)
-    assert "pip install 'transformers>=" in lopside("order -m hf:gpt2", status=1)
+    _, _, packages = lopside("order -m hf:gpt2", status=1).partition("pip install ")
+    assert "'transformers>=" in packages

@@ -123,7 +123,7 @@ def test_json_links_the_users_tokens(plain, lopside, tmp_path):
     (tmp_path / "system").symlink_to(plain)
     write_lines(tmp_path / "in", ["Der Bäcker hat den Zork gekauft. Der Brief."])
     write_lines(
-        tmp_path / "terms", ["Terms", "English\tnote\tde", '"pastry cook"\t"a, b"\tbäcker', ""]
+        tmp_path / "terms", ["Terms", "English\tnote\tde", 'pastry cook\t"a\tb"\tbäcker', ""]
     )
     found = json.loads(lopside("translate --system system -i in --json --glossary terms"))
     linked = {(found["source"][i], found["target"][j]) for i, j in found["links"]}
