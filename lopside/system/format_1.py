@@ -15,7 +15,7 @@ from mtcore.formats.phrase_table import LOWEST_SCORE, Entries
 from mtcore.io.reading import read_lines
 from mtcore.kernels.arrays import Array, ranges
 from mtcore.kernels.hashing import Index, hash_rows
-from mtcore.protection.text_rules import TextRules
+from mtcore.protection.text_rules import TextRules, capitalised_among
 from mtcore.text.habits import Habits
 from mtcore.text.truecasing import SENTENCE_ENDS, Truecaser
 from mtcore.text.vocabulary import Vocabulary, spellings_of
@@ -43,7 +43,7 @@ def format_1_preparation(options: Mapping[str, Any], folder: Path, side: str) ->
 def format_1_rules(source: Preparation) -> TextRules:
     """Its truecaser has all that it knows of its corpus."""
     usual = source.truecaser.usual if source.truecaser else ()
-    return TextRules(source.language, capitalised=" ".join(w for w in usual if not w.islower()))
+    return TextRules(source.language, capitalised=capitalised_among(usual, source.language))
 
 
 def format_1_models(system: System) -> DecoderModels | None:

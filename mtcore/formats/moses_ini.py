@@ -80,7 +80,7 @@ class System:
     second_model: Path | None = None
     """Another language model, with a weight of its own."""
     early_distortion: bool = False
-    """Whether the search charges a hypothesis at once for the jump back to a gap."""
+    """Whether the search foresees the costs of reordering, such as the jump back to a gap."""
 
     @property
     def language_models(self) -> dict[str, Path]:

@@ -4,7 +4,7 @@ import json
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import chain
 from pathlib import Path
 
@@ -16,6 +16,7 @@ from mtcore.protection.sentences import learn_run_ons
 from mtcore.text.languages import lower
 from mtcore.text.tokens import Sentence
 from mtcore.text.truecasing import Truecaser
+from mtcore.text.word_list import Finder, finder, listed
 
 QUOTATION_MARK = regex.compile(r"""["“„«「]|(?<!\S)['‘]|&quot;|&apos; """)
 _QUOTATION = regex.compile(
@@ -26,7 +27,7 @@ _QUOTATION = regex.compile(
 
 @dataclass(frozen=True)
 class TextRules:
-    """Its words are those of the source. Each list of them is one string, which loads at once."""
+    """Its words are those of the source. Each list of them is `listed` in one string."""
 
     language: str | None = None
     words: str | None = None
@@ -34,7 +35,7 @@ class TextRules:
     added_words: str = ""
     """Those that a system learned later, from dev."""
     capitalised: str = ""
-    """The usual spellings that have a capital."""
+    """The usual spellings that have a capital, in the order of their lower case."""
     acronyms: str = ""
     """The words that train has all in capitals."""
     run_ons: Sequence[str] = ()
@@ -58,9 +59,9 @@ class TextRules:
         quotations = Counter(chain.from_iterable(map(_QUOTATION.findall, target_lines)))
         return cls(
             language,
-            words=_listed(lower(word, language) for word in types),
-            capitalised=_listed(word for word in usual if not word.islower()),
-            acronyms=_listed(filter(str.isupper, types)),
+            words=listed(lower(word, language) for word in types),
+            capitalised=capitalised_among(usual, language),
+            acronyms=listed(filter(str.isupper, types)),
             run_ons=learn_run_ons(source, target),
             small_are_free=spells_small_numbers(source, target),
             source_marks=NumberMarks.learn(source),
@@ -70,25 +71,25 @@ class TextRules:
 
     def with_words(self, sentences: Iterable[Sentence]) -> "TextRules":
         words = (lower(word, self.language) for word in chain.from_iterable(sentences))
-        return replace(self, added_words=_listed(word for word in words if not self.knows(word)))
+        return replace(self, added_words=listed(word for word in words if not self.knows(word)))
 
     def knows(self, word: str) -> bool:
-        if self.words is None or word in self._words:
+        if self.words is None or self._word(word):
             return True
         key = lower(word, self.language)
-        return key in self._words or key in self._added_words
+        return bool(self._word(key) or self._added_word(key))
 
     def usual_spelling(self, word: str) -> str:
         key = lower(word, self.language)
-        return self._capitalised.get(key, key)
+        return self._capitalised(key) or key
 
     def is_usually_lower(self, word: str) -> bool:
-        return self.usual_spelling(word) in self._words
+        return bool(self._word(self.usual_spelling(word)))
 
     def is_stressed(self, capitals: str) -> bool:
         """Whether a word in capitals is one that train has, but never so."""
-        is_known = len(capitals) > 1 and lower(capitals, self.language) in self._words
-        return is_known and capitals not in self._acronyms
+        is_known = len(capitals) > 1 and self._word(lower(capitals, self.language))
+        return bool(is_known and not self._acronym(capitals))
 
     def save(self, path: Path) -> None:
         write_json(path, asdict(self))
@@ -100,21 +101,21 @@ class TextRules:
         return cls(**values | marks | {"quotation": tuple(values["quotation"])})
 
     @cached_property
-    def _words(self) -> frozenset[str]:
-        return frozenset((self.words or "").split(" "))
+    def _word(self) -> Finder:
+        return finder(self.words or "")
 
     @cached_property
-    def _added_words(self) -> frozenset[str]:
-        return frozenset(self.added_words.split(" "))
+    def _added_word(self) -> Finder:
+        return finder(self.added_words)
 
     @cached_property
-    def _acronyms(self) -> frozenset[str]:
-        return frozenset(self.acronyms.split(" "))
+    def _acronym(self) -> Finder:
+        return finder(self.acronyms)
 
     @cached_property
-    def _capitalised(self) -> dict[str, str]:
-        return {lower(word, self.language): word for word in self.capitalised.split(" ")}
+    def _capitalised(self) -> Finder:
+        return finder(self.capitalised, partial(lower, language=self.language))
 
 
-def _listed(words: Iterable[str]) -> str:
-    return " ".join(sorted(set(words)))
+def capitalised_among(usual: Iterable[str], language: str | None) -> str:
+    return listed((w for w in usual if not w.islower()), partial(lower, language=language))

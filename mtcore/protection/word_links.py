@@ -40,7 +40,8 @@ def link_words(
         votes = strengths[find_all(pairs, keys)].reshape(*ours.shape, *theirs.shape)
         votes[:, 0, :, 0] += ours[:, :1] == theirs[:, 0]
         rows, columns = map(_shares, sides, (len(ours), len(theirs)))
-        found.append(_best_links(rows @ votes.reshape(ours.size, theirs.size) @ columns.T))
+        by_word = np.einsum("wp,pq->wq", rows, votes.reshape(ours.size, theirs.size))
+        found.append(_best_links(np.einsum("wq,vq->wv", by_word, columns)))  # with no BLAS threads
     return found
 
 

@@ -9,6 +9,7 @@ import typer
 from typer.core import TyperCommand
 
 from mtcore.errors import LopsideError, explain_hidden_packages
+from mtcore.memory import rare_collections
 from pipeline.cli import comparison_commands as comparison
 from pipeline.cli import link_commands as links
 from pipeline.cli import nbest_commands as nbest
@@ -87,7 +88,7 @@ def _options(
 def main() -> None:
     show_progress()
     try:
-        with explain_hidden_packages(LopsideError):
+        with explain_hidden_packages(LopsideError), rare_collections():
             app(prog_name="lopside")
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -1,7 +1,7 @@
 """The default scorer: logistic regression on hashed features of a word pair.
 
 It predicts whether the pair keeps its order, and whether either word comes directly after the
-other in the target. A feature's three weights are packed into one integer, and add up together.
+other in the target. A feature's three weights are a byte each, and add up together in one integer.
 """
 
 from dataclasses import dataclass
@@ -65,7 +65,7 @@ class LinearTrainer(ScorerTrainer):
         return LinearScorer(learner.lexicon, _TEMPLATES, best["weights"]), history
 
     def load(self, file: ModelFile) -> PairScorer:
-        return LinearScorer(Lexicon.load(file), file.header["templates"], _weights_in(file.arrays))
+        return LinearScorer(Lexicon.load(file), file.header["templates"], *_weights_in(file.arrays))
 
 
 class _Learner(Learner):
@@ -84,10 +84,10 @@ class _Learner(Learner):
         mix_shards(self._update, *batch, self._table, self._shards)
 
     def weights(self) -> Arrays:
-        return {"weights": pack(self._table)}
+        return {"weights": coarse(self._table)}
 
     def evaluate(self, weights: Arrays) -> dict[str, float]:
-        return uncalibrated_quality(LinearScorer(self.lexicon, _TEMPLATES, **weights), self._dev)
+        return uncalibrated_quality(LinearScorer(self.lexicon, _TEMPLATES, weights["weights"]), self._dev)
 
     def state(self) -> Arrays:
         return {"table": self._table}
@@ -97,16 +97,19 @@ class _Learner(Learner):
 class LinearScorer:
     lexicon: Lexicon
     templates: list[list[str]]
-    weights: Array
+    weights: Array  # [row, output], in `step`s
+    step: int = _STEP
 
     def dump(self) -> tuple[dict[str, Any], dict[str, Array]]:
         header, arrays = self.lexicon.dump()
-        return header | {"templates": self.templates}, arrays | _as_arrays(self.weights)
+        is_used = self.weights.any(axis=1)
+        arrays |= {"rows": np.packbits(is_used), "steps": self.weights[is_used]}
+        return header | {"templates": self.templates}, arrays | {"step": np.array([self.step])}
 
     def score(self, text: Text) -> PairScores:
         corpus = describe(self.lexicon, text)
         keep, follow = np.zeros((2, (corpus.lengths**2).sum()), np.float32)
-        _score_all(self._features, corpus, self.weights, keep, follow)
+        _score_all(self._features, corpus, self.weights, self.step, keep, follow)
         return PairScores(corpus.lengths, keep, follow, is_log_odds=True)
 
     @cached_property
@@ -114,63 +117,51 @@ class LinearScorer:
         return compile_features(*self.templates)
 
 
-def pack(table: Array) -> Array:
-    """Each row's weights as one integer. They are coarse, and 0 if all are faint, to store well."""
+def coarse(table: Array) -> Array:
+    """Each row's weights in steps. They are 0 if all are faint, to store well."""
     steps = np.round(table[:, :OUTPUTS] * (_UNIT / _STEP)).clip(-127, 127).astype(np.int8)
     steps[np.abs(steps).max(axis=1) <= _FAINT] = 0
-    return _packed(steps, _STEP)
+    return steps
 
 
-def _packed(steps: Array, step: int) -> Array:
-    packed = np.zeros(len(steps), np.int64)
-    for output in range(OUTPUTS):
-        packed += steps[:, output] * np.int64(step << _FIELD_BITS * output)
-    return packed
-
-
-def _as_arrays(weights: Array) -> dict[str, Array]:
-    """A bit for each row that is not 0, and those rows' weights as multiples of their `step`."""
-    half = 1 << (_FIELD_BITS - 1)
-    shifts = _FIELD_BITS * np.arange(OUTPUTS)
-    fields = (
-        (weights[weights != 0, None] + (half << shifts).sum()) >> shifts & 2 * half - 1
-    ) - half
-    step = np.gcd.reduce(fields, axis=None, keepdims=True).clip(min=1)
-    return {"rows": np.packbits(weights != 0), "steps": narrowest(fields // step), "step": step}
-
-
-def _weights_in(arrays: dict[str, Array]) -> Array:
-    if "weights" in arrays:  # as model formats 1 and 2 have them
-        return arrays["weights"].copy()  # NumPy's own memory is on huge pages
+def _weights_in(arrays: dict[str, Array]) -> tuple[Array, int]:
+    """The weights and their step, from a bit for each row that is not 0, and those rows."""
+    if "weights" in arrays:  # model formats 1 and 2 have each row packed
+        fields = (_unpack_all(arrays["weights"], output) for output in range(OUTPUTS))
+        return np.column_stack([narrowest(field) for field in fields]), 1
     is_used = np.unpackbits(arrays["rows"]).view(bool)
-    weights = np.zeros(len(is_used), np.int64)
-    done = 0
-    for rows in slices(len(weights), 1 << 16):  # so that it needs no more memory than it keeps
-        start, done = done, done + int(np.count_nonzero(is_used[rows]))
-        weights[rows][is_used[rows]] = _packed(arrays["steps"][start:done], arrays["step"].item())
-    return weights
+    weights = np.zeros((len(is_used), OUTPUTS), arrays["steps"].dtype)
+    whole_rows = f"V{weights.strides[0]}"  # a mask of these needs no array of indices
+    weights.view(whole_rows)[:, 0][is_used] = arrays["steps"].view(whole_rows)[:, 0]
+    return weights, arrays["step"].item()
 
 
 @inline_kernel
-def _unpack(packed: int, output: int) -> float:
+def _unpack(packed: int, output: int) -> int:
     """The fields of a packed sum.
 
     With half the range added to each field, none is negative and borrows from the next.
     """
     half = 1 << (_FIELD_BITS - 1)
     shifted = packed + (half | half << _FIELD_BITS | half << 2 * _FIELD_BITS)
-    return ((shifted >> _FIELD_BITS * output & (2 * half - 1)) - half) / _UNIT
+    return (shifted >> _FIELD_BITS * output & (2 * half - 1)) - half
+
+
+@kernel
+def _unpack_all(packed: Array, output: int) -> Array:
+    return np.array([_unpack(row, output) for row in packed])
 
 
 @kernel
 def _score_all(
-    features: Features, corpus: Ragged, weights: Array, keep: Array, follow: Array
+    features: Features, corpus: Ragged, weights: Array, step: int, keep: Array, follow: Array
 ) -> None:
     """Score all the pairs of some sentences.
 
     Features of the words between are running sums, so they cost O(1) for a pair.
     """
     at = 0
+    scale = step / _UNIT
     for sentence in range(len(corpus.offsets) - 1):
         tokens = corpus.values[corpus.offsets[sentence] : corpus.offsets[sentence + 1]]
         size = len(tokens)
@@ -184,9 +175,9 @@ def _score_all(
                 behind[right] += sums[2, pair]
                 total = sums[0, pair] + ahead + behind[right]
                 pair = pair + 1
-                keep[at + left * size + right] = _unpack(total, KEEPS)
-                follow[at + left * size + right] = _unpack(total, FOLLOWS)
-                follow[at + right * size + left] = _unpack(total, PRECEDES)
+                keep[at + left * size + right] = scale * _unpack(total, KEEPS)
+                follow[at + left * size + right] = scale * _unpack(total, FOLLOWS)
+                follow[at + right * size + left] = scale * _unpack(total, PRECEDES)
         at += size * size
 
 
@@ -204,7 +195,8 @@ def _sum_weights(features: Features, tokens: Array, weights: Array) -> Array:
         uses_gap = features.uses_gap[t]
         for pair in range(len(gaps)):
             row = of_left[lefts[pair]] + of_right[rights[pair]] + gaps[pair] * uses_gap
-            out[pair] += weights[np.uint64(row & mask)]  # unsigned, so not checked for wrapping
+            own = weights[np.uint64(row & mask)]  # unsigned, so not checked for wrapping
+            out[pair] += own[0] + (own[1] << _FIELD_BITS) + (own[2] << 2 * _FIELD_BITS)
     return sums
 
 

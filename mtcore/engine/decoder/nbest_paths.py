@@ -42,7 +42,7 @@ def translate_sentences(
 
 @kernel
 def _translate_sentence(search: Search, source: Source, count: int) -> Translations:
-    hypotheses, best = stack_search.search_sentence(search, source)
+    hypotheses, best = stack_search.search_sentence(search, source, count > 1)
     paths = _distinct_paths(search, hypotheses, best, len(source.spans), count)
     values = np.zeros((len(paths), len(search.weights)))
     phrases = np.empty((paths.size, 3), np.int32)

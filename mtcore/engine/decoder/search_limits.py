@@ -9,8 +9,8 @@ from mtcore.errors import log
 from mtcore.formats.moses_ini import System
 from mtcore.text.tokens import Sentence
 
-_POP_LIMITS = (40, 60, 100, 160)
-_POPS_PER_STACK_ENTRY = 3
+_POP_LIMITS = (40, 60, 80, 120, 160)
+_POPS_PER_STACK_ENTRY = 4
 _TOLERANCE = 0.1
 
 

@@ -1,8 +1,8 @@
 """Stack decoding (Koehn 2004), with one stack for each number of covered source words.
 
-A stack is filled best first. Each way to extend a hypothesis by a span enters a heap with an
-estimate that lacks only the language model's context. The best one is scored in full and gives
-its place to the span's next option, until `pop_limit` have been scored.
+Each way to extend an earlier hypothesis, by a span and one of its options, has an estimate that
+lacks only the language model's context. The `pop_limit` best are scored in full, as in cube
+pruning, and the best of those make the stack.
 """
 
 from typing import NamedTuple
@@ -11,12 +11,19 @@ import numpy as np
 
 from mtcore.engine.decoder import translation_options as columns
 from mtcore.engine.decoder.translation_options import FORWARD, Options
-from mtcore.engine.ngram.automaton import END, Automaton, advance, advance_span, start_state
+from mtcore.engine.ngram.automaton import (
+    END,
+    Automaton,
+    advance,
+    advance_fragment,
+    expect,
+    start_state,
+)
 from mtcore.engine.phrases.extract_pairs import DISCONTINUOUS, MONOTONE, SWAP
 from mtcore.kernels.arrays import Array, Record
-from mtcore.kernels.hashing import claim, empty_index, mix
-from mtcore.kernels.heap import Heap, drop_best, heapify, new_heap, sink
+from mtcore.kernels.hashing import Index, claim, empty_index, mix
 from mtcore.kernels.jit import inline_kernel, kernel
+from mtcore.kernels.selection import Ranking, keep_best, new_ranking
 
 MAX_DISTORTION = 62
 ROOT = 0
@@ -49,8 +56,7 @@ _EXTENSION = np.dtype(
         ("parent", "i4"),
         ("start", "i4"),
         ("end", "i4"),
-        ("option", "i4"),
-        ("options_end", "i4"),
+        ("phrase", "i4"),
         ("orientation", "i4"),
     ]
 )
@@ -81,20 +87,37 @@ class _Chart(NamedTuple):
     future: Array  # [start, end]: the best estimate for a stretch of the source
 
 
+class _Room(NamedTuple):
+    """What filling one stack needs, which serves again for the next."""
+
+    extensions: Array
+    of_extensions: Ranking
+    of_options: Ranking  # an item has an extension's number above the bits of an option's
+    of_hypotheses: Ranking
+    states: Index
+    winners: Array  # for the first hypothesis of each state, its best one's place in the ranking
+
+
 @kernel
-def search_sentence(search: Search, source: Source) -> tuple[Array, int]:
+def search_sentence(search: Search, source: Source, with_rivals: bool) -> tuple[Array, int]:
     """All the hypotheses that were scored, and the index of the best complete one."""
     size = len(source.spans)
     chart = _new_chart(search, source)
-    capacity = search.stack_size * source.spans.shape[1] * (min(search.distortion_limit, size) + 1)
-    extensions = np.empty(capacity, _EXTENSION)
-    heap = new_heap(capacity)
-    count = 1
+    room = _new_room(search, source)
+    first = 1
     for covered in range(1, size + 1):
-        waiting = _list_extensions(search, source, chart, covered, extensions, heap)
-        end = _pop_extensions(search, chart, extensions, heap, waiting, count)
-        _recombine(search, chart, covered, count, end)
-        count = end
+        count = _list_extensions(search, source, chart, room, covered)
+        count = _choose_options(search, room, count)
+        new = chart.hypotheses[first : first + count]
+        for k in range(count):
+            item = room.of_options.items[k]
+            _extend(search, chart, room.extensions[item >> 32], item & 0xFFFFFFFF, new[k])
+        for k in range(count):
+            _add_model_scores(search, new[k], covered == size)
+        _fill_stack(search, chart, room, covered, first, count)
+        if with_rivals:
+            _chain_rivals(room.states, new, first)
+        first += count
     return chart.hypotheses, chart.stacks[size, 0]
 
 
@@ -144,7 +167,7 @@ def _new_chart(search: Search, source: Source) -> _Chart:
         for middle in range(start + 1, min(start + source.spans.shape[1], size) + 1):
             phrase = source.spans[start, middle - start - 1]
             if phrase >= 0:
-                best = search.options.estimate[search.options.starts[phrase]]
+                best = _best_estimate(search, phrase)
                 for end in range(middle, size + 1):
                     future[start, end] = max(future[start, end], best + future[middle, end])
     hypotheses = np.empty(1 + size * search.pop_limit, HYPOTHESIS)
@@ -161,11 +184,43 @@ def _new_chart(search: Search, source: Source) -> _Chart:
     return _Chart(hypotheses, stacks, sizes, future)
 
 
+@kernel
+def _new_room(search: Search, source: Source) -> _Room:
+    size, longest = source.spans.shape
+    capacity = search.stack_size * longest * (min(search.distortion_limit, size) + 1)
+    starts = search.options.starts
+    most_options = 0
+    for phrase in source.spans.ravel():
+        if phrase >= 0:
+            most_options = max(most_options, starts[phrase + 1] - starts[phrase])
+    pops = search.pop_limit
+    return _Room(
+        np.empty(capacity, _EXTENSION),
+        new_ranking(capacity),
+        new_ranking(min(capacity, pops) * most_options),
+        new_ranking(pops),
+        empty_index(np.empty(pops, np.int64)),
+        np.empty(pops, np.int64),
+    )
+
+
+@inline_kernel
+def _best_estimate(search: Search, phrase: int) -> float:
+    """With early distortion, it includes the orientations of a phrase that stays in its place."""
+    options = search.options
+    best = -np.inf
+    for option in range(options.starts[phrase], options.starts[phrase + 1]):
+        turns = options.orientations[option]
+        in_place = turns[MONOTONE] + turns[FORWARD + MONOTONE]
+        best = max(best, options.estimate[option] + search.early_distortion * in_place)
+    return best
+
+
 @inline_kernel
 def _list_extensions(
-    search: Search, source: Source, chart: _Chart, covered: int, extensions: Array, heap: Heap
+    search: Search, source: Source, chart: _Chart, room: _Room, covered: int
 ) -> int:
-    """Queue every allowed extension of an earlier stack that covers `covered` words."""
+    """Rank every allowed extension that covers `covered` words, by its first option."""
     count = 0
     size = len(source.spans)
     limit = search.distortion_limit
@@ -178,17 +233,16 @@ def _list_extensions(
                 phrase = source.spans[start, length - 1]
                 overlaps = parent["window"] >> (start - gap) & ((1 << length) - 1)
                 if phrase >= 0 and not overlaps and abs(start - parent["end"]) <= limit:
-                    extension = extensions[count]
+                    extension = room.extensions[count]
                     extension["parent"] = index
                     extension["start"] = start
                     extension["end"] = start + length
-                    extension["option"] = search.options.starts[phrase]
-                    extension["options_end"] = search.options.starts[phrase + 1]
+                    extension["phrase"] = phrase
                     _score_extension(search, source, chart, extension)
-                    heap.priorities[count] = _priority(search, extension)
-                    heap.items[count] = count
+                    priority = _priority(search, extension, search.options.starts[phrase])
+                    room.of_extensions.priorities[count] = priority
+                    room.of_extensions.items[count] = count
                     count += 1
-    heapify(heap, count)
     return count
 
 
@@ -237,34 +291,39 @@ def _open_stretch(parent: Record, start: int, end: int, size: int) -> tuple[int,
 
 
 @inline_kernel
-def _priority(search: Search, extension: Record) -> float:
-    option = extension["option"]
+def _priority(search: Search, extension: Record, option: int) -> float:
     options = search.options
     local = options.estimate[option] + options.orientations[option, extension["orientation"]]
     return extension["score"] + extension["future"] + extension["owed"] + local
 
 
 @inline_kernel
-def _pop_extensions(
-    search: Search, chart: _Chart, extensions: Array, heap: Heap, waiting: int, count: int
-) -> int:
-    stop = count + search.pop_limit
-    while waiting and count < stop:
-        extension = extensions[heap.items[0]]
-        _extend(search, chart, extension, chart.hypotheses[count])
-        count += 1
-        extension["option"] += 1
-        if extension["option"] < extension["options_end"]:
-            sink(heap, waiting, 0, _priority(search, extension), heap.items[0])
-        else:
-            waiting = drop_best(heap, waiting)
-    return count
+def _choose_options(search: Search, room: _Room, extensions: int) -> int:
+    """Keep the best options of all the extensions. None ranks above an earlier one of its span."""
+    ranked = room.of_extensions
+    kept = keep_best(ranked, extensions, search.pop_limit)
+    floor = np.inf if kept == search.pop_limit else -np.inf
+    for priority in ranked.priorities[:kept]:
+        floor = min(floor, priority)
+    starts = search.options.starts
+    count = 0
+    for number in ranked.items[:kept]:
+        extension = room.extensions[number]
+        priority = np.inf
+        for option in range(starts[extension["phrase"]], starts[extension["phrase"] + 1]):
+            priority = min(priority, _priority(search, extension, option))
+            if priority < floor:
+                break
+            room.of_options.priorities[count] = priority
+            room.of_options.items[count] = number << 32 | option
+            count += 1
+    return keep_best(room.of_options, count, search.pop_limit)
 
 
 @inline_kernel
-def _extend(search: Search, chart: _Chart, extension: Record, new: Record) -> None:
+def _extend(search: Search, chart: _Chart, extension: Record, option: int, new: Record) -> None:
+    """Fill a new hypothesis, which still has its parent's states."""
     parent = chart.hypotheses[extension["parent"]]
-    option = extension["option"]
     options = search.options
     start = extension["start"]
     end = extension["end"]
@@ -273,20 +332,10 @@ def _extend(search: Search, chart: _Chart, extension: Record, new: Record) -> No
     while window & 1:
         window = window >> 1
         gap = gap + 1
-    is_last = gap == len(chart.sizes) - 1
-    score, state = _read_option(search.model, options, 0, option, parent["state"], is_last)
     local = options.score[option] + options.orientations[option, extension["orientation"]]
-    new["score"] = extension["score"] + local + search.weights[columns.LANGUAGE_MODEL] * score
-    new["second_state"] = 0
-    new["second_score"] = 0
-    if _has_second(search):
-        second = _read_option(
-            search.second_model, options, 1, option, parent["second_state"], is_last
-        )
-        new["second_score"], new["second_state"] = second
-        new["score"] += search.weights[columns.SECOND_MODEL] * new["second_score"]
+    new["score"] = extension["score"] + local
     new["future"] = extension["future"]
-    new["owed"] = 0.0 if is_last else extension["owed"]
+    new["owed"] = 0.0 if gap == len(chart.sizes) - 1 else extension["owed"]
     new["window"] = window
     new["gap"] = gap
     new["start"] = start
@@ -294,13 +343,30 @@ def _extend(search: Search, chart: _Chart, extension: Record, new: Record) -> No
     new["option"] = option
     new["parent"] = extension["parent"]
     new["rival"] = NO_RIVAL
-    new["state"] = state
+    new["state"] = parent["state"]
+    new["second_state"] = parent["second_state"]
+    new["second_score"] = 0
+    first = options.words.offsets[option]
+    if first < options.words.offsets[option + 1]:
+        step = options.fragments[0][first]
+        expect(search.model, parent["state"], step["word"])
+
+
+@inline_kernel
+def _add_model_scores(search: Search, new: Record, is_last: bool) -> None:
+    options, option = search.options, new["option"]
+    score, new["state"] = _read_option(search.model, options, 0, option, new["state"], is_last)
     new["model_score"] = score
+    new["score"] += search.weights[columns.LANGUAGE_MODEL] * score
+    if _has_second(search):
+        second = _read_option(search.second_model, options, 1, option, new["second_state"], is_last)
+        new["second_score"], new["second_state"] = second
+        new["score"] += search.weights[columns.SECOND_MODEL] * new["second_score"]
 
 
 @inline_kernel
 def _has_second(search: Search) -> bool:
-    return len(search.options.model_words) > 1
+    return len(search.options.fragments) > 1
 
 
 @inline_kernel
@@ -308,34 +374,49 @@ def _read_option(
     model: Automaton, options: Options, number: int, option: int, state: int, is_last: bool
 ) -> tuple[float, int]:
     """A language model's score for an option's words, and its state after them."""
-    first, last = options.words.offsets[option : option + 2]
-    score, state = advance_span(model, state, options.model_words[number], first, last)
+    first, last = options.words.offsets[option], options.words.offsets[option + 1]
+    score, state = advance_fragment(model, state, options.fragments[number], first, last)
     if is_last:
         end_score, _ = advance(model, state, END)
         score += end_score
     return score, state
 
 
+@inline_kernel
+def _fill_stack(
+    search: Search, chart: _Chart, room: _Room, covered: int, first: int, count: int
+) -> None:
+    """Recombine the new hypotheses that have the same state, and stack the best."""
+    ranked = room.of_hypotheses
+    room.states.slots[:] = -1
+    distinct = 0
+    for k in range(count):
+        new = chart.hypotheses[first + k]
+        room.states.keys[k] = _state_key(search, new) if covered < len(chart.sizes) - 1 else 0
+        earliest = claim(room.states, k)
+        if earliest == k:
+            room.winners[k] = distinct
+            distinct += 1
+        place = room.winners[earliest]
+        priority = new["score"] + new["future"] + new["owed"]
+        if earliest == k or priority > ranked.priorities[place]:
+            ranked.priorities[place] = priority
+            ranked.items[place] = first + k
+    chart.sizes[covered] = keep_best(ranked, distinct, search.stack_size)
+    for place in range(chart.sizes[covered]):
+        chart.stacks[covered, place] = ranked.items[place]
+
+
 @kernel
-def _recombine(search: Search, chart: _Chart, covered: int, first: int, end: int) -> None:
-    """Stack the best hypothesis of each state, and chain the others behind it for n-best lists."""
-    new = chart.hypotheses[first:end]
-    keys = np.zeros(len(new), np.int64)
-    costs = np.empty(len(new))
-    for k in range(len(new)):
-        costs[k] = -new[k]["score"] - new[k]["future"] - new[k]["owed"]
-        if covered < len(chart.sizes) - 1:
-            keys[k] = _state_key(search, new[k])
-    index = empty_index(keys)
-    worst = np.empty(len(new), np.int64)
-    for k in np.argsort(costs):
-        winner = claim(index, k)
-        if winner != k:
-            new[worst[winner]]["rival"] = first + k
-        elif chart.sizes[covered] < search.stack_size:
-            chart.stacks[covered, chart.sizes[covered]] = first + k
-            chart.sizes[covered] += 1
-        worst[winner] = k
+def _chain_rivals(states: Index, new: Array, first: int) -> None:
+    """Link each state's hypotheses from the best to the worst, for n-best lists."""
+    costs = np.array([-(one["score"] + one["future"] + one["owed"]) for one in new])
+    worst = np.full(len(new), NO_RIVAL)
+    for k in np.argsort(costs, kind="mergesort"):
+        earliest = claim(states, k)
+        if worst[earliest] != NO_RIVAL:
+            new[worst[earliest]]["rival"] = first + k
+        worst[earliest] = k
 
 
 @inline_kernel

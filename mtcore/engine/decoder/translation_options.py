@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -10,8 +11,9 @@ from mtcore.engine.decoder.decoder_models import DecoderModels
 from mtcore.formats import moses_ini as features
 from mtcore.formats.moses_ini import System
 from mtcore.formats.phrase_table import LOWEST_SCORE, hash_spans, phrases_among
-from mtcore.kernels.arrays import Array, Ragged, offsets_of
+from mtcore.kernels.arrays import Array, Ragged, offsets_of, ranges
 from mtcore.kernels.hashing import SEED, build_index, find_all, hash_rows, mix_arrays
+from mtcore.kernels.jit import kernel
 from mtcore.text.tokens import Sentence
 from mtcore.text.vocabulary import Vocabulary, encode
 
@@ -38,7 +40,7 @@ class Options(NamedTuple):
     starts: Array  # phrase p has options starts[p] to starts[p + 1]
     values: Array  # [option, feature], of which only the orientations depend on context
     words: Ragged
-    model_words: Array  # [language model, word]: the same, as each model numbers them
+    fragments: Array  # [language model, word]: the same, as `FRAGMENT_STEP`s
     score: Array  # without the orientations and the language models
     estimate: Array  # with the language models' scores for the phrase out of context
     orientations: Array  # [option, 6], weighted
@@ -50,12 +52,11 @@ class OptionPool:
     """All the options for an input, before any weights prune them."""
 
     spans: Ragged  # for each input token, the phrase of each length that starts there, or -1
-    phrases: Array  # each option's source phrase, ascending
+    starts: Array
     values: Array
     words: Ragged
     vocabulary: Vocabulary
-    model_ids: Array  # [language model, word of the vocabulary]
-    fragment_scores: Array  # [language model, option]
+    fragments: Array
 
     @classmethod
     def load(cls, system: System, models: DecoderModels, sentences: Sequence[Sentence]) -> Self:
@@ -89,27 +90,45 @@ class OptionPool:
         spans = corpus.with_values(np.ascontiguousarray(found[:, :longest]))
         order = np.argsort(phrases, kind="stable")
         targets = targets.with_values(words).take(order)
-        model_ids = np.array([m.vocabulary.ids(vocabulary.words) for m in models.language_models])
-        fragments = (targets.with_values(ids[targets.values]) for ids in model_ids)
-        pairs = zip(models.language_models, fragments, strict=True)
-        lm_scores = np.array([model.score(rows, edges=False) for model, rows in pairs])
-        return cls(spans, phrases[order], values[order], targets, vocabulary, model_ids, lm_scores)
+        fragments = np.array(
+            [m.fragments(targets, vocabulary.words) for m in models.language_models]
+        )
+        starts = offsets_of(np.bincount(phrases))
+        return cls(spans, starts, values[order], targets, vocabulary, fragments)
 
     def select(self, weights: Array, limit: int) -> Options:
         """The best `limit` options of each phrase under the weights, or all if that is 0."""
         score = np.einsum("of,f->o", self.values[:, DISTORTION:], weights[DISTORTION:])
-        model_weights = weights[LANGUAGE_MODEL:][: len(self.model_ids), None]
-        estimate = score + (model_weights * self.fragment_scores).sum(axis=0)
-        order = np.lexsort((-estimate, self.phrases))
-        if limit:
-            order = order[Ragged.from_lengths(order, np.bincount(self.phrases)).positions() < limit]
+        model_weights = weights[LANGUAGE_MODEL:][: len(self.fragments), None]
+        estimate = score + (model_weights * self._fragment_scores).sum(axis=0)
+        order, starts = _best_first(self.starts, estimate, limit or len(estimate))
         values = self.values[order]
-        words = self.words.take(order)
+        places = ranges(self.words.offsets[order], self.words.lengths[order])
+        words = places.with_values(self.words.values[places.values])
         score = score[order]
         estimate = estimate[order]
-        lm_words = self.model_ids.take(words.values, axis=1)
+        fragments = self.fragments.take(places.values, axis=1)
         forward = values[:, FORWARD:DISTORTION].ravel().view(np.int32)
         state = hash_rows(Ragged(forward, 3 * np.arange(len(order) + 1)))
-        starts = offsets_of(np.bincount(self.phrases[order]))
         orientations = values[:, :DISTORTION] * weights[:DISTORTION]
-        return Options(starts, values, words, lm_words, score, estimate, orientations, state)
+        return Options(starts, values, words, fragments, score, estimate, orientations, state)
+
+    @cached_property
+    def _fragment_scores(self) -> Array:
+        """[language model, option]. An option with no words has none."""
+        totals = np.pad(self.fragments["total"], ((0, 0), (1, 0)))
+        return totals[:, self.words.offsets[1:]] * (self.words.lengths > 0)
+
+
+@kernel
+def _best_first(starts: Array, estimates: Array, limit: int) -> tuple[Array, Array]:
+    """The best options of each phrase in turn, and where each phrase's start among them."""
+    order = np.empty(len(estimates), np.int64)
+    kept = np.zeros_like(starts)
+    for phrase in range(len(starts) - 1):
+        first = starts[phrase]
+        ranks = np.argsort(-estimates[first : starts[phrase + 1]], kind="mergesort")[:limit]
+        kept[phrase + 1] = kept[phrase] + len(ranks)
+        for place, rank in enumerate(ranks):
+            order[kept[phrase] + place] = first + rank
+    return order[: kept[-1]], kept

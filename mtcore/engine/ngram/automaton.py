@@ -14,6 +14,7 @@ from mtcore.kernels.arrays import Array, Ragged
 from mtcore.kernels.callbacks import call_step
 from mtcore.kernels.hashing import SEED, mix, table_size
 from mtcore.kernels.jit import inline_kernel, kernel
+from mtcore.kernels.prefetch import prefetch
 from mtcore.text.vocabulary import Vocabulary
 
 SPECIAL_WORDS = ("<unk>", "<s>", "</s>")
@@ -22,6 +23,8 @@ NO_HISTORY = 0
 
 ARC = np.dtype([("key", "i8"), ("score", "f4"), ("state", "i4")])
 STATE = np.dtype([("backoff", "f4"), ("shorter", "i4")])
+FRAGMENT_STEP = np.dtype([("word", "i4"), ("state", "i4"), ("total", "f8")])
+"""A word of a phrase out of context, with the state and the score of the phrase so far."""
 LN_10 = math.log(10)
 
 
@@ -59,6 +62,11 @@ class NgramModel:
         """The score of each row of word ids: as a sentence, or with `edges` off as a fragment."""
         return _score_rows(self.automaton, sentences, edges)
 
+    def fragments(self, phrases: Ragged, words: Sequence[str]) -> Array:
+        """A `FRAGMENT_STEP` for each word of some phrases, whose values are places in `words`."""
+        ids = self.vocabulary.ids(words)[phrases.values]
+        return _read_fragments(self.automaton, phrases.with_values(ids))
+
 
 def automaton_bytes(sizes: Sequence[int]) -> int:
     """The memory that the automaton takes, with so many n-grams of each order."""
@@ -77,10 +85,15 @@ def build_automaton(sizes: Sequence[int], parts: Iterable[Ngrams]) -> Automaton:
     return automaton
 
 
-@kernel
 def arc_table(sizes: Array, words: Array, following: Array, scores: Array) -> Array:
     """The hash table of some arcs, of which each state in turn has so many."""
-    arcs = np.zeros(table_size(len(words)), ARC)
+    arcs = np.zeros(table_size(len(words)), ARC)  # NumPy's own memory is on huge pages
+    _fill_arcs(arcs, sizes, words, following, scores)
+    return arcs
+
+
+@inline_kernel
+def _fill_arcs(arcs: Array, sizes: Array, words: Array, following: Array, scores: Array) -> None:
     row = 0
     for state, size in enumerate(sizes):
         for _ in range(size):
@@ -89,17 +102,29 @@ def arc_table(sizes: Array, words: Array, following: Array, scores: Array) -> Ar
             arcs[slot]["score"] = scores[row]
             arcs[slot]["state"] = following[row]
             row += 1
-    return arcs
 
 
 @inline_kernel
 def _slot(arcs: Array, state: int, word: int) -> tuple[int, int]:
-    key = (state << 32) | (word + 1)
-    mask = len(arcs) - 1
-    slot = mix(SEED, key) & mask
+    slot, key = _first_slot(arcs, state, word)
     while arcs[slot]["key"] != key and arcs[slot]["key"] != 0:
-        slot = (slot + 1) & mask
+        slot = (slot + 1) & (len(arcs) - 1)
     return slot, key
+
+
+@inline_kernel
+def _first_slot(arcs: Array, state: int, word: int) -> tuple[int, int]:
+    key = (state << 32) | (word + 1)
+    return mix(SEED, key) & (len(arcs) - 1), key
+
+
+@inline_kernel
+def expect(model: Automaton, state: int, word: int) -> None:
+    """Start to load the arcs that `advance` may need."""
+    while state != NO_HISTORY and not model.callback:
+        slot, _ = _first_slot(model.arcs, state, word)
+        prefetch(model.arcs, slot)
+        state = model.states[state]["shorter"]
 
 
 @inline_kernel
@@ -125,6 +150,37 @@ def advance_span(
     for position in range(start, end):
         score, state = advance(model, state, words[position])
         total += score
+    return total, state
+
+
+@kernel
+def _read_fragments(model: Automaton, rows: Ragged) -> Array:
+    steps = np.empty(len(rows.values), FRAGMENT_STEP)
+    for row in range(len(rows.offsets) - 1):
+        state = NO_HISTORY
+        total = 0.0
+        for position in range(rows.offsets[row], rows.offsets[row + 1]):
+            step = steps[position]
+            step["word"] = rows.values[position]
+            score, state = advance(model, state, step["word"])
+            total += score
+            step["total"] = total
+            step["state"] = state
+    return steps
+
+
+@inline_kernel
+def advance_fragment(
+    model: Automaton, state: int, steps: Array, start: int, end: int
+) -> tuple[float, int]:
+    """As `advance_span`. Once the history no longer counts, the rest of the fragment is known."""
+    total = 0.0
+    for position in range(start, end):
+        step = steps[position]
+        score, state = advance(model, state, step["word"])
+        total += score
+        if state == step["state"]:
+            return total + steps[end - 1]["total"] - step["total"], steps[end - 1]["state"]
     return total, state
 
 

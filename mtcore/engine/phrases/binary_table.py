@@ -9,7 +9,7 @@ import numpy as np
 
 from mtcore.formats.phrase_table import Entries
 from mtcore.io.model_file import ModelFile
-from mtcore.kernels.arrays import Array, Ragged, offsets_of, ranges
+from mtcore.kernels.arrays import Array, Ragged, ranges
 from mtcore.kernels.hashing import Index, hash_rows
 from mtcore.kernels.quantisation import narrowest
 from mtcore.text.vocabulary import spellings_of
@@ -76,12 +76,19 @@ class BinaryTable:
 
     @cached_property
     def _first_entries(self) -> Array:
-        return narrowest(offsets_of(self.sizes))
+        return _narrow_offsets(self.sizes)
 
     @cached_property
     def _first_words(self) -> Array:
-        return narrowest(offsets_of(self.lengths))
+        return _narrow_offsets(self.lengths)
 
     @cached_property
     def _hashes(self) -> Array:
         return hash_rows(spellings_of(self.vocabulary))
+
+
+def _narrow_offsets(lengths: Array) -> Array:
+    offsets = np.concatenate(
+        [[0], lengths], dtype=np.min_scalar_type(lengths.sum()), casting="unsafe"
+    )
+    return np.cumsum(offsets, out=offsets)
