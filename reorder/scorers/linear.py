@@ -87,7 +87,9 @@ class _Learner(Learner):
         return {"weights": coarse(self._table)}
 
     def evaluate(self, weights: Arrays) -> dict[str, float]:
-        return uncalibrated_quality(LinearScorer(self.lexicon, _TEMPLATES, weights["weights"]), self._dev)
+        return uncalibrated_quality(
+            LinearScorer(self.lexicon, _TEMPLATES, weights["weights"]), self._dev
+        )
 
     def state(self) -> Arrays:
         return {"table": self._table}
