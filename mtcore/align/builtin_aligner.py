@@ -1,7 +1,9 @@
 """IBM Model 2 with a diagonal prior: the model of `fast_align -d -o -v` (Dyer et al. 2013).
 
-Each word pair of each sentence pair is looked up once, and EM then runs over flat arrays. Both
-directions share one table row for a pair, so one cache miss serves the two.
+It keeps no table of word pairs, which in a large corpus would outweigh the text many times. A link's
+posterior is its pair's probability, times its prior, times a scale that belongs to the token. So if
+each token keeps its scale from each iteration, one word's probabilities can be worked out afresh
+from the sentences that have it, used, and forgotten.
 """
 
 import math
@@ -10,191 +12,220 @@ from typing import NamedTuple
 import numpy as np
 
 from mtcore.align.aligner_protocol import Aligner
+from mtcore.align.hmm_lexicon import sentences_by_word
 from mtcore.formats.links import links_from_choices, transpose
-from mtcore.kernels.arrays import Array, Ragged, offsets_of
-from mtcore.kernels.jit import inline_kernel, kernel
+from mtcore.kernels.arrays import Array, Ragged
+from mtcore.kernels.jit import inline_kernel, kernel, vector_kernel
+from mtcore.kernels.prefetch import prefetch
 from mtcore.progress import progress
 from mtcore.variants import Job
 
-_ITERATIONS = 5
-_NULL_PRIOR = 0.08
+_UPDATES = 4  # after which one more iteration chooses the links
+_NULL_ODDS = 0.08 / 0.92
 _DIRICHLET = 0.01
 _START_TENSION = 4.0
+_PATHS, _DISTANCES = range(2)
 _SCALE = 1e20  # on all probabilities, to keep the smallest within float32's normal range
-# Columns of the table. Add 1 for the reverse direction.
-_PROBABILITY = 0
-_COUNT = 2
+_AHEAD = 4
+_STEPS = 4096  # in which the distance from the diagonal is measured
 
 
-class _Table(NamedTuple):
-    cells: Ragged  # for each sentence pair, the row of each (source token, target token)
-    words: Array  # [row, 2]: the source and the target word
-    values: Array  # [row, 4]
+class _Model(NamedTuple):
+    """What generates the target from the source."""
+
+    source: Ragged
+    target: Ragged
+    sentences: Ragged  # for each source word, the sentence of each of its tokens
+    priors: Array  # [distance, iteration]
+    scales: Array  # [target token, iteration]: what makes the posteriors of its links sum to 1
 
 
-class _Direction(NamedTuple):
-    """What belongs to generating one side from the other."""
+class _Tallies(NamedTuple):
+    """For each target token, what one iteration finds. A link's path is prior times probability."""
 
-    side: Ragged
-    tension: float
-    null_probabilities: Array
-    null_counts: Array
-    choices: Array  # each token's likeliest partner, or -1
+    sums: Array  # [token, 2]: of the paths, and of each times its distance from the diagonal
+    choices: Array  # at the end, the source position of the best path, which replaces their sum
+
+
+class _Row(NamedTuple):
+    """For one source word at a time, an entry for each target word."""
+
+    sums: Array  # [word, iteration]: of the priors times the scales, wherever the two meet
+    probabilities: Array
+    met: Array  # the words that it meets, in a list
 
 
 class BuiltinAligner(Aligner):
     def align(self, source: Ragged, target: Ragged, job: Job) -> tuple[Ragged, Ragged]:
-        table = _build_table(source, target)
-        directions = [_start(target), _start(source)]
-        lengths = np.column_stack([source.lengths, target.lengths])
-        shapes, counts = np.unique(lengths, axis=0, return_counts=True)
-        for iteration in progress(range(_ITERATIONS - 1), "Aligning", _ITERATIONS):
-            distances = _expect(table, directions[0], directions[1])
-            for k, direction in enumerate(directions):
-                _maximise(table, k, direction)
-                if iteration > 0:
-                    seen = distances[k] / len(direction.choices)
-                    ns = shapes[:, k]
-                    ms = shapes[:, 1 - k]
-                    tension = _fit_tension(direction.tension, seen, ns, ms, counts)
-                    directions[k] = direction._replace(tension=tension)
-        _expect(table, directions[0], directions[1])
-        forward, reverse = (links_from_choices(d.side.with_values(d.choices)) for d in directions)
+        choices = _likeliest_partners(source, target), _likeliest_partners(target, source)
+        forward, reverse = map(links_from_choices, choices)
         return forward, transpose(reverse)
 
 
-def _start(side: Ragged) -> _Direction:
-    types = side.values.max() + 1
-    choices = np.empty(len(side.values), np.int32)
-    return _Direction(side, _START_TENSION, np.ones(types), np.zeros(types), choices)
-
-
-def _build_table(source: Ragged, target: Ragged) -> _Table:
-    sizes = source.lengths * target.lengths
-    cells = Ragged(np.empty(sizes.sum(), np.uint32), offsets_of(sizes))
-    by_word = np.argsort(source.values, kind="stable")
-    words = _number_pairs(source, target, by_word, source.row_numbers()[by_word], cells)
-    values = np.zeros((len(words), 4), np.float32)
-    values[:, :_COUNT] = 1
-    return _Table(cells, words, values)
-
-
-@kernel
-def _number_pairs(
-    source: Ragged, target: Ragged, tokens: Array, sentences: Array, cells: Ragged
-) -> Array:
-    """Fill `cells` one source word at a time, so that a plain array can stand for a hash table."""
-    row_of = np.full(target.values.max() + 1, -1, np.int64)
-    words = np.empty((len(cells.values), 2), np.int32)  # only the pages used take memory
-    count = first = 0
-    for k, token in enumerate(tokens):
-        if k and source.values[token] != source.values[tokens[k - 1]]:
-            first = count
-        start = target.offsets[sentences[k]]
-        end = target.offsets[sentences[k] + 1]
-        cell = cells.offsets[sentences[k]] + (token - source.offsets[sentences[k]]) * (end - start)
-        for j, word in enumerate(target.values[start:end]):
-            if row_of[word] < first:
-                words[count, 0] = source.values[token]
-                words[count, 1] = word
-                row_of[word] = count
-                count += 1
-            cells.values[cell + j] = row_of[word]
-    return words[:count]
+def _likeliest_partners(source: Ragged, target: Ragged) -> Ragged:
+    """For each target token, a source position or -1."""
+    size = len(target.values)
+    priors, scales = (np.zeros((rows, _UPDATES), np.float32) for rows in (_STEPS + 1, size))
+    model = _Model(source, target, sentences_by_word(source), priors, scales)
+    tallies = _Tallies(np.zeros((size, 2), np.float32), np.empty(size, np.int16))
+    lengths = np.column_stack([source.lengths, target.lengths])
+    shapes, counts = np.unique(lengths, axis=0, return_counts=True)
+    nulls = np.ones(target.values.max() + 1)
+    tension = _START_TENSION
+    for iteration in progress(range(_UPDATES + 1), "Aligning", _UPDATES + 1):
+        prior = np.exp(-tension * np.linspace(0, 1, _STEPS + 1)).astype(np.float32)
+        _tally_links(model, iteration, prior, tallies)
+        if iteration < _UPDATES:
+            priors[:, iteration] = prior
+            distance = _update(model, iteration, tension, tallies, nulls)
+            if iteration > 0:
+                tension = _fit_tension(tension, distance / size, *shapes.T, counts)
+    _prefer_null(model, tension, tallies, nulls)
+    return target.with_values(tallies.choices)
 
 
 @kernel
-def _expect(table: _Table, forward: _Direction, reverse: _Direction) -> Array:
-    """Add up expected counts. Returns each direction's summed distance from the diagonal."""
-    distances = np.zeros(2)
-    for sentence in range(len(table.cells.offsets) - 1):
-        rows = table.cells.values[table.cells.offsets[sentence] : table.cells.offsets[sentence + 1]]
-        m = forward.side.offsets[sentence + 1] - forward.side.offsets[sentence]
-        n = len(rows) // m
-        ahead = np.empty((n, m))
-        back = np.empty((m, n))
-        for i in range(n):
-            for j in range(m):
-                ahead[i, j] = table.values[rows[i * m + j], _PROBABILITY]
-                back[j, i] = table.values[rows[i * m + j], _PROBABILITY + 1]
-        distances[0] += _posteriors(ahead, forward, sentence)
-        distances[1] += _posteriors(back, reverse, sentence)
-        for i in range(n):
-            for j in range(m):
-                table.values[rows[i * m + j], _COUNT] += ahead[i, j]
-                table.values[rows[i * m + j], _COUNT + 1] += back[j, i]
-    return distances
+def _tally_links(model: _Model, iteration: int, prior: Array, tallies: _Tallies) -> None:
+    words = model.target.values.max() + 1
+    sums = np.zeros((words, _UPDATES), np.float32)
+    row = _Row(sums, np.ones(words, np.float32), np.empty(words + 1, np.int32))
+    for word in range(len(model.sentences.offsets) - 1):
+        tokens = _tokens_of(model, word)
+        if iteration:
+            _estimate(row, _gather(model, tokens, row), iteration)
+        _spread(model, tokens, row.probabilities, prior, tallies, iteration == _UPDATES)
 
 
 @kernel
-def _posteriors(paths: Array, direction: _Direction, sentence: int) -> float:
-    """Turn [partner, token] translation probabilities into posteriors, in place."""
-    n, m = paths.shape
-    place = np.arange(1, m + 1) / m
-    rise = _powers(direction.tension, m)
-    fall = _powers(-direction.tension, m)
-    partner_rise = _powers(direction.tension, n)
-    priors = np.zeros(m)
-    totals = np.zeros(m)
-    best = np.zeros(m)
-    offsets = np.zeros(m)
-    partners = np.zeros(m, np.int64)
-    for i in range(n):
-        up = partner_rise[i]
-        down = 1 / partner_rise[i]
-        centre = (i + 1) / n + 1 / m  # fast_align measures this with j counted from 0
-        for j in range(m):
-            prior = min(up * fall[j], down * rise[j])  # exp(-tension · |i/n - j/m|)
-            path = paths[i, j] = prior * paths[i, j]
-            priors[j] += prior
-            totals[j] += path
-            offsets[j] += path * abs(centre - place[j])
-        for j in range(m):
-            partners[j] = i if paths[i, j] > best[j] else partners[j]
-            best[j] = max(best[j], paths[i, j])
-    for j in range(m):
-        token = direction.side.offsets[sentence] + j
-        word = direction.side.values[token]
-        null = direction.null_probabilities[word] * priors[j] * _NULL_PRIOR / (1 - _NULL_PRIOR)
-        totals[j] = 1 / (totals[j] + null)
-        direction.null_counts[word] += null * totals[j]
-        direction.choices[token] = partners[j] if best[j] > null else -1
+def _tokens_of(model: _Model, word: int) -> Array:
+    """[token, 2]: the sentence and the position of each token of a source word."""
+    values, offsets = model.sentences
+    sentences = values[offsets[word] : offsets[word + 1]]
+    tokens = np.empty((len(sentences), 2), np.int32)
+    position = 0
+    for k, sentence in enumerate(sentences):
+        position = position + 1 if k and sentence == sentences[k - 1] else 0
+        while model.source.values[model.source.offsets[sentence] + position] != word:
+            position += 1
+        tokens[k, 0] = sentence
+        tokens[k, 1] = position
+    return tokens
+
+
+@inline_kernel
+def _beside(model: _Model, sentence: int, position: int) -> tuple[int, int, float, float]:
+    """The first target token, their number, and the steps to the first and to each further one."""
+    first = model.target.offsets[sentence]
+    count = model.target.offsets[sentence + 1] - first
+    length = model.source.offsets[sentence + 1] - model.source.offsets[sentence]
+    return first, count, _STEPS * (1 / count - (position + 1) / length), _STEPS / count
+
+
+@inline_kernel
+def _expect(model: _Model, tokens: Array, k: int, by_token: Array) -> None:
+    """Start to load what a later token needs, since the sentences lie far apart."""
+    prefetch(model.target.offsets, tokens[min(k + 2 * _AHEAD, len(tokens) - 1), 0])
+    sentence = tokens[min(k + _AHEAD, len(tokens) - 1), 0]
+    for token in range(model.target.offsets[sentence], model.target.offsets[sentence + 1], 4):
+        prefetch(model.target.values, token)
+        prefetch(by_token[token], 0)
+
+
+@vector_kernel
+def _gather(model: _Model, tokens: Array, row: _Row) -> int:
+    """Fill a source word's `sums` and `met`, and return how many words it meets."""
+    partners = 0
+    for k in range(len(tokens)):
+        _expect(model, tokens, k, model.scales)
+        first, count, start, stride = _beside(model, tokens[k, 0], tokens[k, 1])
+        for j in range(count):
+            token = np.uint64(first + j)  # unsigned, so not checked for wrapping
+            word = np.uint64(model.target.values[token])
+            distance = np.uint64(np.int64(abs(start + j * stride) + 0.5))
+            row.met[np.uint64(partners)] = word
+            partners += row.sums[word, 0] == 0
+            for done in range(_UPDATES):
+                row.sums[word, done] += model.priors[distance, done] * model.scales[token, done]
+    return partners
+
+
+@inline_kernel
+def _estimate(row: _Row, partners: int, iterations: int) -> None:
+    """Repeat the updates so far: variational Bayes under a sparse Dirichlet prior."""
+    met = row.met[:partners]
+    for word in met:
+        row.probabilities[word] = 1
+    for done in range(iterations):
+        total = 0.0
+        for word in met:
+            count = row.probabilities[word] * row.sums[word, done] + _DIRICHLET
+            row.probabilities[word] = count
+            total += count
+        scale = _SCALE / _exp_digamma(total) if partners else 0.0
+        for word in met:
+            row.probabilities[word] = min(_exp_digamma(row.probabilities[word]) * scale, _SCALE)
+    for word in met:
+        for done in range(_UPDATES):
+            row.sums[word, done] = 0
+
+
+@vector_kernel
+def _spread(
+    model: _Model, tokens: Array, probabilities: Array, prior: Array, tallies: _Tallies, is_last: bool
+) -> None:
+    """Add a source word's links to the tallies."""
+    for k in range(len(tokens)):
+        _expect(model, tokens, k, tallies.sums)
+        first, count, start, stride = _beside(model, tokens[k, 0], tokens[k, 1])
+        for j in range(count):
+            token = np.uint64(first + j)
+            path = probabilities[np.uint64(model.target.values[token])]
+            path *= prior[np.uint64(np.int64(abs(start + j * stride) + 0.5))]
+            if not is_last:
+                tallies.sums[token, _PATHS] += path
+                # fast_align measures this with j counted from 0.
+                tallies.sums[token, _DISTANCES] += path * np.float32(abs(start + (j - 1) * stride))
+            elif path > tallies.sums[token, _PATHS]:
+                tallies.sums[token, _PATHS] = path
+                tallies.choices[token] = tokens[k, 1]
+
+
+@kernel
+def _null_paths(model: _Model, sentence: int, tension: float, nulls: Array) -> Array:
+    """For each target token, the path that leaves it unaligned, on the scale of the others."""
+    words = model.target.values[model.target.offsets[sentence] : model.target.offsets[sentence + 1]]
+    length = model.source.offsets[sentence + 1] - model.source.offsets[sentence]
+    paths = np.empty(len(words))
+    for j, word in enumerate(words):
+        paths[j] = _NULL_ODDS * nulls[word] * _partition((j + 1) / len(words), length, tension)
+    return paths
+
+
+@kernel
+def _update(
+    model: _Model, iteration: int, tension: float, tallies: _Tallies, nulls: Array
+) -> float:
+    """Turn the tallies into scales and `nulls`. Returns the summed distance from the diagonal."""
+    counts = np.full(len(nulls), _DIRICHLET)
     distance = 0.0
-    for j in range(m):
-        distance += offsets[j] * totals[j]
-    for i in range(n):
-        for j in range(m):
-            paths[i, j] *= totals[j]
+    for sentence, first in enumerate(model.target.offsets[:-1]):
+        for token, null in enumerate(_null_paths(model, sentence, tension, nulls), first):
+            scale = model.scales[token, iteration] = 1 / (tallies.sums[token, _PATHS] + null)
+            counts[model.target.values[token]] += null * scale
+            distance += tallies.sums[token, _DISTANCES] * scale / _STEPS
+            tallies.sums[token, _PATHS] = tallies.sums[token, _DISTANCES] = 0
+    scale = _SCALE / _exp_digamma(counts.sum())
+    for word, count in enumerate(counts):
+        nulls[word] = _exp_digamma(count) * scale
     return distance
 
 
 @kernel
-def _powers(tension: float, length: int) -> Array:
-    """exp(tension · k / length) for k from 1 to length."""
-    powers = np.full(length, math.exp(tension / length))
-    for k in range(1, length):
-        powers[k] = powers[k - 1] * powers[0]
-    return powers
-
-
-@kernel
-def _maximise(table: _Table, k: int, direction: _Direction) -> None:
-    """Counts to probabilities, by variational Bayes under a sparse Dirichlet prior."""
-    conditions = table.words[:, k]
-    totals = np.zeros(table.words[:, k].max() + 1)
-    for row in range(len(conditions)):
-        totals[conditions[row]] += table.values[row, _COUNT + k] + _DIRICHLET
-    for word in range(len(totals)):
-        totals[word] = _SCALE / _exp_digamma(totals[word])
-    for row in range(len(conditions)):
-        weight = _exp_digamma(table.values[row, _COUNT + k] + _DIRICHLET) * totals[conditions[row]]
-        table.values[row, _PROBABILITY + k] = min(weight, _SCALE)
-        table.values[row, _COUNT + k] = 0
-    null_total = direction.null_counts.sum() + _DIRICHLET * len(direction.null_counts)
-    scale = _SCALE / _exp_digamma(null_total)
-    for word, count in enumerate(direction.null_counts):
-        direction.null_probabilities[word] = _exp_digamma(count + _DIRICHLET) * scale
-        direction.null_counts[word] = 0
+def _prefer_null(model: _Model, tension: float, tallies: _Tallies, nulls: Array) -> None:
+    for sentence, first in enumerate(model.target.offsets[:-1]):
+        for token, null in enumerate(_null_paths(model, sentence, tension, nulls), first):
+            if null >= tallies.sums[token, _PATHS]:
+                tallies.choices[token] = -1
 
 
 @inline_kernel
