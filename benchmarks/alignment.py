@@ -5,11 +5,12 @@ aligned with the corpus. The default aligner was tuned on the even lines, counti
 """
 
 import argparse
+import sys
 import tempfile
 from pathlib import Path
 
 import numpy as np
-from measure import show, timed
+from measure import run_measured, show, timed
 
 from mtcore.align.aligner_protocol import Aligner, align, find_alignment
 from mtcore.formats.links import read_links, write_links
@@ -62,6 +63,14 @@ def shuffled_share(source: list[Sentence], target: list[Sentence], aligner: Alig
     return 100 * np.isin(rows, np.argsort(scores)[: len(rows)]).mean()
 
 
+def command_seconds(source: Path, target: Path) -> float:
+    """The CPU time of `lopside align` on one thread, with its start-up, reading and writing."""
+    with tempfile.TemporaryDirectory() as scratch:
+        sides = source.resolve(), target.resolve()
+        command = [sys.executable, "-m", "pipeline", "align", *sides, "--threads=1", "-o", "links"]
+        return run_measured(command, Path(scratch))[0]
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("source", type=Path)
@@ -72,6 +81,7 @@ def main() -> None:
     parser.add_argument("--learn", type=int, default=0, help="pairs for `linear` to learn from")
     parser.add_argument("--keep", type=Path, help="a folder for each aligner's links")
     parser.add_argument("--shuffle", action="store_true", help="also test the pairs' scores")
+    parser.add_argument("--command", action="store_true", help="also time all of `lopside align`")
     options = parser.parse_args()
     sides = [read_sentences(path)[: options.pairs] for path in (options.source, options.target)]
     size = len(sides[0])
@@ -94,6 +104,8 @@ def main() -> None:
         show(name, seconds=seconds, **figures)
         if options.keep:
             write_links(options.keep / f"{name}.links", links.take(np.arange(links.size)[-size:]))
+    if options.command:
+        show("lopside align", seconds=command_seconds(options.source, options.target))
 
 
 if __name__ == "__main__":

@@ -15,7 +15,7 @@ from mtcore.io.model_file import ModelFile
 from mtcore.kernels.arrays import Array, Ragged
 from mtcore.kernels.threads import slices, thread_map
 from mtcore.progress import progress
-from mtcore.text.tokens import MAX_TOKENS, Sentence, digest_of
+from mtcore.text.tokens import MAX_TOKENS, Sentence, cuts_of, digest_of
 from mtcore.training.loop import hold_out
 from reorder.examples import Examples, Text
 from reorder.lop.problem import Calibration, PairScores, Problem, Problems, problem_at
@@ -143,7 +143,7 @@ class Reorderer:
     def matrices(self, text: Text) -> list[list[Array]]:
         """For a decoder: the LOP matrix of each piece of each sentence."""
         problems = self.problems(_pieces(text)[0])
-        return [[next(problems).matrix for _ in _cuts(size)] for size in text.lengths]
+        return [[next(problems).matrix for _ in cuts_of(size)] for size in text.lengths]
 
     def _problems(self, text: Text) -> Problems:
         text = text._replace(words=list(map(self.preparation.standard, text.words)))
@@ -198,16 +198,12 @@ def _usable(examples: Examples, name: str, fewest: int = 2) -> Examples:
     return examples.take(rows)._replace(unlabelled=unlabelled)
 
 
-def _cuts(size: int) -> list[slice]:
-    return slices(size, MAX_TOKENS) or [slice(0, 0)]
-
-
 def _pieces(text: Text) -> tuple[Text, Array]:
     """The text with over-long sentences cut up, and where each piece starts in its sentence."""
     lengths = text.lengths
     if lengths.max(initial=0) <= MAX_TOKENS:
         return text, np.zeros(len(lengths), np.int32)
     log.warning("A sentence has %d tokens: reordering in pieces of %d", lengths.max(), MAX_TOKENS)
-    cuts = [(row, piece) for row, size in enumerate(lengths) for piece in _cuts(size)]
+    cuts = [(row, piece) for row, size in enumerate(lengths) for piece in cuts_of(size)]
     words, tags = (side and [side[row][piece] for row, piece in cuts] for side in text)
     return Text(words or [], tags), np.array([piece.start for _, piece in cuts], np.int32)

@@ -19,13 +19,7 @@ from reorder.permutations import permute_file
 from reorder.reorderer import Reorderer
 from reorder.stream.markup import Conventions
 from reorder.stream.reordering_filter import Filter
-from tasks.framework.luigi_options import (
-    UserTask,
-    auto_option,
-    decided,
-    option,
-    with_options,
-)
+from tasks.framework.luigi_options import UserTask, auto_option, decided, option, with_options
 from tasks.framework.options import Group
 from third_party.preparation import Preparation
 

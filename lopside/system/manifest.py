@@ -2,10 +2,11 @@
 
 import json
 import os
-import zlib
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
+
+from isal.isal_zlib import crc32
 
 from lopside.system.format_1 import format_1_preparation, format_1_rules
 from mtcore.errors import LopsideError
@@ -143,7 +144,7 @@ class Manifest(NamedTuple):
 
 
 def _checksum(content: object) -> int:
-    return zlib.crc32(json.dumps(content).encode())
+    return crc32(json.dumps(content).encode())
 
 
 def _check_files(folder: Path, recorded: Mapping[str, int], measure: Callable[[Path], int]) -> None:

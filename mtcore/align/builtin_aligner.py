@@ -1,9 +1,9 @@
 """IBM Model 2 with a diagonal prior: the model of `fast_align -d -o -v` (Dyer et al. 2013).
 
-It keeps no table of word pairs, which in a large corpus would outweigh the text many times. A link's
-posterior is its pair's probability, times its prior, times a scale that belongs to the token. So if
-each token keeps its scale from each iteration, one word's probabilities can be worked out afresh
-from the sentences that have it, used, and forgotten.
+It keeps no table of word pairs, which in a large corpus would outweigh the text many times. A
+link's posterior is its pair's probability, times its prior, times a scale that belongs to the
+token. So if each token keeps its scale from each iteration, one word's probabilities can be worked
+out afresh from the sentences that have it, used, and forgotten.
 """
 
 import math
@@ -79,7 +79,7 @@ def _likeliest_partners(source: Ragged, target: Ragged) -> Ragged:
             priors[:, iteration] = prior
             distance = _update(model, iteration, tension, tallies, nulls)
             if iteration > 0:
-                tension = _fit_tension(tension, distance / size, *shapes.T, counts)
+                tension = _fit_tension(tension, distance / size, shapes, counts)
     _prefer_null(model, tension, tallies, nulls)
     return target.with_values(tallies.choices)
 
@@ -171,7 +171,12 @@ def _estimate(row: _Row, partners: int, iterations: int) -> None:
 
 @vector_kernel
 def _spread(
-    model: _Model, tokens: Array, probabilities: Array, prior: Array, tallies: _Tallies, is_last: bool
+    model: _Model,
+    tokens: Array,
+    probabilities: Array,
+    prior: Array,
+    tallies: _Tallies,
+    is_last: bool,
 ) -> None:
     """Add a source word's links to the tallies."""
     for k in range(len(tokens)):
@@ -236,13 +241,12 @@ def _exp_digamma(x: float) -> float:
 
 
 @kernel
-def _fit_tension(tension: float, seen: float, ns: Array, ms: Array, counts: Array) -> float:
+def _fit_tension(tension: float, seen: float, shapes: Array, counts: Array) -> float:
     """Step toward the tension whose links lie as far off the diagonal as they were seen to."""
     for _ in range(8):
         distance = tokens = 0.0
         for shape in range(len(counts)):
-            n = ns[shape]
-            m = ms[shape]
+            n, m = shapes[shape]
             for j in range(1, m + 1):
                 slope = _partition(j / m, n, tension - 1e-4) / _partition(j / m, n, tension + 1e-4)
                 distance += counts[shape] * (slope - 1) / 2e-4

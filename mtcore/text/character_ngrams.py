@@ -50,7 +50,7 @@ def _counts(text: str, order: int) -> Array:
 
 
 def _buckets(text: str, order: int) -> Array:
-    codes = np.frombuffer(text.encode("utf-32-le"), np.uint32)
+    codes = np.frombuffer(text.encode("utf-32-le", "surrogatepass"), np.uint32)
     hashes = codes * _SCRAMBLE
     for place in range(1, order):
         hashes = (hashes[:-1] + codes[place:]) * _SCRAMBLE

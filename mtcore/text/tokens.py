@@ -27,6 +27,11 @@ _ESCAPED = re.compile("|".join(_UNESCAPES))
 _CHARACTER = re.compile(f"{_ESCAPED.pattern}|.", re.DOTALL)
 
 
+def cuts_of(size: int) -> list[slice]:
+    """The pieces of a sentence with so many tokens. An empty one has one piece."""
+    return [slice(k, min(k + MAX_TOKENS, size)) for k in range(0, size or 1, MAX_TOKENS)]
+
+
 def split_tokens(line: str) -> Sentence:
     """Split at spaces and tabs only, as aligners do, so that link indices stay valid."""
     tokens = line.replace("\t", " ").split(" ")

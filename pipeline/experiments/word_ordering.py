@@ -11,10 +11,7 @@ from mtcore.io.reading import read_lines
 from pipeline.experiments.corpus_languages import target_suffix
 from pipeline.experiments.demo_corpus import write_demo
 from pipeline.experiments.experiment import Experiment
-from pipeline.experiments.model_plan import (
-    refuse_idle_model_options,
-    word_model,
-)
+from pipeline.experiments.model_plan import refuse_idle_model_options, word_model
 from pipeline.experiments.rescoring_results import dropped_sentences, learning_curves
 from pipeline.experiments.shared_options import RUNNING, WORD_MODEL
 from pipeline.report.ordering_report import make_report

@@ -3,11 +3,7 @@
 from pathlib import Path
 from typing import cast
 
-from mtcore.engine.engine_protocol import (
-    NBEST,
-    Decoding,
-    Source,
-)
+from mtcore.engine.engine_protocol import NBEST, Decoding, Source
 from mtcore.formats.nbest_files import read_nbest, write_nbest
 from mtcore.formats.weights import Weights, read_weights, write_weights
 from mtcore.io.reading import read_lines

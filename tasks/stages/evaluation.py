@@ -23,10 +23,11 @@ from reorder.quality import order_quality
 from rescoring.compare_systems import compare
 from rescoring.lists.references import references_for, without_pieces
 from tasks.framework.stage import File, Stage, Value
+from tasks.stages.corpus import LINES, SIDES, Prepare
 from tasks.stages.metric import Metric, name_of_metric
 from tasks.stages.reordering import TrainReorderer
 from tasks.stages.rescoring import References
-from tasks.stages.text import LINES, SIDES, LearnPreprocessing, Prepare
+from tasks.stages.text import LearnPreprocessing
 from tasks.stages.translation import DecoderSystem, Tune
 from third_party.corpus_split import Split
 from third_party.finishing import Finisher

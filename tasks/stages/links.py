@@ -13,7 +13,8 @@ from mtcore.io.reading import count_lines, read_lines
 from mtcore.io.writing import write_json, write_lines
 from mtcore.text.tokens import read_sentences
 from tasks.framework.stage import Stage, Value
-from tasks.stages.text import DevShare, EngineText, Prepare
+from tasks.stages.corpus import DevShare, Prepare
+from tasks.stages.text import EngineText
 
 
 class Align(Stage):

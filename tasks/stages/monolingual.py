@@ -26,9 +26,10 @@ from mtcore.text.tokens import (
 )
 from mtcore.training.loop import hold_out
 from tasks.framework.stage import File, Stage, Value
+from tasks.stages.corpus import LINES
 from tasks.stages.decoding import Decode
 from tasks.stages.imports import ImportTrainingText, keys_in
-from tasks.stages.text import LINES, EngineText, Preprocess
+from tasks.stages.text import EngineText, Preprocess
 from tasks.stages.word_models import OUTPUT, TextFiles
 from third_party.corpus_sides import read_one_side
 from third_party.learn_preparation import SideText

@@ -14,7 +14,7 @@ from reorder.reorderer import BATCH, Reorderer
 from reorder.scorers.scorer_protocol import ScorerTrainer
 from tasks.framework.shards import Sharded, Share
 from tasks.framework.stage import Stage, Value
-from tasks.stages.text import LINES, TEXTS, Prepare
+from tasks.stages.corpus import LINES, TEXTS, Prepare
 from third_party.segmenting import with_wraps_together
 from third_party.spacy_tagger import SpacyTagger
 

@@ -7,12 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mtcore.engine import engine_protocol
-from mtcore.engine.engine_protocol import (
-    AlignedFiles,
-    PhraseBasedEngine,
-    Source,
-    Tuning,
-)
+from mtcore.engine.engine_protocol import AlignedFiles, PhraseBasedEngine, Source, Tuning
 from mtcore.formats import moses_ini
 from mtcore.formats.weights import Weights
 from mtcore.io.writing import write_json

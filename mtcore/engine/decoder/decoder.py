@@ -18,7 +18,7 @@ from mtcore.formats.weights import Weights
 from mtcore.kernels.arrays import Array, Ragged
 from mtcore.kernels.threads import slices, thread_map
 from mtcore.progress import progress
-from mtcore.text.tokens import MAX_TOKENS, Sentence
+from mtcore.text.tokens import MAX_TOKENS, Sentence, cuts_of
 
 MAX_NBEST = 10_000
 _THOROUGH_POPS_PER_STACK_ENTRY = 25
@@ -105,7 +105,7 @@ class Decoder:
     def _decode(self, search: Search, run: slice, count: int) -> list[Decoded]:
         """An over-long sentence gets one translation, which joins those of its pieces."""
         spans = self._pool.spans.take(np.arange(run.start, run.stop))
-        cuts = [slices(size, MAX_TOKENS) or [slice(0, 0)] for size in spans.lengths.tolist()]
+        cuts = list(map(cuts_of, spans.lengths.tolist()))
         lengths = [piece.stop - piece.start for pieces in cuts for piece in pieces]
         counts = np.array([1 if len(pieces) > 1 else count for pieces in cuts for _ in pieces])
         swaps = Ragged.from_lengths(np.zeros(0), [0] * len(lengths))

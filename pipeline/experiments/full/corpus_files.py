@@ -14,7 +14,7 @@ from pipeline.experiments.demo_corpus import write_demo
 from pipeline.experiments.full.options import Corpus, Linking
 from pipeline.experiments.shared_options import RescoringRuns, Running
 from tasks.framework.options import Options
-from tasks.stages.text import SPLITS
+from tasks.stages.corpus import SPLITS
 
 
 class CorpusFiles(NamedTuple):

@@ -12,10 +12,11 @@ from pipeline.experiments.shared_options import Running
 from reorder.scorers.scorer_table import SCORERS
 from tasks.framework.options import Options
 from tasks.framework.stage import Stage
+from tasks.stages.corpus import DevShare, Prepare
 from tasks.stages.links import AddDevLinks, Align, DropMismatched, LinkPieces
 from tasks.stages.monolingual import PrepareMonolingual
 from tasks.stages.reordering import MoveLinks, Reorder, Tag, TrainReorderer
-from tasks.stages.text import DevShare, LearnPreprocessing, Prepare, Preprocess, ResemblingDev
+from tasks.stages.text import LearnPreprocessing, Preprocess, ResemblingDev
 from third_party.aligners.aligner_table import ALIGNERS
 from third_party.preparation import Hints
 from third_party.pretrained_models import spacy_model

@@ -1,20 +1,10 @@
 """The stages of each system on an end-to-end engine."""
 
-from mtcore.engine.engine_protocol import (
-    EndToEndEngine,
-)
+from mtcore.engine.engine_protocol import EndToEndEngine
 from mtcore.errors import LopsideError
 from pipeline.experiments.full.system_stages import SystemStages
-from pipeline.experiments.full.systems import (
-    NEXT_ORDERS,
-    SystemDesign,
-    end_to_end_systems,
-)
-from pipeline.experiments.model_plan import (
-    PlannedModel,
-    text_for,
-    word_model,
-)
+from pipeline.experiments.full.systems import NEXT_ORDERS, SystemDesign, end_to_end_systems
+from pipeline.experiments.model_plan import PlannedModel, text_for, word_model
 from pipeline.experiments.shared_options import Running
 from rescoring.models.ngram import NGRAM
 from tasks.stages.end_to_end import RunEngine, TrainEngine

@@ -8,9 +8,9 @@ from lopside.system import manifest as names
 from lopside.system.manifest import Manifest, Rescoring
 from rescoring.models.model_table import feature_names
 from tasks.framework.stage import File, Stage
+from tasks.stages.corpus import RULES
 from tasks.stages.decoding import Decode, DecodeNextOrders, DecodeOrders, DecodeOrdersAgain
 from tasks.stages.rescoring import Choose, ChooseAgain, Expand, PoolLists
-from tasks.stages.text import RULES
 from tasks.stages.translation import DecoderSystem
 from third_party.engines.engine_table import ENGINES
 

@@ -4,13 +4,8 @@ from functools import cached_property
 
 from pipeline.experiments.full.phrase_based_stages import PhraseBasedStages
 from pipeline.experiments.full.system_stages import SystemStages
-from pipeline.experiments.full.systems import (
-    SystemDesign,
-)
-from pipeline.experiments.model_plan import (
-    PlannedModel,
-    translated_back,
-)
+from pipeline.experiments.full.systems import SystemDesign
+from pipeline.experiments.model_plan import PlannedModel, translated_back
 from pipeline.experiments.rescoring_plan import rescoring_again
 from tasks.framework.options import Options
 from tasks.framework.stage import File

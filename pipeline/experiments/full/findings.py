@@ -7,7 +7,7 @@ from mtcore.engine.engine_protocol import EndToEndEngine
 from mtcore.errors import LopsideError
 from pipeline.experiments.full.options import Corpus, Linking, Translation
 from tasks.framework.options import Options
-from tasks.stages.text import Prepare
+from tasks.stages.corpus import Prepare
 from third_party.engines.engine_table import ENGINES
 
 _SIZES = (0.7, 1.75, 4.2)

@@ -2,19 +2,11 @@
 
 from functools import partial
 
-from mtcore.engine.engine_protocol import (
-    PhraseBasedEngine,
-    Tuning,
-)
+from mtcore.engine.engine_protocol import PhraseBasedEngine, Tuning
 from pipeline.experiments.decoder_plan import metric_for
 from pipeline.experiments.full.system_stages import Member, SystemStages
-from pipeline.experiments.full.systems import (
-    SystemDesign,
-    phrase_based_systems,
-)
-from pipeline.experiments.model_plan import (
-    PlannedModel,
-)
+from pipeline.experiments.full.systems import SystemDesign, phrase_based_systems
+from pipeline.experiments.model_plan import PlannedModel
 from rescoring.models.ngram import NGRAM
 from tasks.framework.stage import File, Stage
 from tasks.stages.decoding import Decode, DecodeNextOrders, DecodeOrders

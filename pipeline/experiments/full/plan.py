@@ -24,14 +24,13 @@ from pipeline.experiments.full.options import Corpus, Linking, Translation
 from pipeline.experiments.full.phrase_based_stages import PhraseBasedStages
 from pipeline.experiments.full.system_stages import SystemStages
 from pipeline.experiments.full.systems import SystemDesign, choose_systems
-from pipeline.experiments.model_plan import (
-    refuse_idle_model_options,
-)
+from pipeline.experiments.model_plan import refuse_idle_model_options
 from pipeline.experiments.rescoring_plan import ablation, all_seeds
 from pipeline.experiments.shared_options import Running
 from reorder.scorers.scorer_table import SCORERS
 from tasks.framework.options import Options
 from tasks.framework.stage import File, Stage
+from tasks.stages.corpus import Prepare
 from tasks.stages.evaluation import (
     AlignTest,
     Compare,
@@ -44,7 +43,6 @@ from tasks.stages.evaluation import (
 from tasks.stages.links import Align
 from tasks.stages.reordering import Reorder, ShowMatrices
 from tasks.stages.rescoring import References, TranslateAlone
-from tasks.stages.text import Prepare
 from tasks.stages.translation import DecoderSystem
 from tasks.stages.word_models import OUTPUT
 from third_party.aligners.aligner_table import ALIGNERS

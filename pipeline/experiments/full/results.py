@@ -14,11 +14,11 @@ from pipeline.experiments.rescoring_results import (
 )
 from reorder.permutations import identity, read_orders
 from reorder.quality import order_quality
+from tasks.stages.corpus import LINES
 from tasks.stages.evaluation import Compare
 from tasks.stages.links import DropMismatched
 from tasks.stages.reordering import LARGEST_SHOWN
 from tasks.stages.rescoring import PoolLists
-from tasks.stages.text import LINES
 from third_party.aligners.aligner_table import ALIGNERS
 
 

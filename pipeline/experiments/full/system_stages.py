@@ -6,10 +6,7 @@ from collections.abc import Sequence
 from functools import cached_property
 from typing import NamedTuple
 
-from mtcore.engine.engine_protocol import (
-    NBEST,
-    Engine,
-)
+from mtcore.engine.engine_protocol import NBEST, Engine
 from mtcore.errors import LopsideError
 from pipeline.experiments.full.corpus_stages import CorpusStages
 from pipeline.experiments.full.options import Translation
@@ -19,10 +16,7 @@ from pipeline.experiments.full.systems import (
     SystemDesign,
     pooled_systems,
 )
-from pipeline.experiments.model_plan import (
-    PlannedModel,
-    rescoring_models,
-)
+from pipeline.experiments.model_plan import PlannedModel, rescoring_models
 from pipeline.experiments.rescoring_plan import rescoring_run
 from rescoring.models.model_table import WORD_MODELS
 from tasks.framework.options import Options
@@ -31,9 +25,7 @@ from tasks.stages.decoding import Decode
 from tasks.stages.metric import ChooseMetric, Metric
 from tasks.stages.rescoring import Choose, ChooseAgain, Lists, PoolLists, References
 from tasks.stages.text import LearnPreprocessing
-from tasks.stages.translation import (
-    DecoderSystem,
-)
+from tasks.stages.translation import DecoderSystem
 from tasks.stages.word_models import OUTPUT, TextFiles
 from third_party.engines.engine_table import ENGINES
 

@@ -13,7 +13,7 @@ from torch.nn import functional
 from mtcore.kernels.arrays import Array, Ragged
 from mtcore.kernels.hashing import hash_rows, number
 from mtcore.kernels.threads import slices
-from mtcore.text.tokens import MAX_TOKENS, Sentence
+from mtcore.text.tokens import MAX_TOKENS, Sentence, cuts_of
 from mtcore.training import tensors
 from rescoring.models.alphabet import Alphabet
 from rescoring.models.neural.network import Network, Tensors, map_tensors, take
@@ -30,8 +30,7 @@ class NeuralWordModel:
     @torch.inference_mode()
     def score(self, sentences: Sequence[Sentence], sources: Sources = None) -> Array:
         """Each sentence's score. One that is past the length limit is scored in pieces."""
-        spans = [slices(max(len(words), 1), MAX_TOKENS) for words in sentences]
-        cuts = [(row, part) for row, parts in enumerate(spans) for part in parts]
+        cuts = [(row, part) for row, words in enumerate(sentences) for part in cuts_of(len(words))]
         totals = np.zeros(len(sentences))
         for batch in slices(len(cuts), self.traits.capacity):
             rows = [row for row, _ in cuts[batch]]

@@ -16,13 +16,7 @@ from torch.nn import functional
 from mtcore.engine.ngram.automaton import BEGIN, END
 from mtcore.kernels.arrays import Array
 from mtcore.training.tensors import LSTM
-from rescoring.models.neural.network import (
-    EXCLUDED,
-    Memory,
-    Parallel,
-    State,
-    bidirectional,
-)
+from rescoring.models.neural.network import EXCLUDED, Memory, Parallel, State, bidirectional
 from rescoring.models.neural.settings import NeuralSettings
 from rescoring.models.neural.word_vectors import Embedded, Words, with_one_width
 

@@ -2,6 +2,7 @@ import unicodedata
 from pathlib import Path
 
 import pytest
+import regex
 import sacrebleu
 from sacremoses import MosesTokenizer
 
@@ -10,6 +11,7 @@ from mtcore.errors import LopsideError
 from mtcore.io.reading import read_lines
 from mtcore.text.habits import Habits
 from mtcore.text.languages import language_of_file
+from third_party import moses_tokenizer
 from third_party.moses_tokenizer import detokenize, tokenize
 from third_party.preparation import Preparation
 from third_party.sacrebleu_scoring import Scoring, ScoringRules
@@ -125,3 +127,13 @@ def test_compare_takes_several_references_and_runs():
     for reference, systems in [("a", {"a": first}), (first, [first]), (first, {"a": [None]})]:
         with pytest.raises(LopsideError, match="Give"):
             lopside.compare(reference, systems)
+
+
+@pytest.mark.parametrize("language", ["en", "fr", "cs", "fi", "it", "ko", "ja", None])
+@pytest.mark.parametrize("was_raw", [True, False])
+def test_plain_lines_are_detokenised_as_by_moses_rules(random, monkeypatch, language, was_raw):
+    words = ["a", "s", "Él", "li", "mail-x", "-", ",", ".", "ſ"]
+    lines = [random.choice(words, size).tolist() for size in random.integers(1, 7, 100)]
+    quick = [detokenize(tokens, language, was_raw) for tokens in lines]
+    monkeypatch.setattr(moses_tokenizer, "_WORDS_AND_STOPS", regex.compile("(?!)"))
+    assert quick == [detokenize(tokens, language, was_raw) for tokens in lines]

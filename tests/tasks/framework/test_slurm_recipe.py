@@ -12,7 +12,7 @@ import pytest
 
 from mtcore.io.reading import read_lines
 from mtcore.io.writing import write_lines
-from tasks.stages.text import Prepare
+from tasks.stages.corpus import Prepare
 
 ROOT = Path(__file__).parents[3]
 RECIPE = re.search(r"(?s)```bash\n(.*?)```", (ROOT / "docs/clusters.md").read_text())[1]
