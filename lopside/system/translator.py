@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import chain, islice
+from itertools import accumulate, chain, islice, pairwise, starmap
 from pathlib import Path
 from typing import NamedTuple
 
@@ -11,7 +11,7 @@ from lopside.system.manifest import Manifest
 from lopside.system.steps import Steps
 from mtcore.formats.bitext import lines_to_translate
 from mtcore.formats.parallel_reader import ParallelReader
-from mtcore.kernels.threads import batched, slices, thread_map
+from mtcore.kernels.threads import batched, thread_map
 from mtcore.protection.glossary import Glossary, Terms
 from mtcore.protection.word_links import Links
 from mtcore.text.tokens import Sentence, api_lines, split_api_lines, split_tokens, split_words
@@ -140,7 +140,7 @@ class Translator:
 
         rounds = math.ceil(len(lines) / (self._at_once * self._threads))
         size = math.ceil(len(lines) / max(rounds * self._threads, 1))
-        parts = slices(len(lines), max(size, _FEWEST_FOR_A_THREAD))
+        parts = _staggered(len(lines), max(size, _FEWEST_FOR_A_THREAD), self._threads)
         return thread_map(translate, parts, min(self._threads, len(parts)))
 
     def _translate(self, passages: list[Passage], all_links: bool) -> list[Translation]:
@@ -160,3 +160,13 @@ class Translator:
             )
             for passage, line in zip(passages, finished, strict=True)
         ]
+
+
+def _staggered(count: int, size: int, threads: int) -> list[slice]:
+    """Runs of `size`, after a shorter one for each thread but the last.
+
+    Threads that kept in step would all want the GIL at once, and then all leave it idle.
+    """
+    starts = list(accumulate(size * k // threads for k in range(threads)))
+    starts += range(starts[-1], count, size)
+    return list(starmap(slice, pairwise(sorted({min(k, count) for k in (*starts, count)}))))

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import chain, repeat
+from itertools import chain, filterfalse, repeat
 
 from mtcore.protection.numbers import numbers_in
 from mtcore.protection.stand_ins import stand_ins_in
@@ -63,18 +63,20 @@ class Kept:
 
     def _fixed(self, words: Sentence) -> list[str]:
         """The numbers and stand-ins, each of which must come exactly as often as in the source."""
-        return sorted(chain.from_iterable(map(_items_of, words, repeat(self.small_are_free))))
+        others = filterfalse(str.isalpha, words)
+        return sorted(chain.from_iterable(map(_items_of, others, repeat(self.small_are_free))))
 
     def _items(self, word: str) -> Collection[str]:
         return _items_of(word, self.small_are_free)
 
     def _lost_words(self, words: Sentence) -> Counter[str]:
         lost = Counter[str]()
+        is_copy = str.startswith if self.has_pieces else str.__eq__
+        plain = list(map(unescape, words)) if self.unknown else []
         for word in self.unknown:
-            is_copy = str.startswith if self.has_pieces else str.__eq__
-            copies = sum(is_copy(unescape(other), word) for other in words)
-            lost[word] = self.source.count(word) - copies
-        return +lost
+            if (missing := self.source.count(word) - sum(map(is_copy, plain, repeat(word)))) > 0:
+                lost[word] = missing
+        return lost
 
 
 @cache_words
