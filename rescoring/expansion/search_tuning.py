@@ -32,6 +32,8 @@ from third_party.sacrebleu_scoring import Scoring
 
 _ROUNDS = 3
 _BATCHES_FOR_STARTS = 2
+_CLEAR_GAIN = 1.0
+"""On so few lists, a smaller gain of the metric may be chance."""
 _STIFFNESS = 0.15
 _FOCUS = 1.5
 """The scale of a start's weights, at which their softmax is on the few best sentences."""
@@ -94,7 +96,7 @@ def tune_search(
     threads: int = 1,
     files: Files = None,
 ) -> Weights:
-    """The first optimised weights whose sentences beat those of every start, or else that start."""
+    """The first optimised weights whose sentences beat those of the start, or else that start."""
     sample, scoring = _sample(batches, scoring, files)
     guides = guides.for_lists([entries for batch in sample for entries in batch.lists])
     pools = [_Pool(batch, guides, beam) for batch in sample]
@@ -110,7 +112,7 @@ def tune_search(
 
     starts = guides.starts()
     trials = (attempt(start, pools[:_BATCHES_FOR_STARTS]) for start in starts)
-    start = max(progress(trials, "Tuning the search", len(starts)), key=lambda trial: trial.merit)
+    start = _surest(*progress(trials, "Tuning the search", len(starts)))
     if len(pools) > _BATCHES_FOR_STARTS:
         start = attempt(start.weights)
     for _ in range(_ROUNDS):
@@ -119,6 +121,15 @@ def tune_search(
         if trial.merit >= start.merit:
             return guides.noted(trial.weights)
     return guides.noted(start.weights)
+
+
+def _surest(trusting: _Trial, even: _Trial, splicing: _Trial) -> _Trial:
+    """The even start, unless another clearly beats it.
+
+    It ends better than a splicing one that ties with it, as the reranker gets more new sentences.
+    """
+    rival = max(trusting, splicing, key=lambda trial: trial.merit)
+    return rival if rival.merit > even.merit + _CLEAR_GAIN else even
 
 
 def _with_best_length(

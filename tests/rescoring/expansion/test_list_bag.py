@@ -15,7 +15,7 @@ from mtcore.io.writing import write_lines
 from mtcore.text.tokens import write_sentences
 from rescoring.expansion.list_guides import Guides, drafts_of
 from rescoring.expansion.list_search import ListSearch
-from rescoring.expansion.search_tuning import tune_search
+from rescoring.expansion.search_tuning import _surest, _Trial, tune_search
 from rescoring.expansion.settings import Expansion
 from rescoring.lists.added_features import (
     BUILT,
@@ -307,3 +307,11 @@ def test_raw_hypotheses_are_scored_as_tokens_and_stay_as_they_were(lopside, word
     for text in new:
         assert not text[0].islower()
         assert not any(bad in text for bad in (" ,", " .", "anna", "came Yesterday", "came The"))
+
+
+@pytest.mark.parametrize(
+    ("merits", "chosen"), [((33.4, 33.6, 33.9), 1), ((26.2, 26.7, 29.5), 2), ((44, 42, 43.5), 0)]
+)
+def test_tuning_leaves_the_even_start_only_for_a_clear_gain(merits, chosen):
+    trials = [_Trial(merit, {}) for merit in merits]
+    assert _surest(*trials) is trials[chosen]
