@@ -116,7 +116,7 @@ class Tune(DecoderSystem):
     metric: Metric = Value()
     quickens: bool = Value(default=False, description="choose the pop limit on dev too")
 
-    version = 2
+    version = 3
     uses_threads = True
 
     def build(self, folder: Path) -> None:

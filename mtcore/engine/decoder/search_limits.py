@@ -12,12 +12,16 @@ from mtcore.text.tokens import Sentence
 _POP_LIMITS = (40, 60, 80, 120, 160)
 _POPS_PER_STACK_ENTRY = 4
 _TOLERANCE = 0.1
+_FEWEST_UNITS = 15_000
+"""Words for BLEU, or characters for chrF. With fewer, chance can hide the loss of a whole point."""
 
 
 def quickest(decoder: Decoder, targets: Sequence[Sequence[Sentence]], metric: str) -> System:
     """The decoder's system with the lowest pop limit that loses at most 0.1 of the metric."""
     widest = decoder.system
     objective = Objective(metric, decoder.vocabulary, targets)
+    if objective.units < _FEWEST_UNITS:
+        return widest
 
     def score(system: System) -> float:
         decoder.system = system

@@ -54,6 +54,11 @@ class Objective:
         else:
             self._references = list(map(vocabulary.encode, targets))
 
+    @property
+    def units(self) -> int:
+        """How many words or characters the first reference has."""
+        return len(self._references[0].values)
+
     def statistics(self, lists: Lists) -> Array:
         if self.metric == CHRF:
             texts = spelt(lists.words, self._spellings)

@@ -10,6 +10,7 @@ from mtcore.engine.builtin_engine import BuiltinEngine
 from mtcore.engine.decoder import tuning_loop
 from mtcore.engine.decoder.decoder import Decoder
 from mtcore.engine.decoder.decoder_models import DecoderModels
+from mtcore.engine.decoder.search_limits import quickest
 from mtcore.engine.ngram.arpa import load_arpa, write_arpa
 from mtcore.engine.ngram.automaton import ARC, STATE, Automaton, NgramModel, advance
 from mtcore.engine.ngram.kneser_ney import estimate
@@ -171,6 +172,12 @@ def test_a_collapse_is_not_pooled_and_its_step_is_taken_again_shorter(toy, monke
     tried = [call.args[0][column].item() for call in decoder.decode.call_args_list]
     assert tried[1] < 0 < tried[2] < tried[0]
     assert mira.call_args.args[0].statistics[:, 0].max() == 4  # the length of a hypothesis
+
+
+@pytest.mark.parametrize(("lines", "pop_limit"), [(100, 400), (4000, 40)])
+def test_only_a_large_dev_set_narrows_the_search(toy, lines, pop_limit):
+    decoder = Decoder(replace(toy[0], pop_limit=400), [["b"] * 4] * lines)
+    assert quickest(decoder, [[["y"] * 4] * lines], "bleu").pop_limit == pop_limit
 
 
 def test_an_ini_can_be_written_and_read_back(toy, tmp_path):
