@@ -86,7 +86,7 @@ def _run_layer(gates: Array, recurrent: Array) -> Array:
         for step in range(size):
             position = size - 1 - step if side else step
             sums = gates[position, 4 * width * side : 4 * width * (side + 1)]
-            _add_products(sums[None], state[None], recurrent[side])
+            _add_products(sums.reshape(1, -1), state.reshape(1, -1), recurrent[side])
             _advance(sums, cell, state)
             for unit in range(width):
                 states[position, side * width + unit] = state[unit]

@@ -23,7 +23,7 @@ from reorder.quality import order_quality
 from reorder.reorderer import Reorderer
 from reorder.scorers import linear, paper
 from reorder.scorers import linear_adagrad as learning
-from reorder.scorers.linear import LinearScorer, pack
+from reorder.scorers.linear import LinearScorer, coarse
 from reorder.scorers.linear_features import describe
 from reorder.scorers.lstm import LstmScorer, vector_numbers
 from reorder.scorers.lstm_network import Network
@@ -130,7 +130,7 @@ def test_the_log_odds_start_equals_a_plain_count_of_the_22_templates(random, mon
 def test_packed_linear_scores_equal_a_plain_sum_of_float_weights(model, corpus, random):
     table, text = random.normal(size=(4096, 8)).astype(np.float32), Text([max(corpus[0], key=len)])
     table = np.round(32 * table).clip(-127, 127) / 32  # the steps that a model keeps
-    scorer = LinearScorer(model.scorer.lexicon, model.scorer.templates, pack(table))
+    scorer = LinearScorer(model.scorer.lexicon, model.scorer.templates, coarse(table))
     features = scorer._features
     tokens = describe(scorer.lexicon, text).values
     size = len(text.words[0])
