@@ -124,12 +124,12 @@ def tune_search(
 
 
 def _surest(trusting: _Trial, even: _Trial, splicing: _Trial) -> _Trial:
-    """The even start, unless another clearly beats it.
+    """The best start, but the splicing one only if it clearly wins.
 
-    It ends better than a splicing one that ties with it, as the reranker gets more new sentences.
+    Another that ties with it ends better, since the reranker then gets more new sentences.
     """
-    rival = max(trusting, splicing, key=lambda trial: trial.merit)
-    return rival if rival.merit > even.merit + _CLEAR_GAIN else even
+    freer = max(trusting, even, key=lambda trial: trial.merit)
+    return splicing if splicing.merit > freer.merit + _CLEAR_GAIN else freer
 
 
 def _with_best_length(

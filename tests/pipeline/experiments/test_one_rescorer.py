@@ -17,12 +17,17 @@ pytestmark = pytest.mark.slow
 
 @pytest.fixture(scope="module")
 def experiment(files, tmp_path_factory, build):
-    """The results of an experiment on tokenised text, with little of it, and its work directory."""
+    """The results of an experiment on tokenised text, with little of it, and its work directory.
+
+    Dev and test have no unknown word, which an experiment keeps and a user's own lists need not.
+    """
     folder = tmp_path_factory.mktemp("one")
-    for split, rows in dict(train=slice(120), dev=slice(600, 660), test=slice(700, 760)).items():
-        for side in ("de", "en"):
-            lines = read_lines(files / f"train.{side}")[rows]
-            (folder / f"{split}.{side}").write_text("\n".join([*lines, ""]), "utf-8")
+    sides = {side: read_lines(files / f"train.{side}") for side in ("de", "en")}
+    known = set(" ".join(sides["de"][:120]).split())
+    later = [k for k, line in enumerate(sides["de"]) if k >= 120 and known.issuperset(line.split())]
+    for split, rows in dict(train=range(120), dev=later[:60], test=later[60:120]).items():
+        for side, lines in sides.items():
+            (folder / f"{split}.{side}").write_text("".join(f"{lines[k]}\n" for k in rows), "utf-8")
     splits = {split: str(folder / split) for split in ("train", "dev", "test")}
     options = dict(systems="original-rescored", casing="keep", model_passes=8, model_rate=0.02)
     return build(folder / "work", **splits, **options), folder

@@ -312,6 +312,6 @@ def test_raw_hypotheses_are_scored_as_tokens_and_stay_as_they_were(lopside, word
 @pytest.mark.parametrize(
     ("merits", "chosen"), [((33.4, 33.6, 33.9), 1), ((26.2, 26.7, 29.5), 2), ((44, 42, 43.5), 0)]
 )
-def test_tuning_leaves_the_even_start_only_for_a_clear_gain(merits, chosen):
+def test_tuning_starts_from_splicing_only_for_a_clear_gain(merits, chosen):
     trials = [_Trial(merit, {}) for merit in merits]
     assert _surest(*trials) is trials[chosen]
