@@ -38,7 +38,8 @@ def test_every_door_gives_the_same_lines(experiment, lopside, tmp_path):
     stages = [folder / "work/stages" / stage["name"] for stage in results["stages"]]
     lists = [stage / "nbest.gz" for stage in stages if stage.name.startswith("Decode-")]
     dev, test = [path for path in lists if len(read_lines(path)) > 60]
-    models = [next(stage.glob("lm.arpa.gz")) for stage in stages if "LanguageModel" in stage.name]
+    # The binary copy, since the ARPA file's scores differ from it in their last digits.
+    models = [stage / "lm.arpa.gz.lop" for stage in stages if "LanguageModel" in stage.name]
     models += [stage / "model" for stage in stages if "WordModel" in stage.name]
     baseline, rescored = (
         read_lines(folder / "work" / row["translations"][0]) for row in results["systems"]
