@@ -7,8 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from mtcore.engine.decoder.decoder_models import DecoderModels
+from mtcore.engine.decoder.hypotheses import Search
 from mtcore.engine.decoder.nbest_paths import Translations, translate_sentences
-from mtcore.engine.decoder.stack_search import MAX_DISTORTION, Search
+from mtcore.engine.decoder.stack_search import MAX_DISTORTION
 from mtcore.engine.decoder.translation_options import COLUMNS, OptionPool, Options
 from mtcore.engine.engine_protocol import Matrices
 from mtcore.errors import LopsideError, log

@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mtcore.engine.decoder import stack_search
-from mtcore.engine.decoder.stack_search import NO_RIVAL, ROOT, Search, Source
+from mtcore.engine.decoder.hypotheses import NO_RIVAL, ROOT, Search, Source, add_features
+from mtcore.engine.decoder.stack_search import search_sentence
 from mtcore.kernels.arrays import Array, Ragged, Record
 from mtcore.kernels.hashing import SEED, claim, empty_index, mix
 from mtcore.kernels.heap import drop_best, new_heap, push
@@ -42,7 +42,7 @@ def translate_sentences(
 
 @kernel
 def _translate_sentence(search: Search, source: Source, count: int) -> Translations:
-    hypotheses, best = stack_search.search_sentence(search, source, count > 1)
+    hypotheses, best = search_sentence(search, source, count > 1)
     paths = _distinct_paths(search, hypotheses, best, len(source.spans), count)
     values = np.zeros((len(paths), len(search.weights)))
     phrases = np.empty((paths.size, 3), np.int32)
@@ -52,7 +52,7 @@ def _translate_sentence(search: Search, source: Source, count: int) -> Translati
         for index in paths[k, ::-1]:
             if index != ROOT:
                 step = hypotheses[index]
-                stack_search.add_features(search, source, hypotheses, step, values[k])
+                add_features(search, source, hypotheses, step, values[k])
                 row = phrases[at]
                 row[0] = step["option"]
                 row[1] = step["start"]
