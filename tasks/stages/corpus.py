@@ -65,7 +65,7 @@ class Prepare(Stage):
     respell: bool = Value(default=True, description="if there is little data")
     protects: bool = Value(default=False, description="treat test as an exported system would")
 
-    version = 3
+    version = 4
     holds_corpus = True
 
     def build(self, folder: Path) -> None:

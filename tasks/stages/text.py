@@ -7,10 +7,7 @@ from mtcore.io.reading import read_lines
 from mtcore.io.writing import write_lines
 from mtcore.protection.kept import Kept
 from mtcore.text.character_ngrams import resembling
-from mtcore.text.corpus import (
-    version,
-    versions,
-)
+from mtcore.text.corpus import version, versions
 from mtcore.text.tokens import Sentence, read_sentences
 from reorder.permutations import permute, read_orders
 from rescoring.lists.references import without_pieces
