@@ -135,7 +135,9 @@ def _read_system(
     if any(map(str.strip, texts[len(texts) - len(texts) % per_source :])):
         problem = f"{path} has {len(texts)} lines, which is no multiple of {per_source}"
         raise LopsideError(f"{problem}. Give that many lines for each source.")
-    groups = zip(*[iter(texts)] * per_source, strict=False)
+    groups = list(zip(*[iter(texts)] * per_source, strict=False))
+    while per_source > 1 and groups and not "".join(groups[-1]).strip():
+        groups.pop()
     return False, ([(text.strip(" \t"), 0.0) for text in group] for group in groups)
 
 

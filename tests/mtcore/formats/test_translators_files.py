@@ -173,8 +173,9 @@ def test_sockeyes_ids_count_from_1_and_its_scores_are_costs(lopside, given, scor
     assert len(lopside("nbest pool given").splitlines()) == 2
 
 
-def test_a_file_of_candidates_becomes_lists(lopside, given):
-    write_lines(given, [*"abacde"])
+@pytest.mark.parametrize("blank_lines", [0, 1, 4])
+def test_a_file_of_candidates_becomes_lists(lopside, given, blank_lines):
+    write_lines(given, [*"abacde", *[""] * blank_lines])
     lopside("nbest pool given --per-source 3 -o lists")
     assert lopside("nbest rerank -i lists") == "a\nc\n"
     assert "no multiple of 4" in lopside("nbest pool given --per-source 4", status=1)
