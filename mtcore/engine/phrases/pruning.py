@@ -12,8 +12,9 @@ from mtcore.kernels.jit import inline_kernel, kernel
 from mtcore.protection.numbers import numbers_in
 from mtcore.text.vocabulary import Vocabulary, spellings_of
 
-_MOST_TRANSLATIONS = 30
-"""Of one source phrase. The decoder takes 20, by weights that are not known yet."""
+_MOST_TRANSLATIONS = {"large": 30, "small": 300}
+"""Of one source phrase. The decoder takes 20, by weights and a language model that are not known
+yet. In a small corpus, too few phrases have more than 30 to be worth that risk."""
 _MERIT = np.array([0.5, 0.25, 1.0, 0.5])  # of the four translation scores
 _EPSILON = 0.01
 _MOST_TERMS = 20
@@ -36,19 +37,18 @@ class Pruning(NamedTuple):
             is_kept &= _are_significant(pairs, source_counts, self.sentences)
         return is_kept
 
+    def best_translations(self, sources: Array, logs: Array) -> Array:
+        """The rows of each source phrase's best pairs, by their translation scores `logs`."""
+        order = np.lexsort((-(logs * _MERIT).sum(axis=1), sources))
+        ranks = Ragged.from_lengths(order, np.unique(sources, return_counts=True)[1]).positions()
+        return np.sort(order[ranks < _MOST_TRANSLATIONS["large" if self.sentences else "small"]])
+
 
 def number_sums(tokens: Array, vocabulary: Vocabulary, small_are_free: bool) -> Array:
     numbers: Sequence[Sequence[str]] = [numbers_in(w, small_are_free) for w in vocabulary.words]
     hashes = hash_rows(spellings_of([number for own in numbers for number in own]))
     by_word = np.diff(offsets_of(hashes)[offsets_of(list(map(len, numbers)))])
     return offsets_of(by_word[tokens])
-
-
-def best_translations(sources: Array, logs: Array) -> Array:
-    """The rows of each source phrase's best pairs, by their translation scores `logs`."""
-    order = np.lexsort((-(logs * _MERIT).sum(axis=1), sources))
-    ranks = Ragged.from_lengths(order, np.unique(sources, return_counts=True)[1]).positions()
-    return np.sort(order[ranks < _MOST_TRANSLATIONS])
 
 
 def _sums(running: Array, starts: Array, lengths: Array) -> Array:

@@ -19,7 +19,7 @@ from mtcore.engine.phrases import score_pairs
 from mtcore.engine.phrases.binary_table import TRANSLATION_SCORES, BinaryTable, Rows
 from mtcore.engine.phrases.count_pairs import PAIR, count_pairs
 from mtcore.engine.phrases.extract_pairs import OCCURRENCE, AlignedCorpus, extract
-from mtcore.engine.phrases.pruning import Pruning, best_translations, number_sums
+from mtcore.engine.phrases.pruning import Pruning, number_sums
 from mtcore.engine.phrases.score_pairs import COUNTS_OF_COUNTS, Side, format_tables
 from mtcore.errors import LopsideError
 from mtcore.io.binary_copy import save_copy
@@ -113,7 +113,7 @@ def train_tables(
             scores = score_pairs.probabilities_of(bucket, counts, f_side, e_side, discounts)
             rows = None
             if pruning:
-                best, rows = _best_rows(bucket, scores, e.values)
+                best, rows = _best_rows(pruning, bucket, scores, e.values)
                 bucket, counts, scores = bucket.take(best), counts[best], _PROBABILITIES[rows.codes]
             texts = format_tables(bucket, counts, scores, f_side, e_side, len(files) > 1)
             return rows, [igzip.compress(text.data, 1, mtime=0) for text in texts]
@@ -127,10 +127,12 @@ def train_tables(
         save_copy(BinaryTable.of(e_words.words, parts, LEVELS).as_file(), tables)
 
 
-def _best_rows(pairs: Array, probabilities: Array, corpus: Array) -> tuple[Array, Rows]:
+def _best_rows(
+    pruning: Pruning, pairs: Array, probabilities: Array, corpus: Array
+) -> tuple[Array, Rows]:
     """Which pairs are among their source's best, and those as entries of a binary table."""
     codes = nearest_levels(np.log(probabilities + _TINY))
-    best = best_translations(pairs["source"], LEVELS[codes[:, :TRANSLATION_SCORES]])
+    best = pruning.best_translations(pairs["source"], LEVELS[codes[:, :TRANSLATION_SCORES]])
     words = ranges(pairs["target_at"][best], pairs["target_length"][best])
     return best, Rows(pairs["source"][best], words.with_values(corpus[words.values]), codes[best])
 
