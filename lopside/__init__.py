@@ -3,9 +3,12 @@
 A line is one sentence, raw or tokenised. Bad input raises `LopsideError`.
 """
 
+import pkgutil
+from typing import TYPE_CHECKING, Any
+
 from mtcore.errors import LopsideError, explain_hidden_packages
 
-with explain_hidden_packages(ImportError):
+if TYPE_CHECKING:
     from lopside.api import (
         compare,
         load_word_model,
@@ -46,3 +49,24 @@ __all__ = [
     "tune",
     "tune_search",
 ]
+
+_MODULES = {
+    "Aligner": "third_party.aligners.text_aligner",
+    "Reorderer": "reorder.reorderer",
+    "Rescorer": "rescoring.rescorer",
+    "Translator": "lopside.system.translator",
+    "solve": "reorder.lop.solver",
+    **dict.fromkeys(("Prefixes", "Traits", "WordModel"), "rescoring.wordmodel"),
+}
+
+
+def __getattr__(name: str) -> Any:
+    """Each name loads on demand, so that a translator starts without the code that trains."""
+    if name not in __all__:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    with explain_hidden_packages(ImportError):
+        return pkgutil.resolve_name(f"{_MODULES.get(name, 'lopside.api')}:{name}")
+
+
+def __dir__() -> list[str]:
+    return __all__

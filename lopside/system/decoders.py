@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from lopside.system.format_1 import format_1_models
 from lopside.system.manifest import MANIFEST, Manifest
-from mtcore.engine.builtin_engine import BuiltinEngine, decoding
+from mtcore.engine.decoder.decoder import decoding
 from mtcore.engine.decoder.decoder_models import DecoderModels, open_table
 from mtcore.engine.engine_protocol import Decoding, PhraseBasedEngine
 from mtcore.engine.ngram.binary_model import load_language_model
@@ -32,9 +32,7 @@ class OpenDecoder(NamedTuple):
 
 def open_decoders(manifest: Manifest, folder: Path) -> list[OpenDecoder]:
     """The decoders, the system's own first."""
-    engine = ENGINES.from_options(manifest._asdict())
-    if not isinstance(engine, PhraseBasedEngine):
-        raise LopsideError(f"{folder} is no phrase-based system. Export it again.")
+    engine = None if manifest.engine == "builtin" else _outside_engine(manifest, folder)
     open_model = cache(load_language_model)
     tables: dict[tuple[Path, ...], PhraseTable] = {}
     decoders = []
@@ -42,17 +40,24 @@ def open_decoders(manifest: Manifest, folder: Path) -> list[OpenDecoder]:
         models = format_1_models(system) if manifest.format_1 else None
         key = tuple(dict.fromkeys(map(Path.resolve, system.tables)))
         table = tables[key] = models.table if models else tables.get(key) or open_table(system)
-        if isinstance(engine, BuiltinEngine):
+        if engine:
+            decode = engine.start(system, 1)
+        else:
             files = map(Path.resolve, system.language_models.values())
             decode = decoding(system, models or DecoderModels(table, list(map(open_model, files))))
-        else:
-            decode = engine.start(system, 1)
         if isinstance(table, TextTable):
             decode = _while_unchanged(decode, folder / MANIFEST)
         source, target = (manifest.preparation(folder, side, ini) for side in ("source", "target"))
         needs = manifest.decoders[ini], LINEAR_ORDERING in system.weights
         decoders.append(OpenDecoder(decode, table, source, target, *needs))
     return decoders
+
+
+def _outside_engine(manifest: Manifest, folder: Path) -> PhraseBasedEngine:
+    engine = ENGINES.from_options(manifest._asdict())
+    if not isinstance(engine, PhraseBasedEngine):
+        raise LopsideError(f"{folder} is no phrase-based system. Export it again.")
+    return engine
 
 
 def _while_unchanged(decode: Decoding, manifest: Path) -> Callable[..., Any]:

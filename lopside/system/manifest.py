@@ -4,7 +4,7 @@ import json
 import os
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from isal.isal_zlib import crc32
 
@@ -15,12 +15,10 @@ from mtcore.formats.weights import read_weights
 from mtcore.io.model_file import checksum_of
 from mtcore.io.writing import write_json
 from mtcore.protection.text_rules import TextRules
-from rescoring.expansion.expander import Expander
-from rescoring.expansion.settings import Expansion
-from rescoring.models.model_files import load_model
-from rescoring.rescorer import RESCORER, Rescorer
-from rescoring.selection.chooser import Chooser
 from third_party.preparation import Preparation
+
+if TYPE_CHECKING:
+    from rescoring.rescorer import Rescorer
 
 MANIFEST = "system.json"
 FORMAT = 2
@@ -48,8 +46,14 @@ class Rescoring(NamedTuple):
     left_out: Sequence[str] = ()  # the features of the steps that did not help on dev
     reads_matrices: bool = False
 
-    def rescorer(self, files: Mapping[str, Path]) -> Rescorer:
+    def rescorer(self, files: Mapping[str, Path]) -> "Rescorer":
         """Open the rescorer. `files` has the path of each of the system's files."""
+        from rescoring.expansion.expander import Expander  # a plain system starts without these
+        from rescoring.expansion.settings import Expansion
+        from rescoring.models.model_files import load_model
+        from rescoring.rescorer import RESCORER, Rescorer
+        from rescoring.selection.chooser import Chooser
+
         if self.models is None:
             return Rescorer.load(files[RESCORER])
         expander = Expander(

@@ -13,14 +13,13 @@ from mtcore.formats.bitext import lines_to_translate
 from mtcore.formats.parallel_reader import ParallelReader
 from mtcore.kernels.threads import batched, thread_map
 from mtcore.protection.glossary import Glossary, Terms
+from mtcore.protection.text_rules import TextRules
 from mtcore.protection.word_links import Links
 from mtcore.text.tokens import Sentence, api_lines, split_api_lines, split_tokens, split_words
 from reorder.examples import Text
-from rescoring.lists.list_batches import LISTS_AT_ONCE
 from third_party.finishing import Finisher
 from third_party.segmenting import Passage, Segmenter
 
-_PLAIN_LINES_AT_ONCE = 100
 _FEWEST_FOR_A_THREAD = 20
 
 
@@ -46,7 +45,7 @@ class Translator:
         folder = Path(folder).absolute()
         manifest = Manifest.load(folder)
         rules = manifest.rules(folder)
-        self._steps = Steps(manifest, folder, rules)
+        self._steps = _open_steps(manifest, folder, rules)
         first = self._steps.first
         self._languages = first.source.language, first.target.language
         self._segmenter = Segmenter(
@@ -54,7 +53,7 @@ class Translator:
         )
         self._finisher = Finisher(first.source, first.target, rules, lambda: first.table)
         self._threads = threads
-        self._at_once = LISTS_AT_ONCE if manifest.rescoring else _PLAIN_LINES_AT_ONCE
+        self._at_once = self._steps.lines_at_once
 
     def translate(
         self, lines: Sequence[str], tags: Sequence[str] | None = None, glossary: Terms = None
@@ -160,6 +159,16 @@ class Translator:
             )
             for passage, line in zip(passages, finished, strict=True)
         ]
+
+
+def _open_steps(manifest: Manifest, folder: Path, rules: TextRules) -> Steps:
+    if not manifest.rescoring and manifest.source_orders == 1:
+        return Steps(manifest, folder)
+    from lopside.system.choosing_steps import OrderSteps, RescoredSteps  # slow to import
+
+    if manifest.rescoring:
+        return RescoredSteps(manifest, folder, rules)
+    return OrderSteps(manifest, folder)
 
 
 def _staggered(count: int, size: int, threads: int) -> list[slice]:

@@ -7,7 +7,7 @@ from itertools import chain
 from pathlib import Path
 
 from mtcore.engine import engine_protocol as engine
-from mtcore.engine.decoder.decoder import Decoder
+from mtcore.engine.decoder.decoder import Decoder, decoding
 from mtcore.engine.decoder.decoder_models import DecoderModels
 from mtcore.engine.decoder.search_limits import quickest
 from mtcore.engine.decoder.tuning_loop import tune
@@ -94,12 +94,6 @@ class BuiltinEngine(PhraseBasedEngine):
 
     def start(self, system: System, threads: int) -> Decoding:
         return decoding(system, DecoderModels.of(system), threads)
-
-
-def decoding(system: System, models: DecoderModels, threads: int = 1) -> Decoding:
-    return lambda sentences, matrices, nbest: list(
-        Decoder(system, sentences, threads, matrices, models).nbest(nbest)
-    )
 
 
 def _quantised(ngrams: Ngrams) -> Ngrams:

@@ -61,6 +61,11 @@ class Ragged(NamedTuple):
         places = ranges(starts, self.offsets[1:][rows] - starts)
         return places.with_values(self.values[places.values])
 
+    def run(self, rows: slice) -> "Ragged":
+        """Some consecutive rows, whose values are not copied."""
+        offsets = self.offsets[rows.start : rows.stop + 1]
+        return Ragged(self.values[offsets[0] : offsets[-1]], offsets - offsets[0])
+
     def grid(self, fill: int) -> Array:
         """The rows as a [row, position] matrix, padded with `fill`."""
         grid = np.full((self.size, self.lengths.max(initial=0)), fill, np.int64)

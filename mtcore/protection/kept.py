@@ -25,7 +25,7 @@ class Kept:
     def is_in(self, tokens: Sentence) -> bool:
         """Whether an engine's tokens have all of it, and no other number or stand-in."""
         words = join_pieces(tokens) if self.has_pieces else tokens
-        return self._fixed(words) == self._wanted and not self._lost_words(words)
+        return self._has_all(words)
 
     def needs(self, unit: str) -> bool:
         """Whether a word, which may be in pieces with spaces between, is or holds a part of it."""
@@ -38,7 +38,7 @@ class Kept:
 
     def restored_in(self, words: Sentence) -> Sentence:
         """A translation's whole words, less what it invented, and with what it lost put back."""
-        if self._fixed(words) == self._wanted and not self._lost_words(words):
+        if self._has_all(words):
             return words
         missing = Counter(self._wanted)
         found = []
@@ -61,6 +61,9 @@ class Kept:
     def _wanted(self) -> list[str]:
         return self._fixed(self.source)
 
+    def _has_all(self, words: Sentence) -> bool:
+        return self._fixed(words) == self._wanted and not (self.unknown and self._lost_words(words))
+
     def _fixed(self, words: Sentence) -> list[str]:
         """The numbers and stand-ins, each of which must come exactly as often as in the source."""
         others = filterfalse(str.isalpha, words)
@@ -70,9 +73,9 @@ class Kept:
         return _items_of(word, self.small_are_free)
 
     def _lost_words(self, words: Sentence) -> Counter[str]:
-        lost = Counter[str]()
+        lost: Counter[str] = Counter()
         is_copy = str.startswith if self.has_pieces else str.__eq__
-        plain = list(map(unescape, words)) if self.unknown else []
+        plain = list(map(unescape, words))
         for word in self.unknown:
             if (missing := self.source.count(word) - sum(map(is_copy, plain, repeat(word)))) > 0:
                 lost[word] = missing

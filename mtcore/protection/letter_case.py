@@ -32,6 +32,8 @@ class Capitals(NamedTuple):
 
 def without_capitals(words: Sentence, rules: TextRules) -> tuple[Sentence, Capitals]:
     """The words as the corpus usually spells them, and the capitals that this took."""
+    if not any(map(str.isupper, words)) and any(map(_is_long_and_lower, words)):
+        return words, Capitals()  # as most sentences are
     cased = [word for word in words if word[0].isupper() or word[0].islower()]
     if style := _style(cased, rules):
         first = words.index(cased[0])
@@ -43,9 +45,13 @@ def without_capitals(words: Sentence, rules: TextRules) -> tuple[Sentence, Capit
     return usual, Capitals(stressed=stressed)
 
 
+def _is_long_and_lower(word: str) -> bool:
+    return word[0].islower() and len(word) > _LONGEST_SMALL_WORD
+
+
 def _style(cased: Sentence, rules: TextRules) -> Capitals | None:
     """The style of a whole sentence. Names and acronyms alone show none."""
-    if any(word[0].islower() and len(word) > _LONGEST_SMALL_WORD for word in cased):
+    if any(map(_is_long_and_lower, cased)):
         return None
     if all(word.replace("ß", "").isupper() for word in cased):
         return Capitals("upper") if any(map(rules.is_stressed, cased)) else None

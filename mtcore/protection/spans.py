@@ -8,10 +8,10 @@ import regex
 from mtcore.protection import verbatim
 from mtcore.protection.glossary import Glossary
 from mtcore.protection.markup import Span, quotes_in, tags_in
-from mtcore.protection.stand_ins import MASK, PRIVATE
+from mtcore.protection.stand_ins import MASK
 from mtcore.protection.text_rules import TextRules
 
-_SIGN = regex.compile(rf"""[<"„“«»‚‹›&@#%+{{$\\/_{PRIVATE}]|\d[\s.,:–-]\d|www\.|mailto:""", regex.I)
+_SIGN = regex.compile(rf"""[<"„“«»‚‹›_]|\d[\s.,:–-]\d|{verbatim.ADDRESS_SIGN.pattern}""", regex.I)
 """Every span but a glossary's term has one of these."""
 _FOUND = "\0"  # hides a span from later searches
 _GLUE = regex.compile(r"[/:.,_|=+-]?")
@@ -54,7 +54,8 @@ def bare(line: str, spans: list[Span]) -> Bare:
 
 
 def _addresses(text: str) -> list[Span]:
-    return _matches(verbatim.ADDRESS_OR_PLACEHOLDER, text)
+    has_sign = verbatim.ADDRESS_SIGN.search(text)
+    return _matches(verbatim.ADDRESS_OR_PLACEHOLDER, text) if has_sign else []
 
 
 def _hidden_addresses(text: str) -> str:

@@ -37,6 +37,8 @@ _PLACEHOLDERS = (
 )
 
 ADDRESS_OR_PLACEHOLDER = regex.compile("|".join((*_ADDRESSES, *_PLACEHOLDERS)), regex.V1)
+ADDRESS_SIGN = regex.compile(rf"[/\\@#+{{%$&{PRIVATE}]|www\.|mailto:", regex.I)
+"""Each of those has one of these, which is far quicker to look for."""
 ESCAPE = regex.compile("&(?:amp|lt|gt);")
 """In a line with tags, these must stay escaped."""
 IDENTIFIER = regex.compile(rf"(?<!{_WORD})(?=_*+[^\W_]++_++[^\W_]){_WORD}++", regex.V1)

@@ -12,11 +12,15 @@ _FILE_SUFFIXES = ("src", "tgt", "trg")  # which are also the codes of small lang
 _KINDS_OF_FILE = """bin bpe csv dev hyp log low lop mt out pos raw ref sgm spm tab tag tmp tmx tok
 tst tsv txt val xml zst""".split()  # noqa: SIM905
 _THREE_LETTERS = ("mni", "tdt")  # the tokeniser has rules for these
+COMMON = frozenset("ar cs de en es fi fr hi it ja ko nl pl pt ro ru sv tr uk zh".split())  # noqa: SIM905
+"""Codes that are their own standard form, and spare a translator a tenth of its time to start."""
 
 
 @cache
 def find_language(label: str) -> str | None:
     """`fr` for `fra`, `FR`, `fr-CA`, `fra_Latn`, `French` or `français`."""
+    if label in COMMON:
+        return label
     import langcodes  # slow to import
 
     label = label.strip()

@@ -2,7 +2,8 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
-from itertools import chain
+from functools import cached_property
+from itertools import chain, repeat
 
 import numpy as np
 
@@ -16,7 +17,6 @@ class Vocabulary:
     def __init__(self, words: Iterable[str], unknown: int = -1) -> None:
         self.words = list(words)
         self.unknown = unknown
-        self._ids = {word: index for index, word in enumerate(self.words)}
 
     @classmethod
     def of(
@@ -34,9 +34,7 @@ class Vocabulary:
         return self._ids.get(word, self.unknown)
 
     def ids(self, words: Iterable[str]) -> Array:
-        get = self._ids.get
-        unknown = self.unknown
-        return np.array([get(word, unknown) for word in words], np.int32)
+        return np.fromiter(map(self._ids.get, words, repeat(self.unknown)), np.int32)
 
     def encode(self, sentences: Sequence[Sentence]) -> Ragged:
         ids = self.ids(chain.from_iterable(sentences))
@@ -48,10 +46,14 @@ class Vocabulary:
     def spellings(self) -> Ragged:
         return spellings_of(self.words)
 
+    @cached_property
+    def _ids(self) -> dict[str, int]:
+        return dict(zip(self.words, range(len(self.words)), strict=True))
+
 
 def spellings_of(words: Sequence[str]) -> Ragged:
     """The UTF-8 bytes of each word, for kernels that write or match text."""
-    encoded = [word.encode() for word in words]
+    encoded = list(map(str.encode, words))
     data = np.frombuffer(bytearray(b"".join(encoded)), np.uint8)
     return Ragged.from_lengths(data, list(map(len, encoded)))
 

@@ -1,5 +1,7 @@
 """The `lopside` command. Subcommands import what they need as they run, so that help is quick."""
 
+import atexit
+import gc
 import os
 import sys
 from collections.abc import Callable
@@ -101,3 +103,4 @@ def main() -> None:
         sys.exit("Error: out of memory. Give less text at once, or fewer --threads.")
     finally:
         end_status()
+        atexit.register(gc.freeze)  # or the last collection takes a tenth of a second

@@ -1,7 +1,7 @@
 """The decoder for one system and one input, which it can translate under any weights."""
 
 from collections.abc import Iterator, Sequence
-from itertools import chain
+from itertools import accumulate, chain, pairwise, starmap
 from typing import NamedTuple
 
 import numpy as np
@@ -11,7 +11,7 @@ from mtcore.engine.decoder.hypotheses import Search
 from mtcore.engine.decoder.nbest_paths import Translations, translate_sentences
 from mtcore.engine.decoder.stack_search import MAX_DISTORTION
 from mtcore.engine.decoder.translation_options import COLUMNS, OptionPool, Options
-from mtcore.engine.engine_protocol import Matrices
+from mtcore.engine.engine_protocol import Decoding, Matrices
 from mtcore.errors import LopsideError, log
 from mtcore.formats.moses_ini import LINEAR_ORDERING, UNKNOWN_PENALTY, System
 from mtcore.formats.nbest import Hypothesis
@@ -115,7 +115,13 @@ class Decoder:
             swaps = Ragged.from_lengths(np.concatenate(rewards), list(map(len, rewards)))
         pieces = Ragged.from_lengths(spans.values, lengths)
         found = iter(translate_sentences(search, pieces, swaps, counts))
-        return [_to_words(search.options, _joined([next(found) for _ in own])) for own in cuts]
+        return _in_words(search.options, [_joined([next(found) for _ in own]) for own in cuts])
+
+
+def decoding(system: System, models: DecoderModels, threads: int = 1) -> Decoding:
+    return lambda sentences, matrices, nbest: list(
+        Decoder(system, sentences, threads, matrices, models).nbest(nbest)
+    )
 
 
 def _swaps(matrix: Array) -> Array:
@@ -132,11 +138,16 @@ def _joined(pieces: list[Translations]) -> Translations:
     return Translations(Ragged.from_lengths(phrases, [len(phrases)]), values)
 
 
-def _to_words(options: Options, found: Translations) -> Decoded:
-    phrases = found.phrases.values  # [phrase, 3]: option, source start, source end
-    words = options.words.take(phrases[:, 0])
-    segments = found.phrases.with_values(np.column_stack([phrases[:, 1:], words.lengths]))
-    return Decoded(Ragged(words.values, words.offsets[segments.offsets]), found.values, segments)
+def _in_words(options: Options, found: list[Translations]) -> list[Decoded]:
+    phrases = Ragged.join(own.phrases for own in found)  # [phrase, 3]: option, source start, end
+    words = options.words.take(phrases.values[:, 0])
+    segments = phrases.with_values(np.column_stack([phrases.values[:, 1:], words.lengths]))
+    sentences = Ragged(words.values, words.offsets[phrases.offsets])
+    runs = starmap(slice, pairwise(accumulate((len(own.values) for own in found), initial=0)))
+    return [
+        Decoded(sentences.run(rows), own.values, segments.run(rows))
+        for own, rows in zip(found, runs)
+    ]
 
 
 def _format_segments(phrases: list[list[int]]) -> str:

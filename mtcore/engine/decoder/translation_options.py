@@ -75,14 +75,6 @@ class OptionPool:
         vocabulary = Vocabulary(spellings.values())
         words = find_all(build_index(np.fromiter(spellings, np.int64)), targets.values)
 
-        values = np.zeros((targets.size, TRANSLATION + table.scores.shape[1]), np.float32)
-        values[: len(table.scores), TRANSLATION:] = table.scores
-        if system.reordering_table:
-            values[: len(table.scores), :DISTORTION] = orientations
-        values[len(table.scores) :, UNKNOWN] = LOWEST_SCORE
-        values[:, WORDS] = -targets.lengths
-        values[:, PHRASES] = 1
-
         sources, phrases = np.unique(np.append(table.sources, alone[copied]), return_inverse=True)
         found = find_all(build_index(wanted.keys[sources]), span_hashes.ravel())
         found = found.reshape(span_hashes.shape)
@@ -90,11 +82,19 @@ class OptionPool:
         spans = corpus.with_values(np.ascontiguousarray(found[:, :longest]))
         order = np.argsort(phrases, kind="stable")
         targets = targets.with_values(words).take(order)
+        listed, copies_at = np.split(np.argsort(order, kind="stable"), [len(table.scores)])
+        values = np.zeros((targets.size, TRANSLATION + table.scores.shape[1]), np.float32)
+        values[listed, TRANSLATION:] = table.scores
+        if system.reordering_table:
+            values[listed, :DISTORTION] = orientations
+        values[copies_at, UNKNOWN] = LOWEST_SCORE
+        values[:, WORDS] = -targets.lengths
+        values[:, PHRASES] = 1
         fragments = np.array(
             [m.fragments(targets, vocabulary.words) for m in models.language_models]
         )
         starts = offsets_of(np.bincount(phrases))
-        return cls(spans, starts, values[order], targets, vocabulary, fragments)
+        return cls(spans, starts, values, targets, vocabulary, fragments)
 
     def select(self, weights: Array, limit: int) -> Options:
         """The best `limit` options of each phrase under the weights, or all if that is 0."""

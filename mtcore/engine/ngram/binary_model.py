@@ -1,5 +1,6 @@
 """An n-gram model as a small file of arrays, from which a decoder starts at once."""
 
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -44,7 +45,8 @@ def unpacked(file: ModelFile) -> NgramModel:
         arrays[name].astype(np.uint32, copy=False) for name in ("sizes", "words", "following")
     )
     automaton = Automaton(arc_table(sizes, words, following, scores), states)
-    return NgramModel(Vocabulary(file.header["words"], UNKNOWN), automaton, file.header["order"])
+    vocabulary = Vocabulary(map(sys.intern, file.header["words"]), UNKNOWN)  # the table's own words
+    return NgramModel(vocabulary, automaton, file.header["order"])
 
 
 def load_language_model(path: Path) -> NgramModel:

@@ -1,5 +1,6 @@
 """The phrase and reordering tables as a few arrays, sorted by the hash of the source phrase."""
 
+import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -47,7 +48,7 @@ class BinaryTable:
 
     @classmethod
     def load(cls, file: ModelFile) -> Self:
-        return cls(file.header["words"], **file.arrays)
+        return cls(list(map(sys.intern, file.header["words"])), **file.arrays)
 
     def as_file(self) -> ModelFile:
         names = ("sources", "sizes", "lengths", "words", "codes", "levels")
@@ -59,20 +60,19 @@ class BinaryTable:
         order = np.argsort(wanted.keys)  # which is far kinder to the cache
         places = np.searchsorted(self.sources, wanted.keys[order]).clip(max=len(self.sources) - 1)
         is_found = self.sources[places] == wanted.keys[order]
-        rows = ranges(self._first_entries[places[is_found]], self.sizes[places[is_found]])
-        targets = ranges(self._first_words[rows.values], self.lengths[rows.values])
-        words = self.words[targets.values]
+        places = places[is_found]
+        rows = _runs(self._first_entries, places)
+        words = self.words[_runs(self._first_words, places).values]
         used = np.flatnonzero(np.bincount(words)).tolist()
         spellings = dict(
             zip(self._hashes[used].tolist(), map(self.vocabulary.__getitem__, used), strict=True)
         )
         scores, orientations = np.hsplit(
-            self.levels[self.codes[rows.values]], [-ORIENTATION_SCORES]
+            self.levels.take(self.codes.take(rows.values, axis=0)), [-ORIENTATION_SCORES]
         )
         sources = np.repeat(order[is_found], rows.lengths).astype(np.int32)
-        return Entries(
-            sources, targets.with_values(self._hashes[words]), scores, spellings
-        ), orientations
+        targets = Ragged.from_lengths(self._hashes[words], self.lengths[rows.values])
+        return Entries(sources, targets, scores, spellings), orientations
 
     @cached_property
     def _first_entries(self) -> Array:
@@ -80,11 +80,15 @@ class BinaryTable:
 
     @cached_property
     def _first_words(self) -> Array:
-        return _narrow_offsets(self.lengths)
+        return _narrow_offsets(self.lengths)[self._first_entries]
 
     @cached_property
     def _hashes(self) -> Array:
         return hash_rows(spellings_of(self.vocabulary))
+
+
+def _runs(offsets: Array, rows: Array) -> Ragged:
+    return ranges(offsets[rows], offsets[rows + 1] - offsets[rows])
 
 
 def _narrow_offsets(lengths: Array) -> Array:

@@ -104,7 +104,8 @@ class LexicalSeq2seq(Embedded, Parallel):
 
         The odds include the output bias. `</s>` is always among the words.
         """
-        odds = _odds(memory.tables @ self.embedding.weight.mT) * self.bias.exp()
+        odds = (memory.tables @ self.embedding.weight.mT).clamp_(max=_LARGEST_SCORE)
+        odds.add_(self.bias).exp_()
         shares = memory.padding.exp() / odds.sum(dim=-1)
         totals = (shares[:, None] @ odds)[:, 0]
         totals[:, END] = torch.inf

@@ -9,6 +9,7 @@ from sacremoses import MosesTokenizer
 import lopside
 from mtcore.errors import LopsideError
 from mtcore.io.reading import read_lines
+from mtcore.text import languages
 from mtcore.text.habits import Habits
 from mtcore.text.languages import language_of_file
 from third_party import moses_tokenizer
@@ -137,3 +138,12 @@ def test_plain_lines_are_detokenised_as_by_moses_rules(random, monkeypatch, lang
     quick = [detokenize(tokens, language, was_raw) for tokens in lines]
     monkeypatch.setattr(moses_tokenizer, "_WORDS_AND_STOPS", regex.compile("(?!)"))
     assert quick == [detokenize(tokens, language, was_raw) for tokens in lines]
+
+
+@pytest.mark.parametrize("was_raw", [True, False])
+def test_korean_words_keep_their_spaces_in_any_language(was_raw):
+    assert detokenize(["Ask", "김", "민수", "!"], "en", was_raw) == "Ask 김 민수!"
+
+
+def test_the_common_codes_are_their_own_standard_form():
+    assert all(languages.find_language(code.upper()) == code for code in languages.COMMON)

@@ -33,7 +33,8 @@ def test_nothing_that_only_unix_has_is_needed_at_the_start():
     code = """import os, sys
 sys.modules["resource"] = None
 del os.sysconf, os.sched_getaffinity
-import lopside, pipeline
+import pipeline
+from lopside import *
 from pipeline.experiments.luigi_setup import configure_luigi
 configure_luigi()
 print(pipeline.FullExperiment.__name__)"""
