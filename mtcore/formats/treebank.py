@@ -21,7 +21,7 @@ _ID = re.compile(r"[0-9]{1,6}(?:[-.][0-9]{1,6})?")
 _STARTS = re.compile(r"# *(sent_id *=|newdoc( id *=|$)|global\.columns *=)")
 _COLUMNS = re.compile(r"# *global\.columns *=(.*)")
 _FIRST_ROW = re.compile(r"(1|1-[0-9]+|0\.1)\t")
-_TEXT = re.compile(r"# *text *=")
+_TEXT = re.compile(r"#\s*text\s*=")
 _NO_SPACE = "SpaceAfter=No"
 
 

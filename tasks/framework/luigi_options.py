@@ -178,5 +178,5 @@ class UserTask(PlainErrors):
         names = self.get_param_names(include_significant=True)
         for found in config.options(section) if config.has_section(section) else ():
             if found.replace("-", "_") not in names and found not in config.defaults():
-                nearest = difflib.get_close_matches(found, names, 1, cutoff=0)[0]
+                nearest = difflib.get_close_matches(found.lower(), names, 1, cutoff=0)[0]
                 raise LopsideError(f"[{section}] has no option {found!r}. Did you mean {nearest}?")

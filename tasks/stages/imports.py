@@ -119,14 +119,15 @@ class ImportTrainingText(_ImportText):
 
 
 class ImportTestText(_ImportText):
-    """Text that is prepared as some training text was, and perhaps only its first lines."""
+    """Text that is prepared as some training text was, with no blank end, or its first lines."""
 
     like: ImportTrainingText = Value()
     most_lines: int | None = Value()
 
     def build(self, folder: Path) -> None:
         text = words_of(*read_text(*self._paths, self.encoding, self.hints), self.like.preparations)
-        self._write(folder, text.take(range(len(text.sentences))[: self.most_lines]))
+        size = max((row for row, words in enumerate(text.sentences, 1) if words), default=0)
+        self._write(folder, text.take(range(size)[: self.most_lines]))
 
 
 def keys_in(files: Iterable[Location], side: Side, encoding: str, language: str | None) -> set[str]:

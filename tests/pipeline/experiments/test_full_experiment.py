@@ -227,6 +227,7 @@ def test_other_routes_reach_a_report(experiment, files, tmp_path, options):
         (["--engine", "moses", "--moses-root", "."], "", "lacks scripts/training/train-model.perl"),
         (["--scorer", "best"], "", "Choose from linear"),
         ([], "[FullExperiment]\nrescore_baem = 3", "Did you mean rescore_beam?"),
+        ([], "[FullExperiment]\nTRAIN = x", "Did you mean train?"),
         ([], "[FullExperimnet]\nseeds = 3", "Did you mean [FullExperiment]?"),
     ],
 )

@@ -11,6 +11,7 @@ from mtcore.io.writing import write_lines
 from mtcore.text.tokens import write_sentences
 from pipeline import RescoreNbest, WordOrderingExperiment
 from pipeline.report.rescoring_report import rescoring_caveats
+from tasks.stages.imports import ImportTestText
 from tests.helpers import run_here
 
 SPLITS = {"train": slice(300), "dev": slice(300, 340), "test": slice(400, 510)}
@@ -138,3 +139,13 @@ def test_the_word_ordering_experiment_makes_each_table(folder):
     assert scores["ngram", "unigram"] > scores["rnnlm", "none"] + 20
     assert (folder / "work/plots/time-by-beam.pdf").read_bytes().startswith(b"%PDF")
     assert "seq2seq" in (folder / "work/tables/table-1-beam-12.tex").read_text()
+
+
+def test_blank_lines_at_the_end_are_no_test_sentences(folder):
+    lines = read_lines(folder / "test.en")
+    write_lines(folder / "test.en", [*lines, "", " "])
+    task = WordOrderingExperiment(**{split: f"{split}.en" for split in SPLITS})
+    imports = [stage for stage in task.stages if isinstance(stage, ImportTestText)]
+    for stage in (imports[0].like, *imports):
+        stage.run()
+    assert max(len(stage.files.read().sentences) for stage in imports) == len(lines)
