@@ -45,8 +45,15 @@ _PRUNED_FROM = 3
 
 class BuiltinEngine(PhraseBasedEngine):
     prune: bool = setting(True, "make the built-in engine's tables and language model small")
+    most_translations: int | None = setting(
+        None, "translations of a phrase that a pruned table keeps", low=1, auto=True
+    )
 
     has_lop_feature = has_early_distortion = True
+
+    @property
+    def idle(self) -> dict[str, str]:
+        return {} if self.prune else {"most_translations": "unless prune is on"}
 
     def train_language_model(self, text: Path, order: int, job: Job) -> None:
         sentences = read_sentences(text)
@@ -69,7 +76,8 @@ class BuiltinEngine(PhraseBasedEngine):
         phrases = job.folder / engine.PHRASE_TABLE
         reordering = job.folder / engine.REORDERING_TABLE if msd else None
         resources = job.memory_mb, job.threads
-        train_tables(*read_aligned(corpus), phrases, reordering, *resources, self.prune)
+        pruning = self.prune, self.most_translations
+        train_tables(*read_aligned(corpus), phrases, reordering, *resources, *pruning)
 
     def tune(
         self, system: System, dev: Source, references: Sequence[Path], tuning: Tuning, job: Job

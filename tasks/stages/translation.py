@@ -44,7 +44,6 @@ class TrainTables(Stage):
     target: EngineText = Value()
     links: Stage = Value()
 
-    version = 2
     uses_threads = holds_corpus = True
 
     def build(self, folder: Path) -> None:

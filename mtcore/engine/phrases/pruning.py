@@ -12,9 +12,8 @@ from mtcore.kernels.jit import inline_kernel, kernel
 from mtcore.protection.numbers import numbers_in
 from mtcore.text.vocabulary import Vocabulary, spellings_of
 
-_MOST_TRANSLATIONS = {"large": 30, "small": 300}
-"""Of one source phrase. The decoder takes 20, by weights and a language model that are not known
-yet. In a small corpus, too few phrases have more than 30 to be worth that risk."""
+FEW_TRANSLATIONS, MANY_TRANSLATIONS = 30, 300
+"""To keep of one source phrase. The decoder takes 20, by weights that are not known yet."""
 _MERIT = np.array([0.5, 0.25, 1.0, 0.5])  # of the four translation scores
 _EPSILON = 0.01
 _MOST_TERMS = 20
@@ -27,6 +26,7 @@ class Pruning(NamedTuple):
     target_numbers: Array
     sentences: int | None
     """The size of the corpus, if its pairs must be significant."""
+    most_translations: int
 
     def candidates(self, pairs: Array, source_counts: Array) -> Array:
         """For each `PAIR`, whether it keeps its numbers, and is significant or short."""
@@ -41,7 +41,7 @@ class Pruning(NamedTuple):
         """The rows of each source phrase's best pairs, by their translation scores `logs`."""
         order = np.lexsort((-(logs * _MERIT).sum(axis=1), sources))
         ranks = Ragged.from_lengths(order, np.unique(sources, return_counts=True)[1]).positions()
-        return np.sort(order[ranks < _MOST_TRANSLATIONS["large" if self.sentences else "small"]])
+        return np.sort(order[ranks < self.most_translations])
 
 
 def number_sums(tokens: Array, vocabulary: Vocabulary, small_are_free: bool) -> Array:

@@ -19,7 +19,7 @@ from mtcore.engine.phrases import score_pairs
 from mtcore.engine.phrases.binary_table import TRANSLATION_SCORES, BinaryTable, Rows
 from mtcore.engine.phrases.count_pairs import PAIR, count_pairs
 from mtcore.engine.phrases.extract_pairs import OCCURRENCE, AlignedCorpus, extract
-from mtcore.engine.phrases.pruning import Pruning, number_sums
+from mtcore.engine.phrases.pruning import FEW_TRANSLATIONS, MANY_TRANSLATIONS, Pruning, number_sums
 from mtcore.engine.phrases.score_pairs import COUNTS_OF_COUNTS, Side, format_tables
 from mtcore.errors import LopsideError
 from mtcore.io.binary_copy import save_copy
@@ -74,6 +74,7 @@ def train_tables(
     memory_mb: int = 2048,
     threads: int = 1,
     prune: bool = False,
+    most_translations: int | None = None,
 ) -> None:
     """Write the gzipped phrase table and, if it is named, the msd-bidirectional-fe table.
 
@@ -93,10 +94,12 @@ def train_tables(
     pruning = None
     if prune:
         small_are_free = spells_small_numbers(source, target)
+        is_large = len(e.values) >= LARGE_CORPUS
         pruning = Pruning(
             number_sums(f.values, f_words, small_are_free),
             number_sums(e.values, e_words, small_are_free),
-            f.size if len(e.values) >= LARGE_CORPUS else None,
+            f.size if is_large else None,
+            most_translations or (FEW_TRANSLATIONS if is_large else MANY_TRANSLATIONS),
         )
     parts = []
     with ExitStack() as stack:

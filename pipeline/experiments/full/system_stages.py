@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from mtcore.engine.engine_protocol import NBEST, Engine
+from mtcore.engine.phrases.pruning import FEW_TRANSLATIONS
 from mtcore.errors import LopsideError
 from pipeline.experiments.full.corpus_stages import CorpusStages
 from pipeline.experiments.full.options import Translation
@@ -55,7 +56,10 @@ class SystemStages(ABC):
         self.rivals = rivals
         self._options = options
         self._settings: Translation = options.settings(Translation)
-        self._engine: Engine = options.settings(ENGINES)
+        most = options.given(ENGINES, "most_translations")
+        if shared.is_little:  # which tunes several systems, in pieces that have many translations
+            most = most or FEW_TRANSLATIONS
+        self._engine: Engine = options.settings(ENGINES, most_translations=most)
         self._space = shared.corpus.workspace
         self._source, self._target = shared.sides()
         given = self._settings.metric

@@ -64,3 +64,12 @@ def test_the_budget_and_the_threads_change_nothing(corpus, tmp_path):
     train_tables(*corpus, tmp_path / "tight.gz", None, memory_mb=4, threads=3, prune=True)
     assert read_lines(tmp_path / "roomy.gz") == read_lines(tmp_path / "tight.gz")
     assert len(list(tmp_path.iterdir())) == 4  # each has its binary copy, and nothing else is left
+
+
+@pytest.mark.parametrize(("most", "kept"), [(None, 40), (7, 7)])
+def test_a_small_table_keeps_many_translations_unless_told(tmp_path, most, kept):
+    target = [[f"word{letter}"] for letter in map(chr, range(0x3B1, 0x3B1 + 40))]
+    links = parse_links(["0-0"] * 40, "links")
+    path = tmp_path / "table.gz"
+    train_tables([["der"]] * 40, target, links, path, None, prune=True, most_translations=most)
+    assert len(read_lines(path)) == kept

@@ -155,3 +155,9 @@ def test_final_training_tunes_nothing_and_is_the_default_only_with_a_sizeable_de
     assert plan_of(findings=chosen, final_training=False).final is None
     with pytest.raises(LopsideError, match="final_training needs a phrase-based engine"):
         plan_of(final_training=True, **COMMAND)
+
+
+@pytest.mark.parametrize(("given", "most"), [({}, 30), ({"most_translations": 99}, 99)])
+def test_little_data_keeps_few_translations_unless_told(given, most):
+    plan = plan_of(findings=Findings(LITTLE, subwords=0), **given)
+    assert plan.systems[0].decoder.parts.tables.engine.most_translations == most
