@@ -8,7 +8,7 @@ _LOPSIDE_NETWORKS = ("bag", "coverage", "mixture")
 
 def current_settings(stored: dict[str, Any], format_version: int) -> dict[str, Any]:
     """A model's training settings, as today's format has them. A trainer takes only its own."""
-    stored = {"loose": False, "adapt": False} | stored
+    stored = {"loose": False} | stored
     if format_version < 2:
         stored = _LACKING_IN_FORMAT_1 | stored
     if format_version < 3 and (softmax := stored.get("softmax")):  # which also chose the network

@@ -54,10 +54,9 @@ def rescoring_models(
     pairs: TextFiles,
     monolingual: Monolingual | None,
     back: Decode | None = None,
-    dev: TextFiles | None = None,
     **changes: Any,
 ) -> list[PlannedModel]:
-    """The neural models of `rescore_models` that this text can train. They adapt to any `dev`."""
+    """The neural models of `rescore_models` that this text can train."""
     runs: RescoringRuns = options.settings(RescoringRuns)
     first = options.settings(Running).seed
     loose = options.settings(Expansion).uses_list_bag
@@ -65,10 +64,9 @@ def rescoring_models(
         word_model(
             options,
             kind,
-            *text_for(kind, pairs, monolingual, back, dev),
+            *text_for(kind, pairs, monolingual, back),
             seed=first + member,
             loose=loose,
-            adapt=dev is not None,
             **changes,
         )
         for kind in runs.kinds
@@ -78,11 +76,7 @@ def rescoring_models(
 
 
 def text_for(
-    kind: str,
-    pairs: TextFiles,
-    monolingual: Monolingual | None,
-    back: Decode | None = None,
-    dev: TextFiles | None = None,
+    kind: str, pairs: TextFiles, monolingual: Monolingual | None, back: Decode | None = None
 ) -> tuple[TextFiles, TextFiles | None]:
     """A model's training text, and any dev text. None learns to write a machine's sentences.
 
@@ -90,11 +84,11 @@ def text_for(
     """
     trainer = trainer_of(kind)
     if not monolingual or trainer.writes_source:
-        return pairs, dev
+        return pairs, None
     if trainer.reads == "source" and pairs.sources:
         back = back or translated_back(pairs.sentences, pairs.sources, monolingual)
         return AddBackTranslations(monolingual.workspace, pairs, back).files
-    return pairs._replace(sentences=monolingual / "train", sources=None), dev
+    return pairs._replace(sentences=monolingual / "train", sources=None), None
 
 
 def translated_back(targets: File, sources: File, monolingual: Monolingual) -> Decode:

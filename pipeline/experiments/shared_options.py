@@ -56,6 +56,4 @@ RUNNING = Group("Running", Running)
 RESCORING_RUNS = Group("Rescoring", RescoringRuns)
 EXPANSION = Group("Rescoring", Expansion, "rescore_")
 RERANKING = Group("Rescoring", Reranking, "rescore_")
-WORD_MODEL = Group(
-    "The word models", WORD_MODELS, "model_", dict.fromkeys(("kind", "loose", "adapt"))
-)
+WORD_MODEL = Group("The word models", WORD_MODELS, "model_", {"kind": None, "loose": None})

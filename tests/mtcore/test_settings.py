@@ -48,7 +48,7 @@ def test_each_setting_is_a_flag_an_option_and_an_argument(table, command, functi
         assert name in inspect.signature(function).parameters
         if name != "kind":
             assert name.replace("_", "-") in flags
-        if name not in ("kind", "loose", "adapt"):  # an experiment sets these itself
+        if name not in ("kind", "loose"):  # an experiment sets these itself
             assert (option.luigi or prefix + name) in FullExperiment.get_param_names()
 
 

@@ -120,8 +120,7 @@ class SystemStages(ABC):
         is_little = self.shared.is_little
         preset = self._options.given(WORD_MODELS, "preset") or ("small" if is_little else "quick")
         monolingual = None if is_little else self.shared.monolingual
-        dev = None if is_little else TextFiles(self._target / "dev", self._source / "dev")
-        return rescoring_models(self._options, self._pairs, monolingual, back, dev, preset=preset)
+        return rescoring_models(self._options, self._pairs, monolingual, back, preset=preset)
 
     @property
     def _models(self) -> list[PlannedModel]:

@@ -32,7 +32,6 @@ class NeuralSettings(WordModelTrainer):
     budget: int = setting(FULL_BUDGET, "tokens to learn from, if `passes` is not given", low=1)
     rate: float = setting(4e-3, "peak learning rate", low=0, high=1)
     decay: float = setting(0.1, "weight decay", low=0, high=1)
-    adapt: bool = setting(False, "in the later passes, favour the sentences of dev's kind")
     seed: int = seed_setting()
 
     embedding_follows_width: ClassVar[bool] = True

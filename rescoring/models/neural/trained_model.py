@@ -8,6 +8,7 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
 import torch
 from torch.optim import AdamW
 
@@ -24,13 +25,15 @@ from rescoring.models.alphabet import Symbols, saved_preparations
 from rescoring.models.model_table import WORD_MODELS, label_of
 from rescoring.models.neural.network import Network
 from rescoring.models.neural.neural_word_model import NeuralWordModel
-from rescoring.models.neural.passes import plan_passes, weights_toward
-from rescoring.models.neural.settings import NeuralSettings
+from rescoring.models.neural.settings import FULL_BUDGET, NeuralSettings
 from rescoring.models.trainer_protocol import TrainingText
 from rescoring.wordmodel import Sources, Traits
 from third_party.preparation import NO_PREPARATIONS, Preparations
 
 _CAPACITY = {"cpu": 2048, "cuda": 16_384}
+_SMALL_TEXT = 500_000  # a text of fewer tokens gets no more passes than one of this size
+_STEPS = 4000
+_BATCH_TOKENS = (512, 4096)
 
 
 class _Encoded(NamedTuple):
@@ -56,11 +59,10 @@ class TrainedModel(NeuralWordModel):
             for side, sentences in zip(("target", "source"), text, strict=True)
             if sentences is not None
         }
-        relevance = weights_toward(dev, text) if trainer.adapt else None
         torch.manual_seed(trainer.seed)
         model = cls._untrained(trainer, symbols, [])
         with model.network.in_training(symbols["target"]):
-            model._fit(model._encode(text), model._encode(dev), relevance, checkpoint)
+            model._fit(model._encode(text), model._encode(dev), checkpoint)
         for weights in model.network.parameters():  # so that its file is half as large
             weights.data = weights.data.half().float()
         return model
@@ -109,9 +111,7 @@ class TrainedModel(NeuralWordModel):
         alphabets = target.alphabet, trainer.source_alphabet(source) if source else None
         return cls(traits, network, *alphabets, trainer, symbols, history)
 
-    def _fit(
-        self, text: _Encoded, dev: _Encoded, relevance: Array | None, checkpoint: Path | None
-    ) -> None:
+    def _fit(self, text: _Encoded, dev: _Encoded, checkpoint: Path | None) -> None:
         network = self.network
         trainer = self.trainer
         optimiser = (
@@ -124,9 +124,7 @@ class TrainedModel(NeuralWordModel):
             lambda: {"perplexity": _perplexity(network, dev)},
             trainer.seed,
         )
-        passes = plan_passes(
-            text.tokens.lengths, network.words_in(text.contexts), trainer, relevance
-        )
+        passes = _plan_passes(text.tokens.lengths, network.words_in(text.contexts), trainer)
         schedule = Schedule(label_of(trainer), passes, operator.le)
         state = Checkpoint(
             checkpoint, trainer, *(array for rows in (*text, *dev) for array in rows)
@@ -135,6 +133,24 @@ class TrainedModel(NeuralWordModel):
 
     def _encode(self, text: TrainingText) -> _Encoded:
         return _Encoded(self.contexts(*text), self.alphabet.sentences(text.sentences))
+
+
+def _plan_passes(written: Array, read: Array, trainer: NeuralSettings) -> list[list[Array]]:
+    """Batches, from the lengths of the sentences and their contexts.
+
+    A small corpus gets more passes and smaller batches, so that it has enough steps. A lower
+    budget takes fewer steps and not smaller ones, which would be slower for each token.
+    """
+    tokens = int(written.sum())
+    passes, full_passes = (
+        trainer.passes or max(budget // max(tokens, _SMALL_TEXT), trainer.fewest_passes(tokens))
+        for budget in (trainer.budget, FULL_BUDGET)
+    )
+    size = int(np.clip(full_passes * tokens // _STEPS, *_BATCH_TOKENS))
+    lengths = np.maximum(written, read * 3 // 4)
+    random = np.random.default_rng(trainer.seed)
+    excess = read - written  # alike in a batch, to spare padding
+    return [tensors.batches_by_length(lengths, size, random, excess) for _ in range(passes)]
 
 
 def _loss(network: Network, text: _Encoded, rows: Array) -> torch.Tensor:
