@@ -25,6 +25,13 @@ _tidied: dict[tuple[str, str], str] = {}
 TaskClass = TypeVar("TaskClass", bound=type[luigi.Task])
 
 
+class _Given(str):
+    """A flag's value. It is true even if empty, or Luigi would take the flag to be absent."""
+
+    def __bool__(self) -> bool:
+        return True
+
+
 class _Checked(luigi.Parameter):
     """A parameter that keeps a bad value for `check_options`, where Luigi would crash on it."""
 
@@ -51,6 +58,17 @@ class _Checked(luigi.Parameter):
         if self.option.type is tuple:
             return tuple(names_in(value))
         return None if self.option.default is None and value == self._default else value
+
+
+class _Emptiable(_Checked):
+    """Names, or text that is empty by default. Its flag with `""` overrules any other value."""
+
+    @classmethod
+    def _parser_kwargs(cls, *arguments: Any) -> dict[str, Any]:
+        return super()._parser_kwargs(*arguments) | {"type": _Given}
+
+    def parse(self, text: Any) -> Any:
+        return str(text)
 
 
 class _Switch(_Checked, luigi.BoolParameter):
@@ -95,6 +113,8 @@ def decided(value: Any) -> bool | None:
 def parameter_of(option: Option) -> _Checked:
     if option.auto:
         return _Auto(option.help) if option.type is bool else _AutoNumber(option)
+    if option.type is tuple or (option.type is str and not option.default):
+        return _Emptiable(option)
     return (_Switch if option.default is False else _Checked)(option)
 
 

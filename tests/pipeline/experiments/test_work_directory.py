@@ -204,6 +204,18 @@ def test_luigi_cfg_takes_yes_and_a_percent_sign(folder):
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "True a%20b c%d\n"
 
 
+def test_an_empty_flag_overrules_the_default_and_luigi_cfg(folder):
+    (folder / "luigi.cfg").write_text("[FullExperiment]\nmonolingual = more.en\ndictionary = terms")
+    code = """
+from luigi.cmdline_parser import CmdlineParser
+from pipeline import FullExperiment
+with CmdlineParser.global_instance(["FullExperiment", "--rescore-pool=", "--monolingual="]) as line:
+    task = line.get_task_obj()
+print([task.rescore_pool, task.monolingual, task.dictionary])
+"""
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "['', '', 'terms']\n"
+
+
 def test_the_demo_is_rich_enough_for_its_language_model(tmp_path, caplog):
     lines = read_lines(write_demo(tmp_path) / "train.en")
     estimate([line.lower().split() for line in lines], 5)
