@@ -15,7 +15,7 @@ from mtcore.formats.links import format_links, parse_links, read_links
 from mtcore.io import checkpoint
 from mtcore.kernels.arrays import Ragged
 from mtcore.text.tokens import read_sentences
-from mtcore.training.tensors import weights_of
+from mtcore.training.tensors import device, weights_of
 from reorder.examples import Examples, Text
 from reorder.oracle import oracle_orders
 from reorder.permutations import invert, permute, permute_links, sort_rows, write_orders
@@ -152,10 +152,10 @@ def test_packed_linear_scores_equal_a_plain_sum_of_float_weights(model, corpus, 
 def test_the_lstm_kernels_score_as_the_torch_network_does(model, corpus):
     lexicon, text = model.scorer.lexicon, Text([max(corpus[0], key=len) * 2, ["a", "b", "c"]])
     torch.manual_seed(1)
-    network = Network(len(lexicon) + 3 * 1024).eval().requires_grad_(False)
+    network = Network(len(lexicon) + 3 * 1024).to(device()).eval().requires_grad_(False)
     for weights in network.parameters():
         weights.normal_(std=0.3)  # large enough to saturate some gates
-    padded, longest = network(vector_numbers(lexicon, text)).numpy(), text.lengths[0]
+    padded, longest = network(vector_numbers(lexicon, text)).cpu().numpy(), text.lengths[0]
     for row, size in enumerate(text.lengths):
         scores = LstmScorer(lexicon, weights_of(network)).score(text.take([row]))
         keep, follow = (grid.reshape(size, size) for grid in (scores.keep, scores.follow))
@@ -171,11 +171,12 @@ def test_the_lstm_kernels_score_as_the_torch_network_does(model, corpus):
 def test_a_scorer_learns_the_grammar_and_only_ever_permutes(
     scorer, floor, examples, request, tmp_path, random
 ):
-    training = scorer_trainer(scorer, rule="neighbour")
     if scorer == "encoder":
         training = scorer_trainer(
             scorer, passes=12, encoder=request.getfixturevalue("tiny_encoder")
         )
+    else:
+        training = scorer_trainer(scorer, rule="neighbour")
     trained = Reorderer.train(examples.take(np.arange(1400)), trainer=training)
     trained.save(tmp_path / "model")
     loaded, test = Reorderer.load(tmp_path / "model"), examples.take(np.arange(1400, 1600))

@@ -3,7 +3,7 @@ import torch
 from torch import nn
 
 from mtcore.engine.ngram.automaton import END, UNKNOWN
-from mtcore.training.tensors import padded
+from mtcore.training.tensors import device, padded
 from rescoring.models.alphabet import MOST_PIECES, Symbols
 from rescoring.models.seq2seq.spelling import Spelling
 from rescoring.models.seq2seq.spelt_vectors import SpeltVectors, spelt_in_training
@@ -31,7 +31,7 @@ def test_a_long_word_keeps_both_its_ends():
 
 def test_a_word_s_vector_is_its_own_plus_those_of_its_n_grams(random):
     spelling, pool = Spelling(SYMBOLS), ["haus", "landhaus", "東京都", "zu", "?"]
-    vectors = SpeltVectors(spelling, width=4)
+    vectors = SpeltVectors(spelling, width=4).to(device())
     sentences = [random.choice(pool, size).tolist() for size in (5, 0, 9, 1)]
     expected = []
     for sentence in sentences:
@@ -43,8 +43,8 @@ def test_a_word_s_vector_is_its_own_plus_those_of_its_n_grams(random):
 
 
 def test_the_vectors_that_training_ends_with_become_a_plain_table():
-    network, tokens = nn.Module(), torch.tensor([[5, 3, 3], [END, 7, 4]])
-    network.embedding = nn.Embedding(len(SYMBOLS.vocabulary), 4)
+    network, tokens = nn.Module(), torch.tensor([[5, 3, 3], [END, 7, 4]], device=device())
+    network.embedding = nn.Embedding(len(SYMBOLS.vocabulary), 4, device=device())
     with spelt_in_training(network, SYMBOLS):
         trained = network.embedding(tokens)
     assert list(network.state_dict()) == ["embedding.weight"]

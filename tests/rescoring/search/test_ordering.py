@@ -11,7 +11,7 @@ from mtcore.errors import LopsideError
 from mtcore.io import checkpoint
 from mtcore.io.reading import read_lines
 from mtcore.text.tokens import read_sentences
-from mtcore.training.tensors import padded
+from mtcore.training.tensors import padded, tensor
 from mtcore.training.torch_learner import TorchLearner
 from rescoring.models.bag2seq.lookahead import Lookahead
 from rescoring.models.model_files import load_model
@@ -167,7 +167,7 @@ def test_the_lookahead_spares_a_word_that_another_is_waiting_for():
 @pytest.mark.slow
 def test_the_mixture_s_perplexity_is_that_of_its_step_scores(word_models, corpus):
     model = word_models("seq2seq")
-    network, every = model.network, torch.arange(len(model.network.bias))[None]
+    network, every = model.network, tensor(np.arange(len(model.network.bias)))[None]
     source = padded(model.contexts(corpus[1][:1], corpus[0][:1]))
     tokens = padded(model.alphabet.sentences(corpus[1][:1]))
     memory, expected = network.encode(source), 0.0
