@@ -31,7 +31,6 @@ TABLES = {
     },
     "choices": {
         "the defaults": SMALL,
-        "no pool": f"{SMALL} --rescore-pool=",
         "next orders": f"{SMALL} --rescore-pool original-msd,lop-feature,next-orders",
         "LOP score": f"{SMALL} --rescore-lop",
         "reverse": f"{SMALL} --rescore-models bag2seq,seq2seq,reverse",
