@@ -16,6 +16,7 @@ from mtcore.kernels.threads import core_count, default_threads
 from pipeline.console import Display, show_progress
 from pipeline.experiments.experiment import Experiment
 from tasks.framework.luigi_options import tidy_section
+from tasks.framework.luigid import FOREVER
 from tasks.framework.plain_errors import PlainErrors
 
 _REMEDIES = {
@@ -61,6 +62,8 @@ def _defaults(is_local: bool) -> dict[str, dict[str, object]]:
         },
         # A process for each stage keeps torch out of the one that forks.
         "worker": {"force_multiprocessing": True, "keep_alive": not is_local, "wait_jitter": 1},
+        # Luigi would take a machine that has slept for a minute to be a worker that has died.
+        "scheduler": {"worker_disconnect_delay": FOREVER} if is_local else {},
         "resources": _machine() if is_local else {},
     }
 

@@ -13,7 +13,7 @@ from mtcore.errors import log
 
 ATTEMPTS = 3
 FOREVER = 10**9
-"""Seconds over which failures add up. With Luigi's hour, a slow stage would never be given up."""
+"""Seconds, for a time limit of Luigi's that should never be reached."""
 _LONGEST_PAUSE = 30
 """Seconds with no running task, after which no other worker is taken to be left."""
 

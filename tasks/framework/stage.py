@@ -53,7 +53,7 @@ class Stage(PlainErrors):
     builds_in_place = False
     """Whether the user's own program fills its folder, which then never moves, and may change."""
     retry_count = ATTEMPTS
-    disable_window = FOREVER
+    disable_window = FOREVER  # with Luigi's hour, a slow stage would never be given up
 
     @abstractmethod
     def build(self, folder: Path) -> None:

@@ -121,6 +121,16 @@ def test_reruns_after_kills_at_random_moments(undisturbed, start, tmp_path, seed
     assert not list(tmp_path.glob("work/stages/.*"))
 
 
+def test_a_run_goes_on_after_the_machine_has_slept(start):
+    code = """
+import itertools, types, luigi.cmdline, luigi.scheduler
+luigi.scheduler.time = types.SimpleNamespace(time=itertools.count(step=3600).__next__)
+luigi.cmdline.luigi_run()
+"""
+    command = [sys.executable, "-c", code, *COMMAND[3:]]
+    assert start("--systems", "original-msd", command=command).wait() == 0
+
+
 def test_a_full_disk_and_then_two_runs_at_once(undisturbed, start, tmp_path):
     def small_disk():
         resource.setrlimit(resource.RLIMIT_FSIZE, (100_000, 100_000))
