@@ -178,6 +178,10 @@ def test_a_file_of_candidates_becomes_lists(lopside, given, blank_lines):
     write_lines(given, [*"abacde", *[""] * blank_lines])
     lopside("nbest pool given --per-source 3 -o lists")
     assert lopside("nbest rerank -i lists") == "a\nc\n"
+
+
+def test_candidates_that_fill_no_whole_list_are_refused(lopside, given):
+    write_lines(given, [*"abacde", ""])
     assert "no multiple of 4" in lopside("nbest pool given --per-source 4", status=1)
 
 
