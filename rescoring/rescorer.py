@@ -10,7 +10,6 @@ from mtcore.formats.nbest_files import LoneScore
 from mtcore.formats.weights import weights_as_json, weights_from_json
 from mtcore.io.model_file import ModelFile
 from mtcore.io.reading import name_of
-from mtcore.kernels.threads import thread_map
 from mtcore.settings import takes_settings
 from rescoring.expansion.expander import Expander
 from rescoring.expansion.settings import Expansion
@@ -20,7 +19,7 @@ from rescoring.lists.list_batches import Batch, ListFiles
 from rescoring.lists.references import ScoringOptions
 from rescoring.models.model_files import files_of, models_in
 from rescoring.models.model_text import preparations_for
-from rescoring.selection.chooser import SEARCH_ALONE, Chooser
+from rescoring.selection.chooser import Chooser
 from rescoring.selection.settings import Reranking
 from rescoring.stepwise_tuning import steps_of, tune_steps
 from rescoring.wordmodel import WordModel, kinds_of
@@ -98,14 +97,7 @@ class Rescorer:
 
     def choose(self, batches: Iterable[Batch], threads: int = 1) -> Iterator[list[str]]:
         """The best lines of each batch of prepared lists."""
-        return ([text for text, _ in found] for found in self.best(batches, threads))
-
-    def best(self, batches: Iterable[Batch], threads: int = 1) -> Iterator[list[tuple[str, float]]]:
-        """As `choose`, with each line's score."""
-        if self.chooser.weights == SEARCH_ALONE:
-            return thread_map(self.expander.searched, batches, threads)
-        tables = map(self.chooser.table_of, self.expander.run_batches(batches, threads))
-        return map(self.chooser.best_in, tables)
+        return map(self.chooser.choose, self.expander.run_batches(batches, threads))
 
     def save(self, path: str | Path) -> None:
         """Write one file that holds the word models too, but a Hugging Face one only by name."""

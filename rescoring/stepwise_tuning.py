@@ -15,21 +15,17 @@ from rescoring.lists.added_features import (
     DRAFTED,
     MOVED,
     POSTERIOR,
-    SEARCHED,
     UNLISTED,
 )
 from rescoring.lists.feature_matrix import Table
 from rescoring.lists.references import Files
 from rescoring.models.model_table import feature_names, trainer_of
 from rescoring.selection.bayes_risk import tune_with_mbr
-from rescoring.selection.chooser import SEARCH_ALONE, Chooser
+from rescoring.selection.chooser import Chooser
 from rescoring.selection.reranking import noted
 from rescoring.selection.settings import Reranking
 from rescoring.selection.weight_tuning import decoder_weights, tune_with_merit
 from third_party.sacrebleu_scoring import Scoring
-
-_WORTH_RERANKING = 0.1
-"""The BLEU that reranking must add to the search's own choice, since it doubles the time."""
 
 
 class Step(NamedTuple):
@@ -92,7 +88,7 @@ def tune_steps(
     best = -np.inf
     for done, step in enumerate(progress(steps, "Tuning the steps", len(steps)), 1):
         later = [name for coming in steps[done:] for name in coming.features]
-        table = dev.without([*later, SEARCHED])
+        table = dev.without(later)
         statistics = candidates.statistics[dev.rows_without(later)]
         remaining = candidates._replace(statistics=statistics, offsets=table.offsets)
         start = decoder_weights(table)
@@ -103,10 +99,6 @@ def tune_steps(
             merit, weights = tune_with_mbr(table, remaining, rules, settings, start, threads)
         else:
             merit, weights = tune_with_merit(table, remaining, settings, start, threads)
-        if BUILT in step.features and settings.metric == "bleu" and not settings.feature:
-            alone = candidates.merit_of(dev.choose(SEARCH_ALONE))
-            if alone > max(merit - _WORTH_RERANKING, best):
-                merit, weights = alone, SEARCH_ALONE
         if is_chosen := merit > best:
             best = merit
             chooser = Chooser(as_written(noted(weights, dev, rules)), later)

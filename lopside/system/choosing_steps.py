@@ -52,7 +52,8 @@ class RescoredSteps(Steps):
         batch = Batch(self._pool(text, segments), encoded(words, source), kept=kept)
         if self._reorderer and self._rescoring.reads_matrices:
             batch = batch._replace(matrices=[parts[0] for parts in self._reorderer.matrices(text)])
-        return next(self._rescorer.best([batch]))
+        chooser = self._rescorer.chooser
+        return chooser.best_in(chooser.table_of(self._rescorer.expander.run([batch])))
 
     def _pool(self, text: Text, segments: Sequence[Segment]) -> list[NbestList]:
         size, first = self._rescoring.nbest, self.first

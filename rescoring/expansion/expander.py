@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 from itertools import chain
 from operator import mul
 from statistics import fmean
-from typing import cast
 
 import numpy as np
 
@@ -20,7 +19,7 @@ from rescoring.expansion.order_agreement import agreement_features
 from rescoring.expansion.repermutation import with_new_orders
 from rescoring.expansion.search_tuning import tune_search
 from rescoring.expansion.settings import Expansion
-from rescoring.lists.added_features import BUILT, LENGTH, SEARCHED, is_added
+from rescoring.lists.added_features import BUILT, LENGTH, is_added
 from rescoring.lists.list_batches import Batch, model_features
 from rescoring.lists.raw_lists import unprepared
 from rescoring.lists.references import Files
@@ -84,23 +83,6 @@ class Expander:
             self._guides.check(self.search_weights)
         return thread_map(lambda task: self._expand(*task), self._with_names(batches), threads)
 
-    def searched(self, batch: Batch) -> list[tuple[str, float]]:
-        """The text and the score of what `run` would mark as `SEARCHED` in each list, far sooner.
-
-        A list from which nothing can be built gives its first hypothesis.
-        """
-        require_sources(self.models, batch.sources is not None)
-        batch = batch.faithful()
-        found = self._list_search(batch).build_with_scores(self._search_weights)
-        return list(map(_first_of, batch.lists, found))
-
-    def _list_search(self, batch: Batch) -> ListSearch:
-        return ListSearch(batch, self._guides, cast(Expansion, self.expansion).beam)
-
-    @property
-    def _search_weights(self) -> Weights:
-        return self.search_weights or self._guides.start_weights()
-
     @property
     def _guides(self) -> Guides:
         drafts = (self.expansion and self.expansion.drafts) or 0
@@ -127,7 +109,7 @@ class Expander:
         if self.expansion and self.expansion.repermutes:
             lists = with_new_orders(batch, self.models, self.expansion)
         if self.expansion and self.expansion.uses_list_bag:
-            lists = self._with_list_bag(batch, lists, models)
+            lists = self._with_list_bag(batch, lists, models, self.expansion.beam)
         else:
             lists = _with_features(lists, model_features(_sentences(lists), batch.sources, models))
         if batch.sources and batch.matrices:
@@ -138,22 +120,19 @@ class Expander:
         return list(map(unprepared, lists))
 
     def _with_list_bag(
-        self, batch: Batch, lists: list[NbestList], models: Mapping[str, WordModel]
+        self, batch: Batch, lists: list[NbestList], models: Mapping[str, WordModel], beam: int
     ) -> list[NbestList]:
         """The lists with sentences from the bags of the batch's own, and with all features."""
-        weights = self._search_weights
-        search = self._list_search(batch)
-        built = search.build(weights)
-        grown = list(map(_with_built, lists, built))
+        weights = self.search_weights or self._guides.start_weights()
+        search = ListSearch(batch, self._guides, beam)
+        grown = list(map(_with_built, lists, search.build(weights)))
         sentences = _sentences(grown)
         added = search.features(sentences)
         scores = model_features(sentences, batch.sources, models)
         for row, old in enumerate(lists):
-            best = built[row] and old[0].sibling(built[row][0], {}, 0).tokens
             for k, (features, tokens) in enumerate(zip(added[row], sentences[row], strict=True)):
                 features |= scores[row][k]
                 features[BUILT] = [k >= len(old), _search_score(features, len(tokens), weights)]
-                features[SEARCHED] = [tokens == best]
         return _with_features(grown, added)
 
 
@@ -174,14 +153,6 @@ def _with_features(lists: Sequence[NbestList], features: list[list[Features]]) -
         [entry.with_features(added) for entry, added in zip(*pair, strict=True)]
         for pair in zip(lists, features, strict=True)
     ]
-
-
-def _first_of(entries: NbestList, built: list[tuple[Sentence, float]]) -> tuple[str, float]:
-    if not built:
-        return (entries[0].text, entries[0].total) if entries else ("", 0.0)
-    words, score = built[0]
-    new = entries[0].sibling(words, {}, 0)
-    return next((entry for entry in entries if entry.tokens == new.tokens), new).text, score
 
 
 def _with_built(entries: NbestList, sentences: list[Sentence]) -> NbestList:

@@ -114,10 +114,7 @@ class ListSearch:
 
         The reranker is thus free to choose another length than the search would.
         """
-        return [[words for words, _ in found] for found in self.build_with_scores(weights)]
-
-    def build_with_scores(self, weights: Weights) -> list[list[tuple[Sentence, float]]]:
-        found: list[list[tuple[Sentence, float]]] = [[] for _ in self._lists]
+        found: list[list[Sentence]] = [[] for _ in self._lists]
         for group in self._groups:
             searched = self._search(group, weights)
             for row, units, beams in zip(group.rows, group.bags.units, searched, strict=True):
@@ -187,7 +184,7 @@ class ListSearch:
 
     def _best(
         self, row: int, units: Sentence, beams: list[Beam], word_bonus: float
-    ) -> Iterator[tuple[Sentence, float]]:
+    ) -> Iterator[Sentence]:
         sizes = np.array([unit.count(" ") + 1 for unit in units])
         scored = [
             (score + word_bonus * sizes[path].sum(), path)
@@ -197,13 +194,13 @@ class ListSearch:
         ]
         lengths = set[int]()
         rank = 0
-        for score, path in sorted(scored, key=lambda pair: -pair[0]):
+        for _, path in sorted(scored, key=lambda pair: -pair[0]):
             if rank < self._beam or len(path) not in lengths:
                 words = [word for slot in path for word in units[slot].split(" ")]
                 if self._allows(row, words):
                     lengths.add(len(path))
                     rank += 1
-                    yield words, float(score)
+                    yield words
 
 
 def _by_sentence(columns: dict[str, Array]) -> list[Features]:

@@ -12,9 +12,6 @@ MOVED = "Moved0"
 BUILT = "Built0"
 """Whether a hypothesis was built from the list's bag, and its score by that search's weights."""
 
-SEARCHED = "Searched0"
-"""Whether it is the best that the search over the list's bag found."""
-
 POSTERIOR = "Posterior0"
 """For each pooled decoder, and n from 1 to 4, the sum of the posteriors of its n-grams."""
 
@@ -33,8 +30,7 @@ AGREEMENT = "Agreement0"
 MBR = {"bleu": "MbrBleu0", "chrf": "MbrChrf0"}
 """Its expected gain by that metric, and its relative length. Tuning and reranking compute these."""
 
-_OF_LIST_BAG = (BUILT, SEARCHED, POSTERIOR, UNLISTED, DRAFTED, CHOSEN)
-_ADDED = (LENGTH, MOVED, AGREEMENT, *_OF_LIST_BAG, *MBR.values())
+_ADDED = (LENGTH, MOVED, BUILT, POSTERIOR, UNLISTED, DRAFTED, CHOSEN, AGREEMENT, *MBR.values())
 
 
 def is_added(name: str) -> bool:

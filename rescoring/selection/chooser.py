@@ -6,13 +6,9 @@ from typing import NamedTuple
 from mtcore.formats.nbest import NbestList
 from mtcore.formats.weights import Weights
 from mtcore.tuning.mert import best_in_groups
-from rescoring.lists.added_features import SEARCHED
 from rescoring.lists.feature_matrix import Table
 from rescoring.lists.references import AS_IT_IS
 from rescoring.selection.bayes_risk import features_of, final_scores
-
-SEARCH_ALONE: Weights = {SEARCHED: (1.0,)}
-"""The weights that leave the choice to the search over the list bag."""
 
 
 class Chooser(NamedTuple):

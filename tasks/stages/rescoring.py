@@ -173,7 +173,6 @@ class Expand(Sharded):
     search: TuneSearch | None = Value(default=None)
     ordering: Ordering | None = Value(default=None)
 
-    version = 2
     uses_threads = uses_gpu = True
 
     def expander(self) -> Expander:

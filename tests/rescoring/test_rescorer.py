@@ -10,15 +10,12 @@ from lopside import LopsideError, Rescorer, load_word_model
 from mtcore.formats.nbest_files import read_nbest, write_nbest
 from mtcore.io.reading import read_lines
 from mtcore.io.writing import write_lines
-from rescoring import stepwise_tuning
 from rescoring.expansion.expander import Expander
 from rescoring.expansion.settings import Expansion
 from rescoring.lists.feature_matrix import Table
 from rescoring.lists.list_batches import ListFiles
-from rescoring.selection.chooser import SEARCH_ALONE, Chooser
 from rescoring.single_steps import expand
 from tests.helpers import flawed_lists
-from third_party.moses_tokenizer import detokenize
 from third_party.preparation import Hints
 
 QUICK = dict(samples=2, beam=2)
@@ -129,25 +126,3 @@ def test_raw_lists_have_the_same_features_in_memory_and_from_a_file(folder, word
     held, written = Table.of(lists), Table.of(read_nbest(tmp_path / "expanded"))
     assert held.texts == written.texts and len(held.texts) > 3
     np.testing.assert_equal(held.columns, written.columns)
-
-
-@pytest.mark.parametrize("raw", [False, True])
-def test_the_search_alone_gives_the_lines_that_a_whole_expansion_marks(
-    folder, word_models, tmp_path, raw
-):
-    references = read_lines(folder / "test.en")
-    texts = [detokenize(line.split(), "en") for line in references] if raw else references
-    write_lines(tmp_path / "lists", [*flawed_lists(texts), "61 |||  ||| LM0= 0 ||| 0"])
-    rescorer = replace(Rescorer.load(folder / "rescorer"), chooser=Chooser(SEARCH_ALONE))
-    batches = list(ListFiles(tmp_path / "lists").batches(rescorer.preparations))
-    lines = rescorer.apply(tmp_path / "lists")
-    assert lines == rescorer.chooser.choose(rescorer.expander.run(batches))
-    assert lines[60:] == ["", ""]
-    assert lines != [entries[0].text if entries else "" for entries in batches[0].lists]
-
-
-@pytest.mark.parametrize(("worth", "is_alone"), [(100, True), (-100, False)])
-def test_reranking_must_be_worth_its_time(folder, word_models, monkeypatch, worth, is_alone):
-    monkeypatch.setattr(stepwise_tuning, "_WORTH_RERANKING", worth)
-    rescorer = fit(folder, [word_models("ngram")], bag="list", mbr=False)
-    assert (rescorer.chooser.weights == SEARCH_ALONE) == is_alone
