@@ -180,8 +180,9 @@ def test_a_file_of_candidates_becomes_lists(lopside, given, blank_lines):
     assert lopside("nbest rerank -i lists") == "a\nc\n"
 
 
-def test_candidates_that_fill_no_whole_list_are_refused(lopside, given):
-    write_lines(given, [*"abacde", ""])
+@pytest.mark.parametrize("blank_lines", [0, 1])
+def test_candidates_that_fill_no_whole_list_are_refused(lopside, given, blank_lines):
+    write_lines(given, [*"abacde", *[""] * blank_lines])
     assert "no multiple of 4" in lopside("nbest pool given --per-source 4", status=1)
 
 
