@@ -1,8 +1,9 @@
 """The bag of a whole n-best list, and the list's n-gram posteriors (Tromble et al. 2008).
 
 The bag holds each unit as often as the hypothesis that has it most. An n-gram's posterior is the
-share of the list's probability in the hypotheses that contain it. Each copy of a unit counts as a
-1-gram of its own, so a second "the" is worth only as much as the hypotheses that have two.
+share of the list's probability in the hypotheses that contain it. Each copy of an n-gram counts as
+one of its own, so a second "of the" is worth only as much as the hypotheses that have two. Else a
+sentence would gain by saying its surest phrase again and again.
 In a pool of several decoders' lists, an n-gram has a posterior by each of them.
 """
 
@@ -143,12 +144,34 @@ def _unit_key(firsts: Array, bag: int, slot: int) -> int:
 
 
 @inline_kernel
+def _shared_context(firsts: Array, bag: int, path: Array, place: int) -> int:
+    """How many of the units before a place are also the path's last ones, up to `LONGER`."""
+    n = 0
+    while n < min(place, LONGER):
+        if _unit(firsts, bag, path[place - 1 - n]) != _unit(firsts, bag, path[-1 - n]):
+            break
+        n = n + 1
+    return n
+
+
+@inline_kernel
+def _copy_key(key: int, earlier: int) -> int:
+    """The hash of an n-gram that has come so many times before."""
+    return mix(key, _EDGE - earlier) if earlier else key
+
+
+@inline_kernel
 def _fill_keys(firsts: Array, bag: int, before: Array, slot: int, keys: Array) -> None:
     """The hashes of the 1-gram to the 4-gram that end when a slot follows the path `before`."""
     keys[0] = _slot_key(bag, slot)
     key = _unit_key(firsts, bag, slot)
     for n in range(1, ORDER):
-        key = keys[n] = mix(key, _unit(firsts, bag, before[-n]) if n <= len(before) else _EDGE)
+        key = mix(key, _unit(firsts, bag, before[-n]) if n <= len(before) else _EDGE)
+        times = 0
+        for place in range(len(before)):
+            if _unit(firsts, bag, before[place]) == _unit(firsts, bag, slot):
+                times += _shared_context(firsts, bag, before, place) >= n
+        keys[n] = _copy_key(key, times)
 
 
 @kernel
@@ -216,12 +239,25 @@ def _weighted(posteriors: Posteriors, weights: Array, ngram: int, n: int) -> flo
 
 
 @kernel
+def _earlier_copies(firsts: Array, bag: int, paths: Array) -> Array:
+    """[prefix, unit, n]: how often a prefix has the n + 1-gram that the unit would end."""
+    earlier = np.zeros((len(paths), firsts.shape[1], ORDER), np.int16)
+    for prefix in range(len(paths)):
+        for place in range(paths.shape[1]):
+            for n in range(_shared_context(firsts, bag, paths[prefix], place)):
+                earlier[prefix, firsts[bag, paths[prefix, place]], n + 1] += 1
+    return earlier
+
+
+@kernel
 def _step_scores(posteriors: Posteriors, weights: Array, paths: Array, slots: Array) -> Array:
     """[bag, prefix, slot]: the weighted sum of a step's values. Most n-grams need no lookup."""
     firsts = posteriors.firsts
     scores = np.zeros((paths.shape[0], paths.shape[1], len(slots)))
     for bag in range(len(paths)):
+        earlier = _earlier_copies(firsts, bag, paths[bag])
         for k, slot in enumerate(slots):
+            unit = _unit(firsts, bag, slot)
             word = find(posteriors.ngrams, _slot_key(bag, slot))
             alone = _weighted(posteriors, weights, word, 0) if word >= 0 else 0.0
             for prefix in range(paths.shape[1]):
@@ -233,7 +269,8 @@ def _step_scores(posteriors: Posteriors, weights: Array, paths: Array, slots: Ar
                         is_inside = n <= paths.shape[2]
                         before = firsts[bag, paths[bag, prefix, -n]] if is_inside else _EDGE
                         key = mix(key, before)
-                        found = find(posteriors.ngrams, key)
+                        times = earlier[prefix, unit, n] if unit >= 0 else 0
+                        found = find(posteriors.ngrams, _copy_key(key, times))
                     is_listed = found >= 0
                     score += (
                         _weighted(posteriors, weights, found, n)

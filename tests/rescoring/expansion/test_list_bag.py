@@ -29,6 +29,7 @@ from rescoring.lists.added_features import (
 from rescoring.lists.feature_matrix import Table
 from rescoring.lists.list_batches import Batch
 from rescoring.lists.pooling import pool_decoders
+from rescoring.search.list_bags import ListBags, shares_of
 from rescoring.selection.settings import Reranking
 from tests.helpers import expanded
 from third_party.sacrebleu_scoring import Scoring, ScoringRules
@@ -46,27 +47,34 @@ def bag_of(entries):
 
 
 def ngrams(words, n):
-    """A 1-gram also says which copy of its word it is."""
-    if n == 1:
-        return [(word, words[:k].count(word)) for k, word in enumerate([*words, None])]
+    """Each n-gram, and which copy of it that is."""
     padded = [None] * (n - 1) + [*words, None]
-    return [tuple(padded[k : k + n]) for k in range(len(words) + 1)]
+    grams = [tuple(padded[k : k + n]) for k in range(len(words) + 1)]
+    return [(gram, grams[:k].count(gram)) for k, gram in enumerate(grams)]
 
 
-def plain_features(entries, words):
+def plain_features(entries, words, rivals=None):
+    """An n-gram counts only if the list and its `rivals` have each shorter one that ends there."""
+
+    def held(some):
+        return np.array(
+            [
+                [[gram in ngrams(e.tokens, n) for e in some] for gram in ngrams(words, n)]
+                for n in (1, 2, 3, 4)
+            ]
+        )
+
+    listed = np.logical_and.accumulate(held(rivals or entries).any(axis=2))
     shares = np.exp([entry.total for entry in entries])
-    posteriors = [
-        [shares @ [gram in ngrams(e.tokens, n) for e in entries] for gram in ngrams(words, n)]
-        for n in (1, 2, 3, 4)
-    ] / shares.sum()
-    return {POSTERIOR: posteriors.sum(axis=1), UNLISTED: (posteriors[1:] == 0).sum(axis=1)}
+    posteriors = listed * (held(entries) @ shares) / shares.sum()
+    return {POSTERIOR: posteriors.sum(axis=1), UNLISTED: (~listed[1:]).sum(axis=1)}
 
 
 def likely_words(entries):
     shares = np.exp([entry.total for entry in entries])
     copies = {copy for entry in entries for copy in ngrams(entry.tokens, 1)[:-1]}
     held = {copy: shares @ [copy in ngrams(e.tokens, 1) for e in entries] for copy in copies}
-    return sorted(word for (word, _), share in held.items() if share >= 0.3 * shares.sum())
+    return sorted(word for ((word,), _), share in held.items() if share >= 0.3 * shares.sum())
 
 
 def test_posteriors_equal_a_plain_version_even_for_words_outside_the_bag(random):
@@ -89,7 +97,9 @@ def test_each_pooled_decoder_has_its_own_posteriors_in_the_features_and_the_sear
     weights = {POSTERIOR: tuple(random.random(8)), UNLISTED: (-0.3, 0.2, -0.1), LENGTH: (0.1,)}
 
     def plain(row, words):
-        parts = (plain_features(e, words)[POSTERIOR] if e else np.zeros(4) for e in own[row])
+        parts = (
+            plain_features(e, words, lists[row])[POSTERIOR] if e else np.zeros(4) for e in own[row]
+        )
         return plain_features(lists[row], words) | {POSTERIOR: np.concatenate(list(parts))}
 
     def score(row, words):
@@ -104,6 +114,34 @@ def test_each_pooled_decoder_has_its_own_posteriors_in_the_features_and_the_sear
         assert features == {n: pytest.approx(v, abs=1e-4) for n, v in plain(row, best).items()}
         rivals = permutations(bag_of(lists[row]).elements(), len(best))
         assert score(row, best) == pytest.approx(max(score(row, r) for r in rivals), abs=1e-4)
+
+
+def test_a_repeated_ngram_is_worth_only_the_hypotheses_that_repeat_it(random):
+    for _ in range(30):
+        texts = [random.choice(WORDS[:2], 12).tolist() for _ in range(4)]
+        entries = [Hypothesis.of(0, text, {}, random.normal()) for text in texts]
+        words = random.permutation(list(bag_of(entries).elements())).tolist()
+        expected = np.concatenate(list(plain_features(entries, words).values()))
+        bags = ListBags([texts])
+        totals = np.array([entry.total for entry in entries])
+        posteriors = bags.posteriors([texts], [shares_of(totals, np.zeros(4, int), 1)])
+        path = bags.paths(0, [words])
+        assert posteriors.totals(0, path)[0] == pytest.approx(expected)
+
+        weights = random.normal(size=len(expected))
+        prefix, score = posteriors.begin(weights), 0.0
+        for slot in path.values:
+            score += prefix.next_scores()[0, 0, slot]
+            prefix, _ = prefix.extend(np.array([[0]]), np.array([[slot]]))
+        assert score + prefix.end_scores().item() == pytest.approx(expected @ weights)
+
+
+def test_the_search_does_not_go_round_a_sure_phrase():
+    totals = {"the son of the king of spain died": 0, "the the the of of of son son king king": -20}
+    entries = [Hypothesis.of(0, text.split(), {}, total) for text, total in totals.items()]
+    weights = {POSTERIOR: (0.1, 1, 1, 1), UNLISTED: (-0.1,) * 3, LENGTH: (0.0,)}
+    ((best, *_),) = ListSearch(Batch([entries], None), Guides({}), beam=50).build(weights)
+    assert best == entries[0].tokens
 
 
 def test_posteriors_do_not_depend_on_the_scale_of_the_totals(random):
