@@ -42,6 +42,11 @@ TABLES = {
         ("de-en", f"{RESCORING} --seeds 3"),
         ("kyoto", f"{RESCORING} {KYOTO}"),
     ],
+    "costlier": [
+        ("de-en", "--systems rescored --seeds 3 --aligner neural --scorer lstm"),
+        ("de-en", "--systems rescored --seeds 3 --model-passes 8"),
+        ("de-en", f"{RESCORING} --seeds 3 --model-preset large"),
+    ],
     "moses": [
         ("ja-en", f"{MOSES} --tuning-iterations 5"),
         ("de-en", f"{MOSES} --tuning-iterations 4 --pop-limit 100"),
