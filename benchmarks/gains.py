@@ -37,6 +37,7 @@ TABLES = {
         ("ja-en", REORDERING),
         ("kyoto", f"{KYOTO} --systems reordered-msd"),
         ("kyoto", f"{KYOTO} --systems reordered-msd --label-aligner neural --label-pairs 20000"),
+        ("kyoto", "--max-pairs 100000 --systems reordered-msd --prune false"),
     ],
     "rescoring": [
         ("de-en", f"{RESCORING} --seeds 3"),
