@@ -8,15 +8,7 @@ import numpy as np
 from mtcore.formats.weights import as_written
 from mtcore.progress import progress
 from rescoring.expansion.settings import Expansion
-from rescoring.lists.added_features import (
-    AGREEMENT,
-    BUILT,
-    CHOSEN,
-    DRAFTED,
-    MOVED,
-    POSTERIOR,
-    UNLISTED,
-)
+from rescoring.lists.added_features import AGREEMENT, MOVED, OF_LIST_BAG, POSTERIOR
 from rescoring.lists.feature_matrix import Table
 from rescoring.lists.references import Files
 from rescoring.models.model_table import feature_names, trainer_of
@@ -70,7 +62,7 @@ def steps_of(
     mbr = [Step("+ MBR", with_mbr=True)] if with_mbr else []
     if not (expansion and expansion.uses_list_bag):
         return steps + mbr
-    list_bag = Step("+ list bag", (BUILT, UNLISTED, DRAFTED, CHOSEN), with_mbr)
+    list_bag = Step("+ list bag", OF_LIST_BAG, with_mbr)
     return [*steps, Step("+ posteriors", (POSTERIOR,)), *mbr, list_bag]
 
 

@@ -29,6 +29,8 @@ class Traits(NamedTuple):
     """Whether it is a `Drafter`."""
     can_choose: bool = False
     """Whether it is a `BagChooser`."""
+    can_link: bool = False
+    """Whether it is a `Linker`."""
 
 
 class Prefixes(Protocol):
@@ -81,6 +83,14 @@ class Linker(WordModel, Protocol):
         self, lists: Sequence[Sequence[Sentence]], sources: Sequence[Sentence]
     ) -> list[Array]:
         """For each source, its translations' soft links: [translation, word, source word]."""
+
+    def bag_links(
+        self, bags: Sequence[Sentence], sources: Sequence[Sentence]
+    ) -> tuple[Array, Array]:
+        """The soft links of units that have no place yet, as [bag, slot, source word].
+
+        Also returns [bag, source word]: how much each one needs a translation, from 0 to 1.
+        """
 
 
 class BagChooser(WordModel, Protocol):

@@ -79,9 +79,10 @@ class Expander:
         return chain.from_iterable(self.run_batches(batches, threads))
 
     def run_batches(self, batches: Iterable[Batch], threads: int) -> Iterator[list[NbestList]]:
-        if self.search_weights:
-            self._guides.check(self.search_weights)
-        return thread_map(lambda task: self._expand(*task), self._with_names(batches), threads)
+        guides = self._guides
+        weights = guides.completed(self.search_weights or guides.start_weights())
+        tasks = self._with_names(batches)
+        return thread_map(lambda task: self._expand(*task, weights), tasks, threads)
 
     @property
     def _guides(self) -> Guides:
@@ -101,7 +102,7 @@ class Expander:
                 settled = feature_names(kinds, first.features)
             yield batch, settled or feature_names(kinds)
 
-    def _expand(self, batch: Batch, names: list[str]) -> list[NbestList]:
+    def _expand(self, batch: Batch, names: list[str], weights: Weights) -> list[NbestList]:
         require_sources(self.models, batch.sources is not None)
         models = dict(zip(names, self.models, strict=True))
         batch = batch.faithful()
@@ -109,7 +110,7 @@ class Expander:
         if self.expansion and self.expansion.repermutes:
             lists = with_new_orders(batch, self.models, self.expansion)
         if self.expansion and self.expansion.uses_list_bag:
-            lists = self._with_list_bag(batch, lists, models, self.expansion.beam)
+            lists = self._with_list_bag(batch, lists, models, weights, self.expansion.beam)
         else:
             lists = _with_features(lists, model_features(_sentences(lists), batch.sources, models))
         if batch.sources and batch.matrices:
@@ -120,10 +121,14 @@ class Expander:
         return list(map(unprepared, lists))
 
     def _with_list_bag(
-        self, batch: Batch, lists: list[NbestList], models: Mapping[str, WordModel], beam: int
+        self,
+        batch: Batch,
+        lists: list[NbestList],
+        models: Mapping[str, WordModel],
+        weights: Weights,
+        beam: int,
     ) -> list[NbestList]:
         """The lists with sentences from the bags of the batch's own, and with all features."""
-        weights = self.search_weights or self._guides.start_weights()
         search = ListSearch(batch, self._guides, beam)
         grown = list(map(_with_built, lists, search.build(weights)))
         sentences = _sentences(grown)

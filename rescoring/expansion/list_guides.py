@@ -9,18 +9,27 @@ from mtcore.errors import LopsideError
 from mtcore.formats.nbest import NbestList
 from mtcore.formats.weights import NotedWeights, Weights, notes_of
 from mtcore.text.tokens import Sentence
-from rescoring.lists.added_features import CHOSEN, DRAFTED, LENGTH, POSTERIOR, UNLISTED
+from rescoring.lists.added_features import (
+    CHOSEN,
+    COVERED,
+    DRAFTED,
+    LENGTH,
+    POSTERIOR,
+    REPEATED,
+    UNLISTED,
+)
 from rescoring.lists.list_batches import Batch
 from rescoring.lists.pooling import count_decoders, decoder_of
 from rescoring.models.model_table import feature_names
 from rescoring.search.list_bags import LONGER, ORDER
-from rescoring.wordmodel import BagChooser, Drafter, WordModel, kinds_of
+from rescoring.wordmodel import BagChooser, Drafter, Linker, WordModel, kinds_of
 
 _SPREAD = 0.6
 """The standard deviation of the sharpened totals in a typical list."""
 _TIED = 1e-9
 _UNNOTED: dict[str, Any] = {"drafts": 8, "sharpness": 1.0, "heuristic": 0.0}
 """What a file of weights means if it has no notes."""
+_OPTIONAL = (REPEATED, COVERED)
 
 
 def drafts_of(weights: Weights) -> int:
@@ -51,6 +60,11 @@ class Guides(NamedTuple):
         usable = {n: m for n, m in named if m.traits.goes_left_to_right and m.traits.reads != "bag"}
         choosers = (cast(BagChooser, m).choosing() for m in models if m.traits.can_choose)
         return cls(usable, drafts, chooser=next(choosers, None))
+
+    @property
+    def linker(self) -> Linker | None:
+        """The first model that can say how much of the source a sentence covers."""
+        return next((cast(Linker, m) for m in self.models.values() if m.traits.can_link), None)
 
     def for_lists(self, lists: Sequence[NbestList]) -> "Guides":
         """The guides for lists like these, whatever the scale of their totals."""
@@ -94,6 +108,7 @@ class Guides(NamedTuple):
             for name, model in self.models.items()
         }
         models |= {CHOSEN: (0.2,)} if self.chooser else {}
+        models |= self._against_omissions(4.0) | {REPEATED: (-2.0,)}
         if not self.drafts:
             return models | self._of_lists(0.5, 0.5, -0.3) | {LENGTH: (0.5,)}
         drafts: Weights = {DRAFTED: (1.0, 0.3, 0.3, 0.3), LENGTH: (0.3,)}
@@ -108,18 +123,25 @@ class Guides(NamedTuple):
         even = self._of_lists(1.5, 0.2, -0.3) | {LENGTH: (1.7,)}
         even |= {DRAFTED: (0.2,) * ORDER} if self.drafts else {}
         splicing = self._of_lists(2.0, 1.0, -4.0) | {LENGTH: (1.0,)}
-        return [first, first | even, first | splicing]
+        wary = first | self._against_omissions(1.5)
+        return [first, wary | even, wary | splicing]
+
+    def _against_omissions(self, weight: float) -> Weights:
+        return {COVERED: (weight,)} if self.linker else {}
 
     def _of_lists(self, word: float, longer: float, unlisted: float) -> Weights:
         """The weights of the list's own features, of which each decoder has an equal share."""
         shares = tuple(weight / self.decoders for weight in (word, *[longer] * LONGER))
         return {POSTERIOR: shares * self.decoders, UNLISTED: (unlisted,) * LONGER}
 
-    def check(self, weights: Weights) -> None:
+    def completed(self, weights: Weights) -> Weights:
+        """Stored weights, with 0 for the features that they may lack. They must suit the guides."""
         expected = self.start_weights()
+        weights = {name: (0.0,) for name in _OPTIONAL if name in expected} | weights
         if {n: len(v) for n, v in weights.items()} != {n: len(v) for n, v in expected.items()}:
             raise LopsideError(
                 f"The weights are for {', '.join(weights)}, but this search has "
                 f"{', '.join(expected)}. Give what `lopside nbest tune-search` wrote for the same "
                 "models and --drafts."
             )
+        return weights

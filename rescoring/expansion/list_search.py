@@ -1,7 +1,8 @@
 """Build new sentences from the words of a whole n-best list (after Stahlberg et al. 2017).
 
 A sentence is any ordered part of the list's bag. Its score is a weighted sum of the models' scores,
-its n-grams' posteriors, the number of its n-grams that the list lacks, and its length.
+its n-grams' posteriors, the number of its n-grams that the list lacks, its repeats, how much of the
+source it covers, and its length.
 
 A seq2seq model may know words that the decoder's best lack. Its own translations, the drafts, can
 add theirs to the bag, and have n-gram posteriors of their own.
@@ -25,11 +26,20 @@ from mtcore.kernels.threads import slices
 from mtcore.text.subword_marks import whole_words
 from mtcore.text.tokens import MAX_TOKENS, Sentence
 from rescoring.expansion.list_guides import Guides
-from rescoring.lists.added_features import CHOSEN, DRAFTED, LENGTH, POSTERIOR, UNLISTED
+from rescoring.lists.added_features import (
+    CHOSEN,
+    COVERED,
+    DRAFTED,
+    LENGTH,
+    POSTERIOR,
+    REPEATED,
+    UNLISTED,
+)
 from rescoring.lists.list_batches import Batch, model_features
 from rescoring.lists.pooling import decoder_of
 from rescoring.search.batched_search import search_parts
 from rescoring.search.beam_step import Beam
+from rescoring.search.coverage import Coverage
 from rescoring.search.list_bags import LONGER, ORDER, ListBags, Posteriors, shares_of
 
 _SLACK = 0.2
@@ -42,6 +52,8 @@ _KEPT_REWARD = 4.0
 """For a word that must survive. The models hardly know it, and would sooner leave it out."""
 _LIKELY = 0.3
 """The least posterior of a likely word."""
+_OF_THE_LIST = (POSTERIOR, REPEATED, UNLISTED)
+"""In the order of the values of `Posteriors`."""
 
 
 class _Group(NamedTuple):
@@ -51,6 +63,7 @@ class _Group(NamedTuple):
     bags: ListBags
     listed: Posteriors
     drafted: Posteriors | None
+    coverage: Coverage | None
 
     @property
     def shares(self) -> Array:
@@ -122,9 +135,10 @@ class ListSearch:
         return found
 
     def features(self, sentences: Sequence[Sequence[Sentence]]) -> list[list[Features]]:
-        """What the posteriors of each list, its drafts and its likely words say of sentences."""
+        """What each list, its drafts, its likely words and its source say of sentences."""
         listed_width = self._guides.decoders * ORDER
-        widths = {POSTERIOR: listed_width, UNLISTED: LONGER}
+        widths = {POSTERIOR: listed_width, REPEATED: 1, UNLISTED: LONGER}
+        widths |= {COVERED: 1} if self._guides.linker else {}
         widths |= {DRAFTED: ORDER} if self._guides.drafts else {}
         values = [{n: np.zeros((len(part), k)) for n, k in widths.items()} for part in sentences]
         likely: list[Sentence] = [[] for _ in sentences]
@@ -132,8 +146,10 @@ class ListSearch:
             for bag, (row, words) in enumerate(zip(group.rows, group.likely, strict=True)):
                 likely[row] = words
                 paths = group.bags.paths(bag, list(map(whole_words, sentences[row])))
-                totals = group.listed.totals(bag, paths)
-                values[row][POSTERIOR], values[row][UNLISTED] = np.hsplit(totals, [listed_width])
+                totals = np.hsplit(group.listed.totals(bag, paths), [listed_width, -LONGER])
+                values[row].update(zip(_OF_THE_LIST, totals, strict=True))
+                if group.coverage:
+                    values[row][COVERED] = group.coverage.totals(bag, paths)
                 if group.drafted:
                     values[row][DRAFTED] = group.drafted.totals(bag, paths)[:, :ORDER]
         found = list(map(_by_sentence, values))
@@ -145,14 +161,22 @@ class ListSearch:
     def _group(self, rows: list[int]) -> _Group:
         lists = [self._units[row] for row in rows]
         shares = [self._shares(self._lists[row]) for row in rows]
-        if not self._drafts:
+        if self._drafts:
+            drafts = [list(map(whole_words, self._drafts[row])) for row in rows]
+            bags = ListBags(list(map(add, lists, drafts)))
+            even = np.full((self._guides.drafts, 1), 1 / self._guides.drafts)
+            drafted = bags.posteriors(drafts, [even] * len(rows))
+        else:
             bags = ListBags(lists)
-            return _Group(rows, bags, bags.posteriors(lists, shares), None)
-        drafts = [list(map(whole_words, self._drafts[row])) for row in rows]
-        bags = ListBags(list(map(add, lists, drafts)))
-        even = np.full((self._guides.drafts, 1), 1 / self._guides.drafts)
-        drafted = bags.posteriors(drafts, [even] * len(rows))
-        return _Group(rows, bags, bags.posteriors(lists, shares), drafted)
+            drafted = None
+        listed = bags.posteriors(lists, shares)
+        return _Group(rows, bags, listed, drafted, self._coverage(rows, bags))
+
+    def _coverage(self, rows: list[int], bags: ListBags) -> Coverage | None:
+        if not (self._sources and (linker := self._guides.linker)):
+            return None
+        links, importance = linker.bag_links(bags.units, [self._sources[row] for row in rows])
+        return Coverage(links, importance[:, None])
 
     def _shares(self, entries: NbestList) -> Array:
         decoders = self._guides.decoders
@@ -161,15 +185,17 @@ class ListSearch:
         return shares_of(self._guides.sharpness * totals, owners, decoders)
 
     def _search(self, group: _Group, weights: Weights) -> list[list[Beam]]:
-        rows, bags, listed, drafted = group
+        rows, bags, listed, drafted, coverage = group
         models = self._guides.models
         sources = self._sources and [self._sources[row] for row in rows]
         scorers = [(models[name].begin(bags.units, sources), weights[name][0]) for name in models]
         if chooser := self._guides.chooser:
             scorers.append((chooser.begin(bags.units, group.likely), weights[CHOSEN][0]))
-        scorers.append((listed.begin(np.array(weights[POSTERIOR] + weights[UNLISTED])), 1.0))
+        scorers.append((listed.begin(np.concatenate([weights[n] for n in _OF_THE_LIST])), 1.0))
         if drafted:
-            scorers.append((drafted.begin(np.pad(weights[DRAFTED], (0, LONGER))), 1.0))
+            scorers.append((drafted.begin(np.pad(weights[DRAFTED], (0, 1 + LONGER))), 1.0))
+        if coverage:
+            scorers.append((coverage, weights[COVERED][0]))
         if self._kept:
             needed = [
                 list(map(self._kept[row].needs, units))

@@ -23,8 +23,8 @@ def agreement_features(
     matrices: Sequence[Array],
     models: Sequence[WordModel],
 ) -> list[list[Features]]:
-    """`AGREEMENT` for some translations of each source, by the first model that can draft."""
-    linker = cast(Linker, next(model for model in models if model.traits.can_draft))
+    """`AGREEMENT` for some translations of each source, by the first model that can link."""
+    linker = cast(Linker, next(model for model in models if model.traits.can_link))
     rows = [row for row, sentences in enumerate(lists) if any(sentences)]
     cut = [[words[:MAX_TOKENS] for words in lists[row]] for row in rows]
     values = [np.zeros((len(sentences), 2)) for sentences in lists]

@@ -18,6 +18,12 @@ POSTERIOR = "Posterior0"
 UNLISTED = "Unlisted0"
 """For n from 2 to 4, how many of its n-grams are in none of the decoder's hypotheses."""
 
+REPEATED = "Repeated0"
+"""How many of its 3-grams are repeats that none of the decoder's hypotheses makes."""
+
+COVERED = "Covered0"
+"""How much of the source it translates, by a seq2seq model's soft links."""
+
 DRAFTED = "Drafted0"
 """For n from 1 to 4, the sum of its n-grams' posteriors among a seq2seq model's drafts."""
 
@@ -30,7 +36,10 @@ AGREEMENT = "Agreement0"
 MBR = {"bleu": "MbrBleu0", "chrf": "MbrChrf0"}
 """Its expected gain by that metric, and its relative length. Tuning and reranking compute these."""
 
-_ADDED = (LENGTH, MOVED, BUILT, POSTERIOR, UNLISTED, DRAFTED, CHOSEN, AGREEMENT, *MBR.values())
+OF_LIST_BAG = (BUILT, UNLISTED, REPEATED, COVERED, DRAFTED, CHOSEN)
+"""Those that say most about the list bag's new hypotheses, and are tuned only with them."""
+
+_ADDED = (LENGTH, MOVED, POSTERIOR, AGREEMENT, *OF_LIST_BAG, *MBR.values())
 
 
 def is_added(name: str) -> bool:

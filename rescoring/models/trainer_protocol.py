@@ -66,6 +66,11 @@ class WordModelTrainer(Variant):
         """Whether its model is a `BagChooser`."""
         return False
 
+    @property
+    def can_link(self) -> bool:
+        """Whether its model is a `Linker`."""
+        return False
+
     def check_output(self, path: Path) -> None:
         if ".arpa" in path.suffixes:
             raise LopsideError(f"ARPA holds only n-grams of whole words. Do not name it {path}.")

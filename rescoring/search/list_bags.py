@@ -21,8 +21,11 @@ from mtcore.text.tokens import Sentence
 
 ORDER = 4
 LONGER = ORDER - 1
-"""A step's values are each decoder's posterior of each order, and then whether the list lacks each
-of the `LONGER` n-grams, from order 2. Those are thus found from the end, at `n - ORDER`."""
+"""A step's values are each decoder's posterior of each order, then whether it repeats a 3-gram more
+than the list does, and then whether the list lacks each of the `LONGER` n-grams, from order 2.
+Those are thus found from the end, at `n - ORDER`."""
+_REPEAT = -ORDER
+_TRIGRAM = 2  # the place of its key
 
 _ABSENT = -1  # the slot of a unit, or of one more copy, that the bag lacks
 _EDGE = -2  # stands for the units before a sentence, and for its end
@@ -161,8 +164,12 @@ def _copy_key(key: int, earlier: int) -> int:
 
 
 @inline_kernel
-def _fill_keys(firsts: Array, bag: int, before: Array, slot: int, keys: Array) -> None:
-    """The hashes of the 1-gram to the 4-gram that end when a slot follows the path `before`."""
+def _fill_keys(firsts: Array, bag: int, before: Array, slot: int, keys: Array) -> bool:
+    """The hashes of the 1-gram to the 4-gram that end when a slot follows the path `before`.
+
+    Returns whether the 3-gram is a repeat.
+    """
+    is_repeat = False
     keys[0] = _slot_key(bag, slot)
     key = _unit_key(firsts, bag, slot)
     for n in range(1, ORDER):
@@ -172,6 +179,8 @@ def _fill_keys(firsts: Array, bag: int, before: Array, slot: int, keys: Array) -
             if _unit(firsts, bag, before[place]) == _unit(firsts, bag, slot):
                 times += _shared_context(firsts, bag, before, place) >= n
         keys[n] = _copy_key(key, times)
+        is_repeat |= n == _TRIGRAM and times > 0
+    return is_repeat
 
 
 @kernel
@@ -211,13 +220,13 @@ def _of_slots(posteriors: Posteriors) -> Array:
 @kernel
 def _totals(posteriors: Posteriors, bag: int, paths: Ragged) -> Array:
     decoders = posteriors.values.shape[1]
-    totals = np.zeros((len(paths.offsets) - 1, decoders * ORDER + LONGER))
+    totals = np.zeros((len(paths.offsets) - 1, decoders * ORDER + 1 + LONGER))
     keys = np.empty(ORDER, np.int64)
     for row in range(len(totals)):
         path = paths.values[paths.offsets[row] : paths.offsets[row + 1]]
         for place in range(len(path) + 1):
             slot = path[place] if place < len(path) else _EDGE
-            _fill_keys(posteriors.firsts, bag, path[:place], slot, keys)
+            is_repeat = _fill_keys(posteriors.firsts, bag, path[:place], slot, keys)
             found = 0
             for n in range(ORDER):
                 if found >= 0:  # a list that lacks an n-gram lacks the longer ones too
@@ -227,6 +236,7 @@ def _totals(posteriors: Posteriors, bag: int, paths: Ragged) -> Array:
                         totals[row, decoder * ORDER + n] += posteriors.values[found, decoder]
                 elif n:
                     totals[row, n - ORDER] += 1
+                    totals[row, _REPEAT] += n == _TRIGRAM and is_repeat
     return totals
 
 
@@ -265,17 +275,16 @@ def _step_scores(posteriors: Posteriors, weights: Array, paths: Array, slots: Ar
                 score = alone
                 key = _unit_key(firsts, bag, slot)
                 for n in range(1, ORDER):
+                    times = earlier[prefix, unit, n] if unit >= 0 else 0
                     if found >= 0:
                         is_inside = n <= paths.shape[2]
                         before = firsts[bag, paths[bag, prefix, -n]] if is_inside else _EDGE
                         key = mix(key, before)
-                        times = earlier[prefix, unit, n] if unit >= 0 else 0
                         found = find(posteriors.ngrams, _copy_key(key, times))
-                    is_listed = found >= 0
-                    score += (
-                        _weighted(posteriors, weights, found, n)
-                        if is_listed
-                        else weights[n - ORDER]
-                    )
+                    if found >= 0:
+                        score += _weighted(posteriors, weights, found, n)
+                    else:
+                        score += weights[n - ORDER]
+                        score += weights[_REPEAT] * (n == _TRIGRAM and times > 0)
                 scores[bag, prefix, k] = score
     return scores

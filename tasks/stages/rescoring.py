@@ -152,7 +152,7 @@ class TuneSearch(Stage):
     tuning: Reranking = Value()
     metric: Metric = Value()
 
-    version = 6
+    version = 7
     uses_threads = uses_gpu = True
 
     def build(self, folder: Path) -> None:

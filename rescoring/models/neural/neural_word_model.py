@@ -47,13 +47,17 @@ class NeuralWordModel:
 
     @torch.inference_mode()
     def begin(self, bags: Sequence[Sentence], sources: Sources = None) -> "_Prefixes":
-        units = self.alphabet.units(unit for bag in padded_bags(bags) for unit in bag)
-        pieces = tensors.padded(units, -1).unflatten(0, (len(bags), -1))
+        pieces = self.pieces(bags)
         memory = self.network.encode(tensors.padded(self.contexts(bags, sources), -1))
         state = self.network.start(memory, int((pieces >= 0).sum(dim=(1, 2)).max()) + 1)
         tails = torch.zeros(pieces.shape[:2], device=pieces.device)
         prefixes = _Prefixes(self.network, self.alphabet.end, pieces, tails, memory, state)
         return prefixes.with_tails()
+
+    def pieces(self, bags: Sequence[Sentence]) -> Tensor:
+        """[bag, slot, piece]: ids, padded with -1."""
+        units = self.alphabet.units(unit for bag in padded_bags(bags) for unit in bag)
+        return tensors.padded(units, -1).unflatten(0, (len(bags), -1))
 
     def contexts(self, sentences: Sequence[Sentence], sources: Sources) -> Ragged:
         """The encoder's input: source or bag. Each row ends in `</s>`, so that none is empty."""

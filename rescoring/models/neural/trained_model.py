@@ -105,8 +105,10 @@ class TrainedModel(NeuralWordModel):
         source = symbols.get("source")
         kind = WORD_MODELS.name_of(trainer)
         capacity = _CAPACITY[tensors.device().type]
-        abilities = trainer.goes_left_to_right, trainer.can_draft, trainer.can_choose
-        traits = Traits(kind, trainer.reads, trainer.history, capacity, *abilities)
+        abilities = trainer.can_draft, trainer.can_choose, trainer.can_link
+        traits = Traits(
+            kind, trainer.reads, trainer.history, capacity, trainer.goes_left_to_right, *abilities
+        )
         network = trainer.build_network(target, source).to(tensors.device()).eval()
         alphabets = target.alphabet, trainer.source_alphabet(source) if source else None
         return cls(traits, network, *alphabets, trainer, symbols, history)

@@ -127,6 +127,15 @@ class CoverageSeq2seq(TreeScoring, LexicalSeq2seq):
         positions = 1 + torch.arange(tokens.shape[1], device=tokens.device)
         return self._links(memory, self._embed(tokens), positions) * (tokens >= 0)[..., None]
 
+    def unplaced_links(self, memory: _Memory, tokens: Tensor) -> Tensor:
+        """As `soft_links`, for tokens that may stand anywhere."""
+        scores = self._embed(tokens) @ memory.link_keys.mT + memory.padding[:, None]
+        return scores.softmax(dim=-1) * (tokens >= 0)[..., None]
+
+    def importance(self, memory: _Memory) -> Tensor:
+        """[row, source word]: from 0 to 1. The network learns to give content words the most."""
+        return memory.importance * (memory.padding == 0).sum(dim=1, keepdim=True) ** 0.5
+
     def loss(self, contexts: Tensor, tokens: Tensor) -> Tensor:
         predictor = self.read(self.encode(contexts), tokens)
         if self.training:

@@ -1,5 +1,6 @@
 """A seq2seq network's own translations: a greedy one, and epsilon samples (Hewitt et al. 2022)."""
 
+import math
 from collections.abc import Sequence
 from itertools import takewhile
 from typing import cast
@@ -48,6 +49,16 @@ class DraftingModel(TrainedModel):
             links = network.soft_links(take(memory, np.array([row])), tokens)
             found.append(links[..., : min(len(source), MAX_TOKENS)].cpu().numpy())
         return found
+
+    @torch.inference_mode()
+    def bag_links(
+        self, bags: Sequence[Sentence], sources: Sequence[Sentence]
+    ) -> tuple[Array, Array]:
+        network = cast(CoverageSeq2seq, self.network)
+        memory = network.encode(tensors.padded(self.contexts(sources, sources), -1))
+        columns = self.pieces(bags).unbind(dim=2)
+        missed = math.prod(1 - network.unplaced_links(memory, tokens) for tokens in columns)
+        return cast(Tensor, 1 - missed).cpu().numpy(), network.importance(memory).cpu().numpy()
 
 
 @torch.inference_mode()

@@ -31,6 +31,10 @@ class Seq2seqTrainer(TwoDesignTrainer):
         return self.goes_left_to_right and not (self.is_published or self.pieces)
 
     @property
+    def can_link(self) -> bool:
+        return self.can_draft and not self.is_mixture
+
+    @property
     def uses_muon(self) -> bool:
         return not self.is_published
 

@@ -20,9 +20,11 @@ from rescoring.expansion.settings import Expansion
 from rescoring.lists.added_features import (
     BUILT,
     CHOSEN,
+    COVERED,
     DRAFTED,
     LENGTH,
     POSTERIOR,
+    REPEATED,
     TOTAL,
     UNLISTED,
 )
@@ -67,7 +69,20 @@ def plain_features(entries, words, rivals=None):
     listed = np.logical_and.accumulate(held(rivals or entries).any(axis=2))
     shares = np.exp([entry.total for entry in entries])
     posteriors = listed * (held(entries) @ shares) / shares.sum()
-    return {POSTERIOR: posteriors.sum(axis=1), UNLISTED: (~listed[1:]).sum(axis=1)}
+    repeats = ~listed[2] & [copy > 0 for _, copy in ngrams(words, 3)]
+    return {
+        POSTERIOR: posteriors.sum(axis=1),
+        REPEATED: repeats.sum(keepdims=True),
+        UNLISTED: (~listed[1:]).sum(axis=1),
+    }
+
+
+def plain_coverage(model, words, source):
+    missed = 1
+    for word in words:
+        links, importance = model.bag_links([[word]], [source])
+        missed *= 1 - links[0, 0]
+    return [(1 - missed) @ importance[0]]
 
 
 def likely_words(entries):
@@ -95,6 +110,7 @@ def test_each_pooled_decoder_has_its_own_posteriors_in_the_features_and_the_sear
     lists = list(map(pool_decoders, own))
     guides = Guides({}).for_lists(lists)._replace(sharpness=1.0)
     weights = {POSTERIOR: tuple(random.random(8)), UNLISTED: (-0.3, 0.2, -0.1), LENGTH: (0.1,)}
+    weights |= {REPEATED: (0.0,)}
 
     def plain(row, words):
         parts = (
@@ -139,7 +155,7 @@ def test_a_repeated_ngram_is_worth_only_the_hypotheses_that_repeat_it(random):
 def test_the_search_does_not_go_round_a_sure_phrase():
     totals = {"the son of the king of spain died": 0, "the the the of of of son son king king": -20}
     entries = [Hypothesis.of(0, text.split(), {}, total) for text, total in totals.items()]
-    weights = {POSTERIOR: (0.1, 1, 1, 1), UNLISTED: (-0.1,) * 3, LENGTH: (0.0,)}
+    weights = {POSTERIOR: (0.1, 1, 1, 1), UNLISTED: (-0.1,) * 3, REPEATED: (0,), LENGTH: (0.0,)}
     ((best, *_),) = ListSearch(Batch([entries], None), Guides({}), beam=50).build(weights)
     assert best == entries[0].tokens
 
@@ -168,6 +184,7 @@ def test_the_heuristic_keeps_a_narrow_beam_from_taking_sure_words_too_early(word
         for k, words in enumerate(sentences)
     ]
     weights = {"Ngram0": (1.0,), POSTERIOR: (20.0, 0, 0, 0), UNLISTED: (0, 0, 0), LENGTH: (0.0,)}
+    weights |= {REPEATED: (0,)}
 
     def total(guides):
         built = ListSearch(Batch(lists, None), guides, beam=1).build(weights)
@@ -216,6 +233,7 @@ def test_a_wide_beam_finds_the_best_sentence_of_each_length(word_models, random,
     drafted = [Hypothesis.of(0, text, {}, 0) for text in Drafter.texts[:drafts]]
     lists, sources = [random_list(random, k) for k in range(12)], [["der", "Brief"]] * 12
     weights = {name: (random.random(),) for name in (*guides.models, LENGTH)}
+    weights |= {REPEATED: (0.0,)} | ({COVERED: (3.0,)} if "seq2seq" in names else {})
     weights |= {CHOSEN: (0.5,)} if "loose" in names else {}
     weights |= {POSTERIOR: tuple(random.random(4)), UNLISTED: tuple(random.normal(size=3))}
     weights |= {DRAFTED: tuple(random.random(4))} if drafts else {}
@@ -224,6 +242,8 @@ def test_a_wide_beam_finds_the_best_sentence_of_each_length(word_models, random,
         features = plain_features(entries, words) | {LENGTH: [len(words)]}
         features |= {name: m.score([words], sources[:1]) for name, m in guides.models.items()}
         features |= {DRAFTED: plain_features(drafted, words)[POSTERIOR]} if drafts else {}
+        if COVERED in weights:
+            features[COVERED] = plain_coverage(guides.linker, words, sources[0])
         if guides.chooser:
             features[CHOSEN] = guides.chooser.score([words], [likely_words(entries)])
         return sum(np.dot(values, features[name]) for name, values in weights.items())
@@ -316,7 +336,13 @@ def test_the_commands_build_what_no_hypothesis_has(
     )
     write_lines(tmp_path / "lists", lines)
     lopside("nbest tune-search ref -m lm -i lists -o search")
-    assert set(read_weights(tmp_path / "search")) == {"Ngram0", POSTERIOR, UNLISTED, LENGTH}
+    assert set(read_weights(tmp_path / "search")) == {
+        "Ngram0",
+        POSTERIOR,
+        REPEATED,
+        UNLISTED,
+        LENGTH,
+    }
     lopside("nbest expand --bag list -m lm --weights search -i lists -o grown")
     assert lopside("nbest rerank -i grown") == lopside("nbest rerank -i lists")
     lopside("nbest tune ref -i grown -o weights")
