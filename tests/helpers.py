@@ -101,3 +101,16 @@ def planned_stages(task):
     task.check_options()
     goals = task._plan_for(Findings(CorpusFigures())).goals
     return list(dict.fromkeys(stage for goal in goals for stage in goal.ancestry))
+
+
+class Drafter:
+    """An n-gram model that also drafts, with a word that no list has."""
+
+    texts = (["the", "new"], ["letter", "new"])
+
+    def __init__(self, model):
+        self.score, self.begin = model.score, model.begin
+        self.traits = model.traits._replace(can_draft=True)
+
+    def drafts(self, sources, count):
+        return [list(self.texts[:count]) for _ in sources]

@@ -1,4 +1,4 @@
-"""How much of its source a sentence translates: a reward against omissions (after Wu et al. 2016).
+"""How much of its source a sentence translates, as a reward against omissions.
 
 Each unit has a chance of translating each source word, wherever it stands. A sentence is paid for a
 source word, by that word's importance, as far as any of its units translates it. So a second

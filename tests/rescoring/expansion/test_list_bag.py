@@ -33,7 +33,7 @@ from rescoring.lists.list_batches import Batch
 from rescoring.lists.pooling import pool_decoders
 from rescoring.search.list_bags import ListBags, shares_of
 from rescoring.selection.settings import Reranking
-from tests.helpers import expanded
+from tests.helpers import Drafter, expanded
 from third_party.sacrebleu_scoring import Scoring, ScoringRules
 
 WORDS = ["the", "old", "letter", "bought"]
@@ -203,19 +203,6 @@ def test_weights_keep_what_their_search_must_repeat_and_older_ones_mean_what_the
     assert Guides({}, drafts_of(weights)).for_weights(weights) == tuned
     plain = Guides({}, drafts=1).start_weights()
     assert Guides({}, drafts_of(plain)).for_weights(plain) == Guides({}, 8, heuristic=0.0)
-
-
-class Drafter:
-    """An n-gram model that also drafts, with a word that no list has."""
-
-    texts = (["the", "new"], ["letter", "new"])
-
-    def __init__(self, model):
-        self.score, self.begin = model.score, model.begin
-        self.traits = model.traits._replace(can_draft=True)
-
-    def drafts(self, sources, count):
-        return [list(self.texts[:count]) for _ in sources]
 
 
 @pytest.mark.parametrize(
