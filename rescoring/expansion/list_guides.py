@@ -30,6 +30,7 @@ _TIED = 1e-9
 _UNNOTED: dict[str, Any] = {"drafts": 8, "sharpness": 1.0, "heuristic": 0.0}
 """What a file of weights means if it has no notes."""
 _OPTIONAL = (REPEATED, COVERED)
+"""Features that a file of weights may lack."""
 
 
 def drafts_of(weights: Weights) -> int:

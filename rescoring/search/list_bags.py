@@ -164,23 +164,23 @@ def _copy_key(key: int, earlier: int) -> int:
 
 
 @inline_kernel
-def _fill_keys(firsts: Array, bag: int, before: Array, slot: int, keys: Array) -> bool:
+def _fill_keys(
+    firsts: Array, bag: int, before: Array, slot: int, keys: Array, earlier: Array
+) -> None:
     """The hashes of the 1-gram to the 4-gram that end when a slot follows the path `before`.
 
-    Returns whether the 3-gram is a repeat.
+    Also fills in `earlier`: how often the path has each of the longer ones already.
     """
-    is_repeat = False
+    earlier[:] = 0
+    for place in range(len(before)):
+        if _unit(firsts, bag, before[place]) == _unit(firsts, bag, slot):
+            for n in range(_shared_context(firsts, bag, before, place)):
+                earlier[n + 1] += 1
     keys[0] = _slot_key(bag, slot)
     key = _unit_key(firsts, bag, slot)
     for n in range(1, ORDER):
         key = mix(key, _unit(firsts, bag, before[-n]) if n <= len(before) else _EDGE)
-        times = 0
-        for place in range(len(before)):
-            if _unit(firsts, bag, before[place]) == _unit(firsts, bag, slot):
-                times += _shared_context(firsts, bag, before, place) >= n
-        keys[n] = _copy_key(key, times)
-        is_repeat |= n == _TRIGRAM and times > 0
-    return is_repeat
+        keys[n] = _copy_key(key, earlier[n])
 
 
 @kernel
@@ -188,12 +188,13 @@ def _count(firsts: Array, owners: Array, paths: Ragged, shares: Array) -> Poster
     steps = len(paths.values) + len(owners)
     keys = np.empty((steps, ORDER), np.int64)
     rows = np.empty(steps, np.int64)
+    earlier = np.empty(ORDER, np.int64)
     step = 0
     for row, bag in enumerate(owners):
         path = paths.values[paths.offsets[row] : paths.offsets[row + 1]]
         for place in range(len(path) + 1):
             slot = path[place] if place < len(path) else _EDGE
-            _fill_keys(firsts, bag, path[:place], slot, keys[step])
+            _fill_keys(firsts, bag, path[:place], slot, keys[step], earlier)
             rows[step] = row
             step = step + 1
     ngrams, places = number(keys.ravel())
@@ -222,11 +223,12 @@ def _totals(posteriors: Posteriors, bag: int, paths: Ragged) -> Array:
     decoders = posteriors.values.shape[1]
     totals = np.zeros((len(paths.offsets) - 1, decoders * ORDER + 1 + LONGER))
     keys = np.empty(ORDER, np.int64)
+    earlier = np.empty(ORDER, np.int64)
     for row in range(len(totals)):
         path = paths.values[paths.offsets[row] : paths.offsets[row + 1]]
         for place in range(len(path) + 1):
             slot = path[place] if place < len(path) else _EDGE
-            is_repeat = _fill_keys(posteriors.firsts, bag, path[:place], slot, keys)
+            _fill_keys(posteriors.firsts, bag, path[:place], slot, keys, earlier)
             found = 0
             for n in range(ORDER):
                 if found >= 0:  # a list that lacks an n-gram lacks the longer ones too
@@ -236,7 +238,7 @@ def _totals(posteriors: Posteriors, bag: int, paths: Ragged) -> Array:
                         totals[row, decoder * ORDER + n] += posteriors.values[found, decoder]
                 elif n:
                     totals[row, n - ORDER] += 1
-                    totals[row, _REPEAT] += n == _TRIGRAM and is_repeat
+                    totals[row, _REPEAT] += n == _TRIGRAM and earlier[n] > 0
     return totals
 
 
